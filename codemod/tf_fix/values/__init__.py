@@ -1,0 +1,1 @@
+"""Terraform's types and values, with what a plan knows of them."""
