@@ -1,0 +1,1 @@
+"""A lazy evaluator that mirrors a Terraform plan."""

@@ -1,0 +1,169 @@
+"""Working with values that depend on conditions that are not in sight."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+
+from tf_fix.values.contents import contents_of
+from tf_fix.values.model import (
+    Choice,
+    EvaluationError,
+    Guard,
+    Guards,
+    Invalid,
+    Known,
+    Opaque,
+    Record,
+    Unknown,
+    Value,
+    elements,
+)
+from tf_fix.values.types import ANY, MAPPINGS, PRIMITIVES, SEQUENCES, Type, unify
+
+MOST_OPTIONS = 16
+MOST_OPTIONS_WITHOUT_UNKNOWNS = 3
+MOST_MEMBERS = 8
+
+
+def outcomes(condition: Opaque, description: str) -> tuple[Guard, Guard]:
+    """The guards under which a condition is true, and false."""
+    return (
+        Guard(condition.symbol, not condition.negated, f"{description} is true"),
+        Guard(condition.symbol, condition.negated, f"{description} is false"),
+    )
+
+
+def doubt(description: str) -> Guard:
+    """A guard that has nothing to do with any other."""
+    return Guard(object(), True, description)
+
+
+def both(first: Guards, second: Guards) -> Guards | None:
+    """All the guards, or None when they contradict each other."""
+    if not first or not second:
+        return first or second
+    decided = {guard.subject: guard.holds for guard in first}
+    if any(decided.get(guard.subject, guard.holds) != guard.holds for guard in second):
+        return None
+    return (*first, *(guard for guard in second if guard.subject not in decided))
+
+
+def options_of(value: Value, given: Guards = ()) -> list[tuple[Guards, Value]]:
+    """What the value can be where `given` holds."""
+    if not isinstance(value, Choice):
+        return [(given, value)]
+    combined = ((both(given, guards), option) for guards, option in value.options)
+    return [(guards, option) for guards, option in combined if guards is not None]
+
+
+def choose(options: Iterable[tuple[Guards, Value]]) -> Value:
+    flat = [found for guards, value in options for found in options_of(value, guards)]
+    valid = [value for _, value in flat if not isinstance(value, Invalid)]
+    if not valid:
+        raise EvaluationError("the expression fails whatever the conditions are")
+    first = valid[0]
+    if len(valid) == len(flat) and all(_surely_equal(first, value) for value in valid[1:]):
+        return first
+    if len(flat) <= MOST_OPTIONS_WITHOUT_UNKNOWNS:
+        return Choice(flat)
+    if not any(map(may_hold_unknown, valid)):
+        return blur(valid)
+    if len(flat) > MOST_OPTIONS:
+        # Dropping options loses findings, and the opaque one keeps the rest from being errors.
+        kept = [option for option in flat if may_hold_unknown(option[1])][: MOST_OPTIONS // 2]
+        flat = [*kept, ((doubt("another option is taken"),), Opaque())]
+    return Choice(flat)
+
+
+def _surely_equal(first: Value, second: Value) -> bool:
+    return first is second or (
+        isinstance(first, Known)
+        and isinstance(second, Known)
+        and first.kind == second.kind
+        and (first.kind in PRIMITIVES or first.data is None)
+        and (first.data, first.marks) == (second.data, second.marks)
+    )
+
+
+def may_hold_unknown(value: Value) -> bool:
+    """Like `contents(value).unknown`, but never reads a resource or a module."""
+    if isinstance(value, Known):
+        if value.summary is not None:
+            return value.summary.unknown is not None
+        if value.kind in SEQUENCES:
+            return any(map(may_hold_unknown, value.data))
+        return value.kind in MAPPINGS and (
+            isinstance(value.data, Record) or any(map(may_hold_unknown, value.data.values()))
+        )
+    if isinstance(value, Opaque):
+        return any(map(may_hold_unknown, value.members))
+    if isinstance(value, Choice):
+        return any(may_hold_unknown(option) for _, option in value.options)
+    return isinstance(value, Unknown)
+
+
+def blur(values: Sequence[Value]) -> Opaque:
+    """One opaque value in the place of several that hold no unknown."""
+    found = contents_of(values)
+    return Opaque(unify([v.type for v in values]) or ANY, blind=found.blind, marks=found.marks)
+
+
+def distribute(operation: Callable[..., Value], *operands: Value) -> Value:
+    """Apply an operation, which need not expect a Choice, to every option of its operands."""
+    for operand in operands:
+        if isinstance(operand, Choice):
+            break
+    else:
+        return operation(*operands)
+    rows: list[tuple[Guards, tuple[Value, ...]]] = [((), ())]
+    for operand in operands:
+        wider = [(g, (*row, v)) for given, row in rows for g, v in options_of(operand, given)]
+        if len(wider) > MOST_OPTIONS and isinstance(operand, Choice):
+            merged = _merge_options(operand)
+            wider = [(given, (*row, merged)) for given, row in rows]
+        rows = wider
+    return choose((guards, attempt(operation, *row)) for guards, row in rows)
+
+
+def _merge_options(choice: Choice) -> Value:
+    options = [option for _, option in choice.options]
+    if may_hold_unknown(choice):
+        return Opaque(choice.type, blind="it depends on too many conditions that are not in sight")
+    return blur(options)
+
+
+def attempt(operation: Callable[..., Value], *operands: Value) -> Value:
+    if any(isinstance(operand, Invalid) for operand in operands):
+        return Invalid()
+    try:
+        return operation(*operands)
+    except EvaluationError:
+        return Invalid()
+
+
+def only_if(value: Value, guard: Guard) -> Value:
+    """A member that a collection has only under a condition."""
+    if not may_hold_unknown(value):
+        return value
+    return choose([((guard,), value), ((guard._replace(holds=not guard.holds),), Opaque())])
+
+
+def members_of(collection: Value) -> Sequence[Value]:
+    """Values that between them stand for every element."""
+    if isinstance(collection, Opaque):
+        element = collection.type.element or ANY
+        return collection.members or (Opaque(element, blind=collection.blind),)
+    if isinstance(collection, Known) and collection.data is not None:
+        return elements(collection)
+    return ()
+
+
+def opaque_collection(type_: Type, members: Iterable[Value], blind: str | None = None) -> Opaque:
+    """A collection whose size is not in sight. It keeps the members that matter most."""
+    unsure: list[Value] = []
+    sure: list[Value] = []
+    for member in members:
+        (unsure if may_hold_unknown(member) else sure).append(member)
+    if len(sure) > 1:
+        sure = [blur(sure)]
+    return Opaque(type_, (*unsure[:MOST_MEMBERS], *sure), blind)

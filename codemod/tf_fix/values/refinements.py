@@ -1,0 +1,52 @@
+"""What Terraform knows about an unknown: that it is not null, how it starts, how large it is.
+
+Engines before 1.6 have none of this, so the evaluator strips it there.
+"""
+
+from __future__ import annotations
+
+from tf_fix.values.model import Known, Number, Unknown, Value, list_value, map_value, number
+from tf_fix.values.types import ANY
+
+# Nothing that follows one of these can combine with it into another character.
+_SAFE_ENDINGS = frozenset(" \t-_:;/\\,.(){}[]|?!~@#$%^&*+\"'")
+
+
+def with_prefix(unknown: Unknown, prefix: str) -> Unknown:
+    safe = prefix if prefix[-1:] in _SAFE_ENDINGS else prefix[:-1]
+    return unknown.replace(prefix=safe, not_null=True)
+
+
+def with_bounds(unknown: Unknown, low: Number | None, high: Number | None) -> Value:
+    """Bound a number or a length. Equal bounds can make the value, or its shape, known."""
+    if unknown.not_null and low is not None and low == high:
+        kind, element = unknown.type.kind, unknown.type.element or ANY
+        if kind == "number":
+            return number(low).marked(unknown.marks)
+        if kind == "list":
+            return list_value([unknown.derive(element)] * int(low), element).marked(unknown.marks)
+        if kind == "set" and low <= 1:
+            return Known("set", (unknown.derive(element),) * int(low), unknown.type, unknown.marks)
+        if kind == "map" and low == 0:
+            return map_value({}, element).marked(unknown.marks)
+    return unknown.replace(low=low, high=high)
+
+
+def bounds(value: Value) -> tuple[Number | None, Number | None]:
+    """The least and the greatest that a number, or a collection's length, can be."""
+    if isinstance(value, Unknown):
+        is_number = value.type.kind == "number"
+        return value.low if is_number else value.low or 0, value.high
+    if not isinstance(value, Known) or value.data is None:
+        return None, None
+    if value.kind == "number":
+        return value.data, value.data
+    may_merge = value.kind == "set" and any(not isinstance(item, Known) for item in value.data)
+    return 1 if may_merge else len(value.data), len(value.data)
+
+
+def is_not_null(value: Value) -> bool:
+    if isinstance(value, Unknown):
+        return value.not_null
+    # An opaque value gets the benefit of the doubt: that can only hide a finding.
+    return not isinstance(value, Known) or value.data is not None

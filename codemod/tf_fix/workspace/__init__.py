@@ -1,0 +1,1 @@
+"""What is on disk: modules, variables, settings and the engine version."""
