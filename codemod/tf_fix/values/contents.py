@@ -8,6 +8,8 @@ from typing import NamedTuple
 from tf_fix.values.model import Choice, Invalid, Known, Opaque, Record, Unknown, Value
 from tf_fix.values.types import MAPPINGS, SEQUENCES
 
+MOST_PARTS = 1_000_000
+
 
 class Contents(NamedTuple):
     unknown: Unknown | None = None
@@ -76,3 +78,17 @@ def _of_choice(choice: Choice) -> Contents:
 def is_open(value: Value) -> bool:
     """Whether it is a resource whose attributes we cannot list."""
     return isinstance(value, Known) and isinstance(value.data, Record) and not value.data.complete
+
+
+def weight(value: Value) -> int:
+    """How many values it is made of, counting a shared one each time that it occurs."""
+    if isinstance(value, Opaque):
+        return 1 + sum(map(weight, value.members))
+    if isinstance(value, Choice):
+        return sum(weight(option) for _, option in value.options)
+    if not isinstance(value, Known) or not isinstance(value.data, tuple | dict):
+        return 1
+    if not value.weight:
+        parts = value.data if isinstance(value.data, tuple) else value.data.values()
+        value.weight = 1 + sum(map(weight, parts))
+    return value.weight

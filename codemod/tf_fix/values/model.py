@@ -88,7 +88,7 @@ class Record(Mapping[str, Value]):
 class Known(Value):
     """A value whose outermost layer we have. Its elements may be of any other class."""
 
-    __slots__ = ("data", "declared", "kind", "summary")
+    __slots__ = ("data", "declared", "kind", "summary", "weight")
 
     def __init__(self, kind: str, data: Any, declared: Type | None = None, marks: int = 0) -> None:
         self.kind = kind
@@ -98,6 +98,8 @@ class Known(Value):
         self.declared = declared
         self.marks = marks
         self.summary: Any = None
+        self.weight = 0
+        """This and `summary` are caches that `values.contents` fills."""
 
     @property
     def type(self) -> Type:

@@ -1,0 +1,92 @@
+"""Reading an attribute or an element of a value."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from tf_fix.values.choices import blur, choose, distribute, doubt, may_hold_unknown, members_of
+from tf_fix.values.conversion import convert
+from tf_fix.values.equality import symbol_of
+from tf_fix.values.model import (
+    EvaluationError,
+    Guard,
+    Known,
+    Opaque,
+    Unknown,
+    Value,
+    is_null,
+    kind_of,
+    string,
+)
+from tf_fix.values.types import ANY, MAPPINGS, NUMBER, STRING, Type
+
+
+def attribute(value: Value, name: str) -> Value:
+    if isinstance(value, Known) and value.kind in MAPPINGS:
+        return _entry(value, name)
+    return index(value, string(name))
+
+
+def index(collection: Value, key: Value) -> Value:
+    return distribute(_index, collection, key)
+
+
+def _entry(mapping: Known, name: str) -> Value:
+    found: Value | None = mapping.data.get(name)
+    if found is None:
+        raise EvaluationError(f"there is no attribute or key {name!r}")
+    return found.marked(mapping.marks) if mapping.marks else found
+
+
+def _index(collection: Value, key: Value) -> Value:
+    kind = kind_of(collection)
+    if is_null(collection) or is_null(key):
+        raise EvaluationError("null cannot be indexed, or be an index")
+    if kind not in ("any", "list", "tuple", *MAPPINGS):
+        raise EvaluationError(f"a {kind} cannot be indexed")
+    if kind != "any":
+        key = convert(key, STRING if kind in MAPPINGS else NUMBER)
+    return _element(collection, key).marked(collection.marks | key.marks)
+
+
+def _element(collection: Value, key: Value) -> Value:
+    if isinstance(collection, Unknown):
+        return collection.derive(_element_type(collection.type, key))
+    if isinstance(key, Unknown):
+        return key.derive(collection.type.element or ANY)
+    if isinstance(collection, Known) and isinstance(key, Known):
+        if collection.kind in MAPPINGS:
+            return _entry(collection, key.data)
+        found: Value = collection.data[_position(key, len(collection.data))]
+        return found
+    if isinstance(collection, Opaque) and not collection.members:
+        symbol = ("[]", collection.symbol, symbol_of(key))
+        blind = collection.blind or getattr(key, "blind", None)
+        return Opaque(_element_type(collection.type, key), blind=blind, symbol=symbol)
+    return _any_member(members_of(collection), key)
+
+
+def _position(key: Known, length: int) -> int:
+    if not isinstance(key.data, int) or not 0 <= key.data < length:
+        raise EvaluationError("the index is out of range")
+    return key.data
+
+
+def _element_type(type_: Type, key: Value) -> Type:
+    if isinstance(key, Known) and type_.kind == "tuple":
+        return type_.items[_position(key, len(type_.items))]
+    if isinstance(key, Known) and type_.attributes is not None:
+        if key.data not in type_.attributes:
+            raise EvaluationError(f"there is no attribute {key.data!r}")
+        return type_.attributes[key.data]
+    return type_.element or ANY
+
+
+def _any_member(members: Sequence[Value], key: Value) -> Value:
+    if not members:
+        raise EvaluationError("an empty collection has no elements")
+    if not any(map(may_hold_unknown, members)):
+        blurred = blur(members)
+        return blurred.replace(blind=blurred.blind or getattr(key, "blind", None))
+    picked: Guard = doubt("a key that is not in sight picks this element")
+    return choose(((picked._replace(subject=object()),), member) for member in members)

@@ -1,0 +1,117 @@
+"""Function calls, and `try` and `can`, which get their arguments unevaluated."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import partial
+
+from hcl_cst import nodes
+from tf_fix.evaluate.functions import find_function
+from tf_fix.evaluate.losses import lost, quoted
+from tf_fix.evaluate.scope import Evaluate, Scope
+from tf_fix.values.choices import attempt, choose, distribute, doubt, members_of, options_of
+from tf_fix.values.contents import contents, contents_of
+from tf_fix.values.model import (
+    FALSE,
+    TRUE,
+    EvaluationError,
+    Guards,
+    Invalid,
+    Known,
+    Opaque,
+    Unknown,
+    Value,
+)
+from tf_fix.values.types import ANY, BOOL, SEQUENCES
+from tf_fix.workspace.references import traversals
+
+
+def evaluate_call(node: nodes.Call, scope: Scope, evaluate: Evaluate) -> Value:
+    name = node.name.removeprefix("core::")
+    if name == "try":
+        return _try(node, node.arguments, scope, evaluate)
+    if name == "can" and len(node.arguments) == 1:
+        return _can(node, scope, evaluate)
+    arguments = [evaluate(argument, scope) for argument in node.arguments]
+    function = find_function(name)
+    if function is None:
+        return _unmodelled(name, arguments)
+    run = scope.namespace.run
+
+    def call(*given: Value) -> Value:
+        result = function.call(run.context, run.arguments_for(function.injective, list(given)))
+        if isinstance(result, Unknown) and not any(isinstance(v, Unknown) for v in given):
+            if not given or not contents_of(given).unknown:
+                return result.replace(origin=result.origin._replace(place=scope.place(node)))
+            return lost(
+                result, f"{name}() gives an unknown when its argument holds one", node, scope
+            )
+        return result
+
+    def expand(last: Value) -> Value:
+        if isinstance(last, Unknown):
+            return last.derive(ANY)
+        if isinstance(last, Known) and last.kind not in SEQUENCES:
+            raise EvaluationError("only a list can be expanded into arguments")
+        unseen = [] if isinstance(last, Known) else [Opaque(blind=getattr(last, "blind", None))]
+        spread = (item.marked(last.marks) for item in members_of(last))
+        return distribute(call, *arguments[:-1], *unseen, *spread)
+
+    return distribute(expand, arguments[-1]) if node.expands else distribute(call, *arguments)
+
+
+def _unmodelled(name: str, arguments: Sequence[Value]) -> Value:
+    found = contents_of(arguments)
+    if found.unknown:
+        guards = (*found.unknown.guards, doubt(f"{name}() needs all of its arguments"))
+        return found.unknown.derive(ANY).replace(guards=guards)
+    return Opaque(blind=found.blind, marks=found.marks)
+
+
+def _outcomes(
+    argument: nodes.Expression, scope: Scope, evaluate: Evaluate
+) -> list[tuple[Guards, Value]]:
+    """What `try` sees of an argument: Invalid, Unknown if it holds any, or the value."""
+    if not scope.namespace.run.refining:
+        for traversal in traversals(argument):
+            if unknown := contents(attempt(partial(evaluate, traversal, scope))).unknown:
+                return [((), unknown.derive(ANY))]
+    seen: list[tuple[Guards, Value]] = []
+    for guards, option in options_of(attempt(lambda: evaluate(argument, scope))):
+        unknown = contents(option).unknown
+        seen.append((guards, unknown.derive(ANY) if unknown else option))
+        if isinstance(option, Opaque) and not isinstance(argument, nodes.Name):
+            works = doubt(f"{quoted(argument)} works")
+            fails = works._replace(holds=False, description=f"{quoted(argument)} fails")
+            seen[-1:] = [((*guards, works), seen[-1][1]), ((*guards, fails), Invalid())]
+    return seen
+
+
+def _try(
+    node: nodes.Call, arguments: Sequence[nodes.Expression], scope: Scope, evaluate: Evaluate
+) -> Value:
+    if not arguments:
+        raise EvaluationError("every argument of try fails")
+    seen = _outcomes(arguments[0], scope, evaluate)
+    rest: Value = Invalid()
+    if any(isinstance(option, Invalid) for _, option in seen):
+        rest = attempt(lambda: _try(node, arguments[1:], scope, evaluate))
+    why = "try() gives an unknown when its result holds one"
+    return choose(
+        (guards, rest if isinstance(option, Invalid) else lost(option, why, node, scope))
+        for guards, option in seen
+    )
+
+
+def _can(node: nodes.Call, scope: Scope, evaluate: Evaluate) -> Value:
+    def verdict(option: Value) -> Value:
+        if isinstance(option, Unknown):
+            why = "can() gives an unknown when the value holds one"
+            return lost(option.derive(BOOL), why, node, scope)
+        if isinstance(option, Opaque) and option.blind:
+            return Opaque(BOOL, blind=option.blind)
+        return FALSE if isinstance(option, Invalid) else TRUE
+
+    return choose(
+        (g, verdict(option)) for g, option in _outcomes(node.arguments[0], scope, evaluate)
+    )

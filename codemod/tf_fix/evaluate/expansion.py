@@ -1,0 +1,218 @@
+"""The instances that `count`, `for_each` or `enabled` give a block."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from typing import NamedTuple
+
+from hcl_cst import nodes
+from tf_fix.evaluate.expressions import evaluate
+from tf_fix.evaluate.operators import operand
+from tf_fix.evaluate.scope import Scope
+from tf_fix.values.choices import choose, members_of, opaque_collection, options_of, outcomes
+from tf_fix.values.contents import contents, is_open
+from tf_fix.values.conversion import convert
+from tf_fix.values.model import (
+    NULL,
+    SENSITIVE,
+    EvaluationError,
+    Guards,
+    Invalid,
+    Known,
+    Loss,
+    Opaque,
+    Unknown,
+    Value,
+    is_null,
+    kind_of,
+    number,
+    object_value,
+    string,
+    tuple_value,
+)
+from tf_fix.values.types import ANY, BOOL, MAPPINGS, NUMBER, STRING, Type
+from tf_fix.workspace.addresses import Key
+from tf_fix.workspace.engine import Engine, Feature
+
+MOST_INSTANCES = 10_000
+
+
+class Repeat(NamedTuple):
+    """One instance, or one that stands for all of those that are not in sight."""
+
+    key: Key
+    names: Mapping[str, Value]
+    """`each` or `count`."""
+    guards: Guards = ()
+
+
+class Outcome(NamedTuple):
+    guards: Guards
+    repeats: tuple[Repeat, ...]
+    in_sight: bool = True
+
+
+class Expansion:
+    def __init__(self, argument: nodes.Attribute | None, scope: Scope) -> None:
+        self.kind = argument.name if argument else None
+        self.outcomes: list[Outcome] = []
+        self.failure: Unknown | None = None
+        """What stops the plan here."""
+        self.blind: str | None = None
+        self.invalid = False
+        """Whether Terraform rejects it for some other reason."""
+        if argument is None:
+            self.outcomes.append(Outcome((), (Repeat(None, {}),)))
+            return
+        try:
+            value = evaluate(argument.value, scope)
+        except EvaluationError as error:
+            value, self.blind = Invalid(), f"its {self.kind} could not be evaluated: {error}"
+        failures: list[Unknown] = []
+        options = options_of(value)
+        for guards, option in options:
+            try:
+                failure = self._expand(option, guards, argument, scope)
+            except EvaluationError:
+                continue
+            if failure:
+                failures.append(failure.replace(guards=(*guards, *failure.guards)))
+                if len(failures) == len(options) and not failure.guards:
+                    failures = _sure_if_all_fail(failures, options)
+        self.failure = min(failures, key=lambda failure: len(failure.guards), default=None)
+        if not self.outcomes:
+            self.invalid = True
+            self._unseen((), Opaque())
+
+    @property
+    def repeats(self) -> list[Repeat]:
+        return [repeat for outcome in self.outcomes for repeat in outcome.repeats]
+
+    @property
+    def in_sight(self) -> bool:
+        return len(self.outcomes) == 1 and self.outcomes[0].in_sight
+
+    def value(self, instance: Callable[[Repeat], Value]) -> Value:
+        """What a reference to the block gives."""
+        return choose(
+            (o.guards, self._shape(o, list(map(instance, o.repeats)))) for o in self.outcomes
+        )
+
+    def _shape(self, outcome: Outcome, instances: list[Value]) -> Value:
+        if self.kind in (None, "enabled"):
+            return instances[0] if instances else NULL
+        if not outcome.in_sight:
+            type_ = Type("list" if self.kind == "count" else "map", ANY)
+            return opaque_collection(type_, instances, self.blind)
+        if self.kind == "count":
+            return tuple_value(instances)
+        return object_value(
+            {str(r.key): v for r, v in zip(outcome.repeats, instances, strict=True)}
+        )
+
+    def _expand(
+        self, value: Value, guards: Guards, argument: nodes.Attribute, scope: Scope
+    ) -> Unknown | None:
+        if isinstance(value, Invalid):
+            raise EvaluationError("the argument fails")
+        if self.kind == "for_each":
+            failure = _unknown_keys(value, scope.namespace.run.context.engine)
+            if failure and not isinstance(value, Unknown):
+                loss = Loss(
+                    "a set uses its elements as keys", scope.place(argument.value), failure.loss
+                )
+                failure = failure.replace(loss=loss)
+        else:
+            value = operand(value, NUMBER if self.kind == "count" else BOOL)
+            failure = value if isinstance(value, Unknown) else None
+        if failure:
+            self._unseen(guards, Opaque())
+        elif isinstance(value, Known) and contents(value).opaque and value.kind == "set":
+            self._unseen(guards, Opaque(value.type, blind=contents(value).blind))
+        elif isinstance(value, Known) and not is_open(value):
+            self._listed(guards, value)
+        elif isinstance(value, Opaque) and self.kind == "enabled":
+            self.blind = self.blind or value.blind
+            on, off = outcomes(value, "enabled")
+            self.outcomes += [
+                Outcome((*guards, on), (Repeat(None, {}, (*guards, on)),)),
+                Outcome((*guards, off), ()),
+            ]
+        else:
+            self._unseen(guards, value)
+        return failure
+
+    def _listed(self, guards: Guards, value: Known) -> None:
+        size = value.data if self.kind != "for_each" else len(value.data)
+        if not isinstance(size, int) or size < 0:
+            raise EvaluationError("count must be a whole number, and not negative")
+        if size > MOST_INSTANCES:
+            self._unseen(
+                guards, Opaque(blind=f"a block has more than {MOST_INSTANCES:,} instances")
+            )
+            return
+        if self.kind == "enabled":
+            repeats = [Repeat(None, {}, guards)] * size
+        elif self.kind == "count":
+            repeats = [Repeat(i, _count(number(i)), guards) for i in range(size)]
+        else:
+            is_set = value.kind == "set"
+            entries = {item.data: item for item in value.data} if is_set else value.data
+            marks = value.marks
+            repeats = [
+                Repeat(key, _each(string(key).marked(marks), entries[key].marked(marks)), guards)
+                for key in sorted(entries)
+            ]
+        self.outcomes.append(Outcome(guards, tuple(repeats)))
+
+    def _unseen(self, guards: Guards, value: Value) -> None:
+        blind = contents(value).blind if kind_of(value) == "set" else getattr(value, "blind", None)
+        self.blind = self.blind or blind
+        if self.kind == "for_each":
+            key = Opaque(STRING, blind=blind)
+            members = [key] if kind_of(value) == "set" else members_of(value)
+            names = [_each(key, member) for member in members]
+        else:
+            names = [_count(Opaque(NUMBER)) if self.kind == "count" else {}]
+        self.outcomes.append(Outcome(guards, tuple(Repeat(None, n, guards) for n in names), False))
+
+
+def _sure_if_all_fail(
+    failures: list[Unknown], options: list[tuple[Guards, Value]]
+) -> list[Unknown]:
+    """When every option fails for no reason but its own guards, the guards do not matter."""
+    pairs = zip(failures, options, strict=True)
+    if all(len(failure.guards) == len(guards) for failure, (guards, _) in pairs):
+        return [failures[0].replace(guards=())]
+    return failures
+
+
+def _count(index: Value) -> dict[str, Value]:
+    return {"count": object_value({"index": index})}
+
+
+def _each(key: Value, value: Value) -> dict[str, Value]:
+    return {"each": object_value({"key": key, "value": value})}
+
+
+def _unknown_keys(value: Value, engine: Engine) -> Unknown | None:
+    """Raises EvaluationError where Terraform gives another error."""
+    kind = kind_of(value)
+    if is_null(value) or value.marks & SENSITIVE:
+        raise EvaluationError("for_each cannot be null or sensitive")
+    strict = engine.has(Feature.FOR_EACH_TYPE_CHECK)
+    if isinstance(value, Unknown):
+        is_list = kind == "list" and engine.has(Feature.FOR_EACH_LIST_CHECK)
+        if is_list or (strict and kind not in ("any", "set", *MAPPINGS)):
+            raise EvaluationError("for_each needs a map or a set")
+        return value
+    if kind in MAPPINGS or (isinstance(value, Opaque) and kind != "set"):
+        return None
+    if kind != "set":
+        raise EvaluationError("for_each needs a map or a set")
+    unknown = contents(value).unknown
+    if isinstance(value, Known) and (strict or not unknown):
+        for item in value.data:
+            if kind_of(item) not in ("string", "any") or is_null(convert(item, STRING)):
+                raise EvaluationError("a set for for_each must hold strings")
+    return unknown

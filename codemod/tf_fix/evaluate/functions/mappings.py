@@ -1,0 +1,165 @@
+"""Functions on maps and objects, and `length`."""
+
+from __future__ import annotations
+
+from tf_fix.evaluate.access import index
+from tf_fix.evaluate.functions.registry import Context, pure, structural
+from tf_fix.evaluate.functions.shapes import all_in_sight, first_unknown, pooled, require_kind
+from tf_fix.values import types
+from tf_fix.values.choices import choose, doubt, members_of, opaque_collection
+from tf_fix.values.contents import contents, is_open
+from tf_fix.values.conversion import convert
+from tf_fix.values.model import (
+    EvaluationError,
+    Known,
+    Opaque,
+    Unknown,
+    Value,
+    elements,
+    is_null,
+    kind_of,
+    list_value,
+    map_value,
+    number,
+    object_value,
+    string,
+    tuple_value,
+)
+from tf_fix.values.python import to_python
+from tf_fix.values.refinements import with_bounds
+from tf_fix.values.sets import blurring_unknown
+from tf_fix.values.types import ANY, MAPPINGS, NUMBER, SEQUENCES, STRING, list_of, map_of
+from tf_fix.workspace.engine import Feature
+
+
+@structural("length")
+def length(context: Context, value: Value) -> Value:
+    require_kind(value, {*SEQUENCES, *MAPPINGS, "string"})
+    refining = context.engine.has(Feature.REFINEMENTS)
+    if isinstance(value, Unknown):
+        if value.type.kind == "tuple" or value.type.attributes is not None:
+            return number(len(value.type.parts()))
+        result = value.derive(NUMBER, not_null=True)
+        if not refining or value.type.kind == "any":
+            return result
+        if value.type.kind == "string":
+            return with_bounds(result, len(value.prefix), None) if value.prefix else result
+        return with_bounds(result, value.low or 0, value.high)
+    if unknown := blurring_unknown(value):
+        result = unknown.derive(NUMBER, not_null=True)
+        most = len(value.data) if isinstance(value, Known) else None
+        return with_bounds(result, 1, most) if refining else result
+    if isinstance(value, Opaque):
+        return Opaque(NUMBER, blind=value.blind, symbol=("length", value.symbol))
+    if not isinstance(value, Known) or is_open(value):
+        return Opaque(NUMBER)
+    if value.kind == "string" and not value.data.isascii():
+        from tf_fix.evaluate.functions.strings import graphemes
+
+        return number(len(graphemes(value.data)))
+    return number(len(value.data) - (value.data.count("\r\n") if value.kind == "string" else 0))
+
+
+@structural("keys")
+def keys(context: Context, mapping: Value) -> Value:
+    require_kind(mapping, MAPPINGS)
+    if isinstance(mapping, Unknown):
+        if mapping.type.attributes is None:
+            return mapping.derive(list_of(STRING) if mapping.type.element else ANY, not_null=True)
+        return tuple_value(map(string, sorted(mapping.type.attributes)))
+    if not isinstance(mapping, Known) or is_open(mapping):
+        return Opaque(list_of(STRING), blind=getattr(mapping, "blind", None))
+    names = map(string, sorted(mapping.data))
+    return list_value(names, STRING) if mapping.kind == "map" else tuple_value(names)
+
+
+@structural("values")
+def values(context: Context, mapping: Value) -> Value:
+    require_kind(mapping, MAPPINGS)
+    if isinstance(mapping, Unknown):
+        if (listed := mapping.type.attributes) is not None:
+            return mapping.derive(types.tuple_of(listed[name] for name in sorted(listed)), True)
+        element = mapping.type.element
+        return mapping.derive(list_of(element) if element else ANY, not_null=True)
+    if not isinstance(mapping, Known) or is_open(mapping):
+        return pooled("list", [mapping])
+    element = mapping.type.element if mapping.kind == "map" else None
+    return list_value(elements(mapping), element) if element else tuple_value(elements(mapping))
+
+
+@structural("lookup", 2, 3)
+def lookup(context: Context, mapping: Value, key: Value, *default: Value) -> Value:
+    require_kind(mapping, MAPPINGS)
+    require_kind(key, types.PRIMITIVES)
+    key = convert(key, STRING)
+    element = (mapping.type.element if kind_of(mapping) == "map" else None) or ANY
+    unknown = first_unknown([mapping, key])
+    if not context.engine.has(Feature.PRECISE_LOOKUP):
+        unknown = unknown or contents(mapping).unknown
+    if unknown:
+        if isinstance(key, Known) and (listed := mapping.type.attributes) is not None:
+            element = listed.get(key.data) or (default[0].type if default else ANY)
+        return unknown.derive(element)
+    if not default:
+        return index(mapping, key)
+    fallback = default[0] if is_null(default[0]) else convert(default[0], element)
+    if isinstance(mapping, Known) and isinstance(key, Known):
+        return mapping.data.get(key.data, fallback)
+    if isinstance(mapping, Known) and not mapping.data:
+        return fallback
+    present = doubt("the key of a lookup is present")
+    absent = present._replace(holds=False, description="the key of a lookup is absent")
+    return choose([((present,), index(mapping, key)), ((absent,), fallback)])
+
+
+@structural("merge", 0, None)
+def merge(context: Context, *mappings: Value) -> Value:
+    given = [mapping for mapping in mappings if not is_null(mapping)]
+    for mapping in given:
+        require_kind(mapping, MAPPINGS)
+    are_maps = bool(given) and all(kind_of(mapping) == "map" for mapping in mappings)
+    shared = given[0].type if are_maps and all(m.type == given[0].type for m in mappings) else None
+    if unknown := first_unknown(given):
+        shapes = [mapping.type.attributes for mapping in given]
+        if None in shapes:
+            return unknown.derive(shared or ANY, not_null=True)
+        merged_type = {name: part for shape in shapes if shape for name, part in shape.items()}
+        return unknown.derive(types.object_of(merged_type), not_null=True)
+    known = all_in_sight(given)
+    if known is None:
+        return pooled("map", given)
+    merged = {key: value for mapping in known for key, value in mapping.data.items()}
+    return map_value(merged, shared.element or ANY) if shared else object_value(merged)
+
+
+@structural("zipmap", 2, 2)
+def zipmap(context: Context, names: Value, items: Value) -> Value:
+    require_kind(names, SEQUENCES)
+    require_kind(items, {"list", "tuple"})
+    names = convert(names, list_of(STRING))
+    element = items.type.element if kind_of(items) == "list" else None
+    found = contents(names)
+    if unknown := found.unknown or first_unknown([items]):
+        if found.plain and items.type.kind == "tuple":
+            listed = dict(zip(to_python(names), items.type.items, strict=False))
+            return unknown.derive(types.object_of(listed), not_null=True)
+        return unknown.derive(map_of(element) if element else ANY, not_null=True)
+    if found.opaque or not isinstance(items, Known):
+        blind = found.blind or getattr(items, "blind", None)
+        return opaque_collection(map_of(element or ANY), members_of(items), blind)
+    texts = to_python(names)
+    if len(texts) != len(items.data) or None in texts:
+        raise EvaluationError("zipmap needs one key for each value")
+    zipped = dict(zip(texts, items.data, strict=True))
+    return (map_value(zipped, element) if element else object_value(zipped)).marked(found.marks)
+
+
+@pure("transpose", map_of(list_of(STRING)), returns=map_of(list_of(STRING)))
+def transpose(mapping: dict[str, list[str | None] | None]) -> dict[str, list[str]]:
+    swapped: dict[str, list[str]] = {}
+    for key, items in mapping.items():
+        for item in [None] if items is None else items:
+            if item is None:
+                raise EvaluationError("transpose does not take null")
+            swapped.setdefault(item, []).append(key)
+    return swapped

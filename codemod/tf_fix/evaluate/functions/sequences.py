@@ -1,0 +1,256 @@
+"""Functions that rearrange lists and tuples."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+
+from tf_fix.evaluate.access import index
+from tf_fix.evaluate.functions.registry import Context, pure, structural
+from tf_fix.evaluate.functions.shapes import (
+    all_in_sight,
+    first_unknown,
+    pooled,
+    require_kind,
+    whole_number,
+    within_budget,
+)
+from tf_fix.values import types
+from tf_fix.values.choices import members_of, opaque_collection, options_of
+from tf_fix.values.contents import contents, contents_of
+from tf_fix.values.conversion import convert
+from tf_fix.values.model import (
+    Choice,
+    EvaluationError,
+    Guards,
+    Invalid,
+    Known,
+    Opaque,
+    Unknown,
+    Value,
+    is_null,
+    kind_of,
+    list_value,
+    null,
+    tuple_value,
+)
+from tf_fix.values.python import to_python
+from tf_fix.values.refinements import bounds, with_bounds
+from tf_fix.values.sets import blurring_unknown
+from tf_fix.values.types import ANY, NUMBER, SEQUENCES, STRING, Type, list_of
+from tf_fix.workspace.engine import Feature
+
+_ORDERED = frozenset({"list", "tuple"})
+
+
+def _like(original: Known, items: Iterable[Value]) -> Known:
+    if original.kind == "tuple":
+        return tuple_value(items)
+    return list_value(items, original.type.element or ANY)
+
+
+def _as_list_type(type_: Type) -> Type:
+    return list_of(type_.element) if type_.element else type_
+
+
+@structural("concat", 1, None)
+def concat(context: Context, *sequences: Value) -> Value:
+    for sequence in sequences:
+        require_kind(sequence, _ORDERED)
+    are_lists = all(kind_of(sequence) == "list" for sequence in sequences)
+    shared = types.unify([sequence.type for sequence in sequences]) if are_lists else None
+    if unknown := first_unknown(sequences):
+        if shared or any(not isinstance(s, Known) and s.type.kind != "tuple" for s in sequences):
+            return unknown.derive(shared or ANY, not_null=True)
+        parts = (
+            [item.type for item in s.data] if isinstance(s, Known) else s.type.items
+            for s in sequences
+        )
+        return unknown.derive(types.tuple_of(item for part in parts for item in part), True)
+    known = all_in_sight(sequences)
+    if known is None:
+        return pooled("list", sequences)
+    within_budget(sum(len(sequence.data) for sequence in known))
+    joined = tuple_value(item for sequence in known for item in sequence.data)
+    return convert(joined, shared) if shared else joined
+
+
+class _Flattening:
+    def __init__(self) -> None:
+        self.leaves: list[Value] = []
+        self.unknowns: list[Value] = []
+        self.size_in_sight = True
+        self.blind: str | None = None
+        self.marks = 0
+
+    def add(self, value: Value, guards: Guards) -> None:
+        kind = kind_of(value)
+        is_leaf = kind not in SEQUENCES and kind != "any"
+        if isinstance(value, Choice) and not is_leaf:
+            self.size_in_sight = False
+            for given, option in options_of(value, guards):
+                if not isinstance(option, Invalid):
+                    self.add(option, given)
+        elif is_leaf or is_null(value):
+            self.leaves.append(Choice([(guards, value), ((), Opaque())]) if guards else value)
+            within_budget(len(self.leaves))
+        elif unknown := blurring_unknown(value) or first_unknown([value]):
+            self.unknowns.append(unknown.replace(guards=(*guards, *unknown.guards)))
+        elif isinstance(value, Opaque) and not value.members:
+            self.size_in_sight = False
+            self.blind = self.blind or value.blind
+            self.leaves.append(Opaque(blind=value.blind))
+        else:
+            self.size_in_sight &= isinstance(value, Known)
+            self.blind = self.blind or getattr(value, "blind", None)
+            self.marks |= value.marks
+            for member in members_of(value):
+                self.add(member, guards)
+
+
+@structural("flatten")
+def flatten(context: Context, sequence: Value) -> Value:
+    require_kind(sequence, SEQUENCES)
+    flat = _Flattening()
+    flat.add(sequence, ())
+    if unknown := first_unknown(flat.unknowns):
+        return unknown.derive(ANY, not_null=True)
+    if flat.size_in_sight:
+        return tuple_value(flat.leaves).marked(flat.marks)
+    return opaque_collection(list_of(ANY), flat.leaves, flat.blind).marked(flat.marks)
+
+
+@structural("element", 2, 2)
+def element(context: Context, sequence: Value, position: Value) -> Value:
+    require_kind(sequence, _ORDERED)
+    require_kind(position, {"number", "string"})
+    position = convert(position, NUMBER)
+    if not isinstance(position, Known):
+        return index(sequence, position)
+    wanted = whole_number(position)
+    if wanted < 0 and not context.engine.has(Feature.NEGATIVE_ELEMENT):
+        raise EvaluationError("element does not take a negative index")
+    if isinstance(sequence, Unknown) and (items := sequence.type.items):
+        return sequence.derive(items[wanted % len(items)])
+    if not isinstance(sequence, Known):
+        return index(sequence, Opaque(NUMBER))
+    if not sequence.data:
+        raise EvaluationError("element does not take an empty list")
+    chosen: Value = sequence.data[wanted % len(sequence.data)]
+    return chosen
+
+
+@structural("slice", 3, 3)
+def slice_(context: Context, sequence: Value, start: Value, end: Value) -> Value:
+    require_kind(sequence, _ORDERED)
+    if not (isinstance(start, Known) and isinstance(end, Known)):
+        if unknown := first_unknown([sequence, start, end]):
+            return unknown.derive(sequence.type if kind_of(sequence) == "list" else ANY, True)
+        return pooled("list", [sequence])
+    first, last = whole_number(start), whole_number(end)
+    items = sequence.data if isinstance(sequence, Known) else sequence.type.items
+    sized = isinstance(sequence, Known) or sequence.type.kind == "tuple"
+    if not 0 <= first <= last or (sized and last > len(items)):
+        raise EvaluationError("the bounds of slice are out of range")
+    if isinstance(sequence, Known):
+        return _like(sequence, items[first:last])
+    if isinstance(sequence, Unknown):
+        return sequence.derive(types.tuple_of(items[first:last]) if sized else sequence.type, True)
+    return pooled("list", [sequence]) if last > first else tuple_value(())
+
+
+@structural("reverse")
+def reverse(context: Context, sequence: Value) -> Value:
+    require_kind(sequence, SEQUENCES)
+    if isinstance(sequence, Unknown):
+        return sequence.derive(
+            _as_list_type(sequence.type)._replace(items=sequence.type.items[::-1]), True
+        )
+    if isinstance(sequence, Known):
+        return _like(sequence, reversed(sequence.data))
+    return pooled("list", [sequence])
+
+
+@structural("chunklist", 2, 2)
+def chunklist(context: Context, sequence: Value, size: Value) -> Value:
+    require_kind(sequence, SEQUENCES)
+    sequence = convert(sequence, list_of(ANY))
+    if unknown := first_unknown([sequence, size]):
+        return unknown.derive(list_of(sequence.type), not_null=True)
+    if not (isinstance(sequence, Known) and isinstance(size, Known)):
+        return opaque_collection(list_of(sequence.type), [pooled("list", [sequence])])
+    step = whole_number(size)
+    if step < 0:
+        raise EvaluationError("the size of a chunk cannot be negative")
+    if step == 0:
+        return list_value([sequence], sequence.type)
+    starts = range(0, len(sequence.data), step)
+    return list_value((_like(sequence, sequence.data[i : i + step]) for i in starts), sequence.type)
+
+
+def _keep_length(context: Context, result: Unknown, arguments: Sequence[Value]) -> Value:
+    if not context.engine.has(Feature.REFINEMENTS):
+        return result
+    if isinstance(arguments[0], Opaque):
+        return opaque_collection(result.type, [result.derive(STRING)])
+    return with_bounds(result, *bounds(arguments[0]))
+
+
+@pure("sort", list_of(STRING), returns=list_of(STRING), injective=True, refine=_keep_length)
+def sort(texts: list[str]) -> list[str]:
+    if None in texts:
+        raise EvaluationError("sort does not take null")
+    return sorted(texts)
+
+
+@pure("compact", list_of(STRING), returns=list_of(STRING), injective=True)
+def compact(texts: list[str | None]) -> list[str]:
+    return [text for text in texts if text]
+
+
+@structural("distinct")
+def distinct(context: Context, sequence: Value) -> Value:
+    require_kind(sequence, SEQUENCES)
+    sequence = convert(sequence, list_of(ANY))
+    found = contents(sequence)
+    if found.unknown:
+        return found.unknown.derive(sequence.type, not_null=True)
+    if found.opaque or not isinstance(sequence, Known):
+        return pooled("list", [sequence])
+    firsts: dict[str, Value] = {}
+    for item in sequence.data:
+        firsts.setdefault(repr(to_python(item)), item)
+    return _like(sequence, firsts.values()).marked(found.marks)
+
+
+@structural("one")
+def one(context: Context, sequence: Value) -> Value:
+    require_kind(sequence, SEQUENCES)
+    element_type = sequence.type.element or next(iter(sequence.type.items), ANY)
+    if unknown := first_unknown([sequence]):
+        return unknown.derive(element_type)
+    if not isinstance(sequence, Known):
+        return index(pooled("map", [sequence]), Opaque(STRING))
+    if unknown := blurring_unknown(sequence):
+        return unknown.derive(element_type)
+    if len(sequence.data) > 1:
+        raise EvaluationError("one takes at most one element")
+    only: Value = sequence.data[0] if sequence.data else null(element_type)
+    return only
+
+
+@structural("matchkeys", 3, 3)
+def matchkeys(context: Context, *lists: Value) -> Value:
+    for given in lists:
+        require_kind(given, SEQUENCES)
+    items, keys, wanted = (convert(given, list_of(ANY)) for given in lists)
+    found = contents_of([items, keys, wanted])
+    if found.unknown:
+        return found.unknown.derive(items.type, not_null=True)
+    if found.opaque or not isinstance(items, Known):
+        return pooled("list", [items])
+    shared = types.unify([keys.type, wanted.type])
+    if shared is None or len(to_python(keys)) != len(items.data):
+        raise EvaluationError("matchkeys needs one key for each value, of the type searched for")
+    sought = to_python(convert(wanted, shared))
+    pairs = zip(items.data, to_python(convert(keys, shared)), strict=True)
+    return _like(items, (item for item, key in pairs if key in sought))

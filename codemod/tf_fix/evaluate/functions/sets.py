@@ -1,0 +1,85 @@
+"""Functions on sets."""
+
+from __future__ import annotations
+
+import itertools
+import math
+from collections.abc import Callable, Sequence
+
+from tf_fix.evaluate.functions.registry import Context, structural
+from tf_fix.evaluate.functions.shapes import (
+    all_in_sight,
+    first_blind,
+    first_unknown,
+    pooled,
+    require_kind,
+    within_budget,
+)
+from tf_fix.values import types
+from tf_fix.values.choices import MOST_MEMBERS, members_of, opaque_collection
+from tf_fix.values.contents import contents_of
+from tf_fix.values.conversion import common_type, convert
+from tf_fix.values.model import Opaque, Value, kind_of, list_value, tuple_value
+from tf_fix.values.python import to_python
+from tf_fix.values.sets import blurring_unknown, set_value
+from tf_fix.values.types import ANY, SEQUENCES, Type, set_of
+
+
+def _as_sets(collections: Sequence[Value]) -> tuple[list[Value], Type]:
+    for collection in collections:
+        require_kind(collection, SEQUENCES)
+    sets = [convert(collection, set_of(ANY)) for collection in collections]
+    shared = common_type(sets)
+    return [convert(given, shared) for given in sets], shared.element or ANY
+
+
+@structural("setunion", 1, None)
+def setunion(context: Context, *collections: Value) -> Value:
+    sets, element = _as_sets(collections)
+    if unknown := first_unknown(sets):
+        return unknown.derive(set_of(element), not_null=True)
+    known = all_in_sight(sets)
+    if known is None:
+        return pooled("set", sets)
+    return set_value((item for given in known for item in given.data), element)
+
+
+def _select(collections: Sequence[Value], keep: Callable[[list[bool]], bool]) -> Value:
+    """The elements of the first set, picked by which of the others have them."""
+    sets, element = _as_sets(collections)
+    found = contents_of(sets)
+    if found.unknown:
+        return found.unknown.derive(set_of(element), not_null=True)
+    if found.opaque:
+        return Opaque(set_of(element), blind=found.blind)
+    others = [set(map(repr, to_python(other))) for other in sets[1:]]
+    texts = ((item, repr(to_python(item))) for item in members_of(sets[0]))
+    return set_value((item for item, text in texts if keep([text in o for o in others])), element)
+
+
+@structural("setintersection", 1, None)
+def setintersection(context: Context, *collections: Value) -> Value:
+    return _select(collections, all)
+
+
+@structural("setsubtract", 2, 2)
+def setsubtract(context: Context, *collections: Value) -> Value:
+    return _select(collections, lambda inside: not any(inside))
+
+
+@structural("setproduct", 2, None)
+def setproduct(context: Context, *collections: Value) -> Value:
+    for collection in collections:
+        require_kind(collection, SEQUENCES)
+    kind = "set" if any(kind_of(collection) == "set" for collection in collections) else "list"
+    factors = [c if kind_of(c) == "set" else convert(c, types.list_of(ANY)) for c in collections]
+    row = types.tuple_of(factor.type.element or ANY for factor in factors)
+    if unknown := first_unknown([*factors, *filter(None, map(blurring_unknown, factors))]):
+        return unknown.derive(Type(kind, row), not_null=True)
+    columns = [members_of(factor) for factor in factors]
+    rows = map(tuple_value, itertools.product(*columns))
+    if all(columns) and all_in_sight(factors) is None:
+        samples = itertools.islice(rows, MOST_MEMBERS**2)
+        return opaque_collection(Type(kind, row), samples, first_blind(factors))
+    within_budget(math.prod(map(len, columns)))
+    return set_value(rows, row) if kind == "set" else list_value(rows, row)

@@ -1,0 +1,52 @@
+"""Checks on arguments that the collection functions share."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+
+from tf_fix.evaluate.functions.registry import MOST_ELEMENTS, OverBudget
+from tf_fix.values.choices import members_of, opaque_collection
+from tf_fix.values.contents import contents_of, is_open
+from tf_fix.values.conversion import convert
+from tf_fix.values.model import EvaluationError, Known, Opaque, Unknown, Value, is_null, kind_of
+from tf_fix.values.types import ANY, NUMBER, Type
+
+
+def require_kind(value: Value, kinds: Iterable[str]) -> None:
+    kind = kind_of(value)
+    if is_null(value) or (kind != "any" and kind not in kinds):
+        raise EvaluationError(f"a {'null' if is_null(value) else kind} is not allowed here")
+
+
+def first_unknown(values: Iterable[Value]) -> Unknown | None:
+    """The most certain of the values that are unknown as a whole."""
+    return contents_of(value for value in values if isinstance(value, Unknown)).unknown
+
+
+def all_in_sight(values: Sequence[Value]) -> list[Known] | None:
+    known = [value for value in values if isinstance(value, Known) and not is_open(value)]
+    return known if len(known) == len(values) else None
+
+
+def first_blind(values: Iterable[Value]) -> str | None:
+    return next((v.blind for v in values if isinstance(v, Opaque) and v.blind), None)
+
+
+def pooled(kind: str, collections: Sequence[Value]) -> Opaque:
+    """A collection of unseen size that holds the elements of all of these."""
+    members = [member for collection in collections for member in members_of(collection)]
+    elements = [collection.type.element for collection in collections]
+    element = elements[0] if all(other == elements[0] for other in elements) else None
+    return opaque_collection(Type(kind, element or ANY), members, first_blind(collections))
+
+
+def whole_number(value: Value) -> int:
+    amount = convert(value, NUMBER)
+    if not isinstance(amount, Known) or not isinstance(amount.data, int):
+        raise EvaluationError("a whole number is required")
+    return amount.data
+
+
+def within_budget(size: int) -> None:
+    if size > MOST_ELEMENTS:
+        raise OverBudget(f"a collection has more than {MOST_ELEMENTS:,} elements")

@@ -1,0 +1,228 @@
+"""One instance of a module: its variables, locals, resources, calls and outputs."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterator
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from hcl_cst import ParseError, nodes
+from tf_fix.evaluate.expansion import Expansion, Repeat
+from tf_fix.evaluate.expressions import evaluate
+from tf_fix.evaluate.resources import Resource
+from tf_fix.evaluate.scope import Scope
+from tf_fix.evaluate.variables import Variable, variable_of
+from tf_fix.values.contents import MOST_PARTS, weight
+from tf_fix.values.model import (
+    SECRET,
+    SENSITIVE,
+    EvaluationError,
+    Guards,
+    Opaque,
+    Record,
+    Value,
+    object_value,
+    string,
+)
+from tf_fix.values.types import STRING
+from tf_fix.workspace.addresses import Address, Step
+from tf_fix.workspace.modules import Declaration, Module
+from tf_fix.workspace.sources import SourceError
+from tf_fix.workspace.workspace import Target
+
+if TYPE_CHECKING:
+    from tf_fix.evaluate.plan import Plan
+
+NOT_INSTALLED = "is not installed"
+
+
+class ModuleInstance:
+    def __init__(
+        self,
+        plan: Plan,
+        module: Module,
+        target: Target,
+        caller: tuple[ModuleInstance, Declaration, Repeat] | None = None,
+    ) -> None:
+        self.run = plan
+        self.module = module
+        self.target = target
+        self.parent, self.call, self.repeat = caller or (None, None, Repeat(None, {}))
+        self.scope = Scope(self)
+        self.path: Address = ()
+        self.guards: Guards = self.repeat.guards
+        if self.parent and self.call:
+            self.path = (*self.parent.path, Step(self.call.address, self.repeat.key))
+            self.guards = (*self.parent.guards, *self.guards)
+        self._values: dict[str, Value] = {}
+        self._expansions: dict[Declaration, Expansion] = {}
+        self._resources: dict[Declaration, list[Resource]] = {}
+        self._children: dict[Declaration, list[ModuleInstance] | str] = {}
+
+    @cached_property
+    def call_scope(self) -> Scope:
+        """Where its arguments are evaluated."""
+        return Scope(self.parent or self, self.repeat.names)
+
+    def ancestry(self) -> Iterator[ModuleInstance]:
+        instance: ModuleInstance | None = self
+        while instance:
+            yield instance
+            instance = instance.parent
+
+    def resolve(self, address: str) -> Value:
+        value = self._values.get(address)
+        if value is None:
+            compute = self._definition(address)
+            self._values[address] = Opaque(blind=f"{address} depends on itself")
+            value = self._values[address] = self._contained(address, compute)
+        return value
+
+    def _contained(self, address: str, compute: Callable[[], Value]) -> Value:
+        """An error in a named value is its own: no `try` around a reference catches it."""
+        try:
+            value = compute()
+        except EvaluationError as error:
+            return Opaque(blind=f"{address} could not be evaluated: {error}")
+        except ParseError as error:
+            return Opaque(blind=self.unreadable(error))
+        if weight(value) > MOST_PARTS:
+            return Opaque(blind=f"{address} has more than {MOST_PARTS:,} parts")
+        return value
+
+    def unreadable(self, error: ParseError) -> str:
+        """Find and record the syntax error that lazy parsing ran into."""
+        for file in (file for instance in self.ancestry() for file in instance.module.files):
+            try:
+                file.parse_fully()
+            except SourceError as problem:
+                self.run.problems[file.path] = problem
+                return f"{file.path.name} cannot be read"
+        raise error
+
+    def _definition(self, address: str) -> Callable[[], Value]:
+        root, _, name = address.partition(".")
+        if root == "local" and name in self.module.locals:
+            return lambda: evaluate(self.module.locals[name].value, self.scope)
+        if root in ("path", "terraform", "tofu"):
+            return lambda: self._built_in(root, name)
+        declaration = self.module.declarations.get(address)
+        if declaration is None:
+            raise EvaluationError(f"{address} is not declared")
+        read = {"var": self._variable, "output": self._output, "module": self._call}
+        return lambda: read.get(root, self._resource)(declaration)
+
+    def _built_in(self, root: str, name: str) -> Value:
+        deployment = self.run.deployment
+        if root == "path" and name in ("module", "root") and deployment.unit is None:
+            folder = self.module.folder if name == "module" else deployment.root
+            return string(os.path.relpath(folder, deployment.root).replace(os.sep, "/"))
+        if name == "workspace":
+            given = None if deployment.workspace is None else string(deployment.workspace)
+            return self.run.world.variable("terraform.workspace", STRING, given)
+        return self.run.world.variable(f"{root}.{name}", STRING, None)
+
+    def variable(self, declaration: Declaration) -> Variable:
+        return variable_of(declaration, self._constant)
+
+    def _constant(self, node: nodes.Expression) -> Value:
+        return evaluate(node, self.scope)
+
+    def _variable(self, declaration: Declaration) -> Value:
+        variable, refining = self.variable(declaration), self.run.refining
+        if self.call:
+            argument = self.call.argument(declaration.name)
+            return variable.accept(argument and evaluate(argument, self.call_scope), refining)
+        deployment, given = self.run.deployment, None
+        if (text := deployment.inputs.get(declaration.name)) is not None:
+            given = variable.accept(variable.read_input(text, self._constant), refining)
+        elif deployment.defaults_apply:
+            given = variable.default
+        return self.run.world.variable(declaration.name, variable.type, given).marked(
+            variable.marks
+        )
+
+    def _output(self, declaration: Declaration) -> Value:
+        given = declaration.argument("value")
+        if given is None:
+            raise EvaluationError("it has no value")
+        marks = SENSITIVE | SECRET if declaration.literal("sensitive") is True else 0
+        return evaluate(given, self.scope).marked(marks)
+
+    def expansion(self, declaration: Declaration) -> Expansion:
+        if declaration not in self._expansions:
+            self._expansions[declaration] = Expansion(declaration.repetition, self.scope)
+        return self._expansions[declaration]
+
+    def resources(self, declaration: Declaration) -> list[Resource]:
+        if declaration not in self._resources:
+            repeats = self.expansion(declaration).repeats
+            self._resources[declaration] = [Resource(self, declaration, r) for r in repeats]
+        return self._resources[declaration]
+
+    def _resource(self, declaration: Declaration) -> Value:
+        resources = iter(self.resources(declaration))
+        return self.expansion(declaration).value(lambda _: object_value(next(resources)))
+
+    def _call(self, call: Declaration) -> Value:
+        found = self._instantiate(call)
+        if isinstance(found, str):
+            return self.expansion(call).value(lambda _: Opaque(blind=found))
+        children = iter(found)
+        return self.expansion(call).value(lambda _: object_value(Outputs(next(children))))
+
+    def children(self, call: Declaration) -> list[ModuleInstance]:
+        found = self._instantiate(call)
+        return [] if isinstance(found, str) else found
+
+    def _instantiate(self, call: Declaration) -> list[ModuleInstance] | str:
+        """The instances of a call, or why its module is not in sight."""
+        if call not in self._children:
+            try:
+                self._children[call] = self._load(call)
+            except ParseError as error:
+                self._children[call] = self.unreadable(error)
+        return self._children[call]
+
+    def _load(self, call: Declaration) -> list[ModuleInstance] | str:
+        plan = self.run
+        key = ".".join([*(step.block.removeprefix("module.") for step in self.path), call.name])
+        target = plan.workspace.target(plan.deployment.root, key, self.target, call)
+        if target is None:
+            return f"{call.address} {NOT_INSTALLED}"
+        try:
+            if any(instance.module.folder == target.folder for instance in self.ancestry()):
+                raise self._bad_call(call, "leads back to a module that calls it")
+            if not target.folder.is_dir():
+                raise self._bad_call(
+                    call, f"has the source {call.literal('source')}, which is not a folder"
+                )
+            module = plan.workspace.module(target.folder, plan.deployment.tofu)
+        except SourceError as error:
+            plan.problems[error.path] = error
+            return f"{call.address} cannot be read"
+        repeats = self.expansion(call).repeats
+        if not plan.spend(20 * len(repeats)):
+            return "the configuration has too many module instances"
+        return [ModuleInstance(plan, module, target, (self, call, repeat)) for repeat in repeats]
+
+    def _bad_call(self, call: Declaration, problem: str) -> SourceError:
+        position = call.file.position(call.block.start)
+        return SourceError(call.file.path, f"{call.address} {problem}", *position)
+
+
+class Outputs(Record):
+    def __init__(self, instance: ModuleInstance) -> None:
+        self.instance = instance
+
+    def __getitem__(self, name: str) -> Value:
+        if f"output.{name}" not in self.instance.module.declarations:
+            raise KeyError(name)
+        return self.instance.resolve(f"output.{name}")
+
+    def __iter__(self) -> Iterator[str]:
+        return (output.name for output in self.instance.module.of_kind("output"))
+
+    def __len__(self) -> int:
+        return len(self.instance.module.of_kind("output"))

@@ -1,0 +1,136 @@
+"""One deployment, evaluated on demand as Terraform would plan it."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator, Set
+from functools import cached_property
+from pathlib import Path
+from typing import Protocol
+
+from hcl_cst import ParseError, parse_template
+from tf_fix.evaluate.expressions import evaluate
+from tf_fix.evaluate.functions.registry import NotInSight
+from tf_fix.evaluate.instances import ModuleInstance
+from tf_fix.evaluate.resources import Resource
+from tf_fix.evaluate.scope import Scope
+from tf_fix.providers.facts import Fact, Facts
+from tf_fix.values.model import EvaluationError, Known, Value
+from tf_fix.values.types import Type
+from tf_fix.values.versions import Version
+from tf_fix.workspace.addresses import parse_address, without_keys
+from tf_fix.workspace.deployments import Deployment, module_tree
+from tf_fix.workspace.engine import Engine, Feature
+from tf_fix.workspace.modules import Declaration
+from tf_fix.workspace.requirements import provider_version
+from tf_fix.workspace.sources import SourceError
+from tf_fix.workspace.workspace import Target, Workspace
+
+MOST_STEPS = 1_000_000
+
+
+class World(Protocol):
+    """Where the values that the source does not give come from."""
+
+    def attribute(self, resource: Resource, name: str) -> Value | None:
+        """None if the resource has no such attribute."""
+
+    def sample(self, resource: Resource) -> Value:
+        """A value that is unknown if any attribute of the resource is."""
+
+    def variable(self, name: str, type_: Type, given: Value | None) -> Value:
+        """A root variable, or with the name `terraform.workspace`, that."""
+
+    def impure(self, name: str) -> Value: ...
+
+    def arguments_for(self, injective: bool, arguments: list[Value]) -> list[Value]: ...
+
+
+class Plan:
+    def __init__(
+        self, workspace: Workspace, deployment: Deployment, world: World, facts: Facts
+    ) -> None:
+        """Raises SourceError if the root module cannot be read."""
+        self.workspace = workspace
+        self.deployment = deployment
+        self.world = world
+        self.facts = facts
+        self.refining = deployment.engine.has(Feature.REFINEMENTS)
+        self.problems: dict[Path, SourceError] = {}
+        """Files that could not be read, met so far."""
+        self._steps = 0
+        self._versions: dict[str, Version] = {}
+        module = workspace.module(deployment.root, deployment.tofu)
+        self.root = ModuleInstance(self, module, Target(deployment.root, editable=True))
+
+    @property
+    def context(self) -> Plan:
+        return self
+
+    @property
+    def engine(self) -> Engine:
+        return self.deployment.engine
+
+    def instances(self) -> Iterator[ModuleInstance]:
+        """Every instance of every module, callers first."""
+        pending = [self.root]
+        while pending:
+            yield (instance := pending.pop())
+            for call in reversed(instance.module.calls):
+                pending += reversed(instance.children(call))
+
+    def instances_of(self, folders: Set[Path]) -> Iterator[ModuleInstance]:
+        """The instances of these modules, with nothing evaluated that does not lead to one."""
+        tree = module_tree(self.workspace, self.deployment.root, self.deployment.tofu, True)
+        wanted = {path.calls for path in tree if path.module.folder in folders}
+        on_the_way = {calls[:size] for calls in wanted for size in range(len(calls) + 1)}
+        pending: list[tuple[tuple[Declaration, ...], ModuleInstance]] = [((), self.root)]
+        while pending:
+            calls, instance = pending.pop(0)
+            if calls in wanted:
+                yield instance
+            for call in instance.module.calls:
+                if (*calls, call) in on_the_way:
+                    pending += [((*calls, call), child) for child in instance.children(call)]
+
+    def spend(self, steps: int) -> bool:
+        self._steps += steps
+        return self._steps <= MOST_STEPS
+
+    def arguments_for(self, injective: bool, arguments: list[Value]) -> list[Value]:
+        return self.world.arguments_for(injective, arguments)
+
+    def impure(self, name: str) -> Value:
+        return self.world.impure(name)
+
+    def readable_path(self, path: str) -> Path:
+        real = Path(os.path.realpath(self.deployment.root / path.replace("\0", "")))
+        if not real.is_relative_to(self.deployment.top):
+            raise NotInSight
+        return real
+
+    def render(self, template: str, variables: Known) -> Value:
+        try:
+            parsed = parse_template(template)
+        except ParseError as error:
+            raise EvaluationError(f"a template is not valid: {error.message}") from error
+        return evaluate(parsed, Scope(self.root, dict(variables.data)))
+
+    @cached_property
+    def imported(self) -> set[str]:
+        """Resources that `import` blocks bring in, which exist before the first apply."""
+        targets = filter(
+            None, (block.argument("to") for block in self.root.module.of_kind("import"))
+        )
+        return {without_keys(parse_address(target)) for target in targets}
+
+    def provider_version(self, provider: str) -> Version:
+        if provider not in self._versions:
+            root = self.deployment.root
+            tree = module_tree(self.workspace, root, self.deployment.tofu)
+            self._versions[provider] = provider_version(root, (p.module for p in tree), provider)
+        return self._versions[provider]
+
+    def facts_about(self, mode: str, type_: str, attribute: str) -> list[Fact]:
+        version = self.provider_version(type_.partition("_")[0])
+        return self.facts.about("data" if mode == "data" else "managed", type_, attribute, version)

@@ -1,0 +1,89 @@
+"""One instance of a resource or a data source, as other blocks read it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from hcl_cst import ParseError
+from tf_fix.evaluate.expansion import Repeat
+from tf_fix.evaluate.scope import Scope
+from tf_fix.providers.schema import BlockSchema, schema_for
+from tf_fix.values.model import EvaluationError, Opaque, Record, Value
+from tf_fix.workspace.addresses import Address, Step, without_keys
+from tf_fix.workspace.modules import Declaration
+
+if TYPE_CHECKING:
+    from tf_fix.evaluate.instances import ModuleInstance
+
+META_ARGUMENTS = frozenset(
+    {"count", "for_each", "depends_on", "provider", "lifecycle", "provisioner", "connection"}
+)
+
+
+class Resource(Record):
+    def __init__(self, instance: ModuleInstance, declaration: Declaration, repeat: Repeat) -> None:
+        self.instance = instance
+        self.declaration = declaration
+        self.repeat = repeat
+        self.scope = Scope(instance, repeat.names)
+        self.memory: dict[str, Any] = {}
+        """For the world to keep what it has worked out about this instance."""
+        self._attributes: dict[str, Value | None] = {}
+
+    @property
+    def type(self) -> str:
+        return self.declaration.block.labels[0]
+
+    @property
+    def is_managed(self) -> bool:
+        return self.declaration.kind == "resource"
+
+    @cached_property
+    def address(self) -> Address:
+        return (*self.instance.path, Step(self.declaration.address, self.repeat.key))
+
+    @cached_property
+    def name(self) -> str:
+        return without_keys(self.address)
+
+    @cached_property
+    def schema(self) -> BlockSchema | None:
+        if self.declaration.kind == "ephemeral":
+            return None
+        return schema_for("managed" if self.is_managed else "data", self.type)
+
+    @property
+    def complete(self) -> bool:  # type: ignore[override]
+        return self.schema is not None
+
+    def __getitem__(self, name: str) -> Value:
+        if name not in self._attributes:
+            self._attributes[name] = Opaque(blind=f"{self.name} depends on itself")
+            try:
+                self._attributes[name] = self.instance.run.world.attribute(self, name)
+            except EvaluationError as error:
+                self._attributes[name] = Opaque(
+                    blind=f"{self.name}.{name} could not be evaluated: {error}"
+                )
+            except ParseError as error:
+                self._attributes[name] = Opaque(blind=self.instance.unreadable(error))
+        value = self._attributes[name]
+        if value is None:
+            raise KeyError(name)
+        return value
+
+    def _names(self) -> list[str]:
+        if self.schema:
+            return [*self.schema.attributes, *self.schema.blocks]
+        return list({*self.declaration.attributes, "id"} - META_ARGUMENTS)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._names())
+
+    def __len__(self) -> int:
+        return len(self._names())
+
+    def sample(self) -> Iterable[Value]:
+        return [self.instance.run.world.sample(self)]

@@ -1,0 +1,57 @@
+"""The names that an expression can see."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from typing import NamedTuple, Protocol
+
+from hcl_cst.nodes import Expression, Node
+from tf_fix.evaluate.functions.registry import Context
+from tf_fix.values.model import Value
+from tf_fix.workspace.modules import Module, Place
+
+SPLAT_ITEM = "*"
+"""The name under which a scope holds the element that a splat is at."""
+
+
+class Run(Protocol):
+    """What expressions need of the plan that they are evaluated in."""
+
+    refining: bool
+
+    @property
+    def context(self) -> Context: ...
+
+    def spend(self, steps: int) -> bool:
+        """Count work, and tell whether any budget is left."""
+
+    def arguments_for(self, injective: bool, arguments: list[Value]) -> list[Value]:
+        """What a function is given. Only a made-up world changes it."""
+
+
+class Namespace(Protocol):
+    """One instance of a module."""
+
+    @property
+    def run(self) -> Run: ...
+
+    @property
+    def module(self) -> Module: ...
+
+    def resolve(self, address: str) -> Value:
+        """The value of `var.x`, `local.x`, `data.t.n`, `t.n`, `module.m` or `path.module`."""
+
+
+class Scope(NamedTuple):
+    namespace: Namespace
+    names: Mapping[str, Value] = {}
+    """Loop variables, and `each`, `count` and `self`."""
+
+    def bind(self, names: Mapping[str, Value]) -> Scope:
+        return Scope(self.namespace, {**self.names, **names})
+
+    def place(self, node: Node) -> Place:
+        return Place(self.namespace.module, node)
+
+
+Evaluate = Callable[[Expression, Scope], Value]

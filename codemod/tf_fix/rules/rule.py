@@ -1,0 +1,51 @@
+"""What a rule is, and what it reports."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from typing import Literal, NamedTuple
+
+from hcl_cst import nodes
+from tf_fix.evaluate.instances import ModuleInstance
+from tf_fix.values.model import Unknown
+from tf_fix.workspace.addresses import parse_address, without_keys
+from tf_fix.workspace.modules import Declaration
+
+Severity = Literal["error", "warning"]
+
+
+class Detection(NamedTuple):
+    """A problem in one instance of a module. Those of one root and address make a finding."""
+
+    severity: Severity
+    instance: ModuleInstance
+    declaration: Declaration
+    node: nodes.Node
+    """What to point at."""
+    message: str
+    label: str = ""
+    """Shown under the node."""
+    cause: Unknown | None = None
+    notes: tuple[str, ...] = ()
+    incurable: str | None = None
+    """Why no rewrite is to be tried."""
+
+    @property
+    def address(self) -> str:
+        return block_address(self.instance, self.declaration)
+
+
+class Rule(NamedTuple):
+    name: str
+    summary: str
+    explanation: str
+    check: Callable[[ModuleInstance], Iterable[Detection]]
+    library_only: bool = False
+
+
+def block_address(instance: ModuleInstance, declaration: Declaration) -> str:
+    """The full address, without instance keys."""
+    address = declaration.address
+    if declaration.kind == "import" and (target := declaration.argument("to")):
+        address = f"import.{without_keys(parse_address(target))}"
+    return f"{without_keys(instance.path)}.{address}" if instance.path else address

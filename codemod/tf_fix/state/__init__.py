@@ -1,0 +1,1 @@
+"""Deployed state, and the `moved` blocks that keep it."""

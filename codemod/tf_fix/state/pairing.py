@@ -1,0 +1,125 @@
+"""Pairing deployed instances with new keys, and the moves that follow."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from tf_fix.evaluate.access import attribute
+from tf_fix.evaluate.instances import ModuleInstance
+from tf_fix.evaluate.plan import Plan
+from tf_fix.state.files import State
+from tf_fix.state.renaming import Renaming, former_address
+from tf_fix.state.replay import Move
+from tf_fix.values.contents import contents_of
+from tf_fix.values.model import SECRET
+from tf_fix.workspace.addresses import Address, Step, address_text, without_keys
+from tf_fix.workspace.deployments import module_tree
+
+
+class Unpairable(Exception):
+    """The message says why, and holds nothing from the state but instance keys."""
+
+
+def deployed_instances(plan: Plan, state: State, renaming: Renaming) -> list[Address]:
+    """The instances of the renamed block that a state holds, under any call of its module."""
+    tree = module_tree(plan.workspace, plan.deployment.root, plan.deployment.tofu, every_call=True)
+    blocks = {
+        (*(call.address for call in path.calls), renaming.block)
+        for path in tree
+        if path.module.folder == renaming.folder
+    }
+    prefixes = (address[:size] for address in state.managed for size in set(map(len, blocks)))
+    return list(dict.fromkeys(p for p in prefixes if tuple(step.block for step in p) in blocks))
+
+
+def _new_instances(
+    plan: Plan, renaming: Renaming
+) -> Iterator[tuple[Address | None, Address, bool]]:
+    """The old address of each, its new one, and whether a key in them derives from a secret."""
+    for instance in plan.instances_of({renaming.folder}):
+        declaration = instance.module.declarations[renaming.block]
+        expansion = instance.expansion(declaration)
+        for repeat in expansion.repeats:
+            old = former_address(renaming, instance, declaration, repeat)
+            in_sight = expansion.in_sight and _keys_in_sight(instance)
+            repeats = (repeat, *(outer.repeat for outer in instance.ancestry()))
+            keys = [attribute(r.names["each"], "key") for r in repeats if "each" in r.names]
+            keys.append(renaming.old_key_of(instance, repeat))
+            is_secret = bool(contents_of(keys).marks & SECRET)
+            yield old if in_sight else None, (
+                *instance.path,
+                Step(renaming.block, repeat.key),
+            ), is_secret
+
+
+def _keys_in_sight(instance: ModuleInstance) -> bool:
+    return all(
+        i.parent.expansion(i.call).in_sight for i in instance.ancestry() if i.parent and i.call
+    )
+
+
+def pair(plan: Plan, state: State, renaming: Renaming) -> dict[Address, Address]:
+    """Old addresses to new, for `plan` of the rewritten configuration against `state`."""
+    deployed = deployed_instances(plan, state, renaming)
+    candidates: dict[Address | None, list[Address]] = {}
+    for old, new, is_secret in _new_instances(plan, renaming):
+        if is_secret and deployed:
+            raise Unpairable(
+                f"a key of {without_keys(new)} derives from a sensitive value,"
+                " which a moved block would commit"
+            )
+        candidates.setdefault(old, []).append(new)
+    pairs = {}
+    for old in deployed:
+        found = candidates.get(old, [])
+        if len(found) > 1:
+            raise Unpairable(
+                f"the deployed {address_text(old)} would become {len(found)} instances"
+            )
+        if not found:
+            hint = ": pass the variables that it was deployed with" if None in candidates else ""
+            raise Unpairable(f"the deployed {address_text(old)} pairs with no new key{hint}")
+        pairs[old] = found[0]
+    return pairs
+
+
+def declared_addresses(plan: Plan, renaming: Renaming) -> set[Address]:
+    return {new for _, new, _ in _new_instances(plan, renaming)}
+
+
+def chain(
+    pairings: Iterable[dict[Address, Address]], declared: set[Address], existing: Sequence[Move]
+) -> list[Move]:
+    """Moves that suit every deployment of a root. Terraform allows one source for each target."""
+    targets: dict[Address, Address] = {}
+    for pairs in pairings:
+        for old, new in pairs.items():
+            if targets.setdefault(old, new) != new:
+                raise Unpairable(
+                    f"{address_text(old)} would move to a different key in each deployment"
+                )
+    for address in declared:
+        if targets.get(address, address) != address:
+            raise Unpairable(
+                f"{address_text(address)} is an old address, and a new one of another instance"
+            )
+        if any(move.leads_from(address) for move in existing):
+            raise Unpairable(f"an existing moved block already moves {address_text(address)} away")
+    sources: dict[Address, list[Address]] = {}
+    for old, new in targets.items():
+        if old != new:
+            sources.setdefault(new, []).append(old)
+    moves = []
+    for new, olds in sorted(sources.items(), key=lambda entry: address_text(entry[0])):
+        # An address that an existing move leads to can only start the chain.
+        olds.sort(key=lambda old: not _is_target(old, existing))
+        for source, target in zip(olds, [*olds[1:], new], strict=True):
+            if _is_target(target, existing):
+                raise Unpairable(f"an existing moved block already leads to {address_text(target)}")
+            moves.append(Move(source, target))
+    return moves
+
+
+def _is_target(address: Address, existing: Sequence[Move]) -> bool:
+    keyed = (move for move in existing if len(move.calls) + len(move.target) == len(address))
+    return any(m.target[-1].key is not None and m.reversed().leads_from(address) for m in keyed)

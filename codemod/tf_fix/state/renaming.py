@@ -1,0 +1,50 @@
+"""Telling, for an instance of a rewritten configuration, which one it used to be."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import NamedTuple
+
+from hcl_cst import nodes
+from tf_fix.evaluate.expansion import Repeat
+from tf_fix.evaluate.expressions import try_evaluate
+from tf_fix.evaluate.instances import ModuleInstance
+from tf_fix.evaluate.scope import Scope
+from tf_fix.values.choices import attempt
+from tf_fix.values.conversion import convert
+from tf_fix.values.model import Known, Value
+from tf_fix.values.types import STRING
+from tf_fix.workspace.addresses import Address, Step
+from tf_fix.workspace.modules import Declaration
+
+
+class Renaming(NamedTuple):
+    """One block has new keys."""
+
+    folder: Path
+    block: str
+    old_key: nodes.Expression
+    """In terms of `each` or `count`."""
+
+    def applies(self, instance: ModuleInstance, declaration: Declaration) -> bool:
+        return (instance.module.folder, declaration.address) == (self.folder, self.block)
+
+    def old_key_of(self, instance: ModuleInstance, repeat: Repeat) -> Value:
+        key = try_evaluate(self.old_key, Scope(instance, repeat.names))
+        return attempt(lambda value: convert(value, STRING), key)
+
+
+def former_address(
+    renaming: Renaming | None, instance: ModuleInstance, declaration: Declaration, repeat: Repeat
+) -> Address | None:
+    """None when the old key cannot be had."""
+    outer: Address | None = ()
+    if instance.parent and instance.call:
+        outer = former_address(renaming, instance.parent, instance.call, instance.repeat)
+    key = repeat.key
+    if renaming and renaming.applies(instance, declaration):
+        old = renaming.old_key_of(instance, repeat)
+        if not isinstance(old, Known) or old.data is None:
+            return None
+        key = old.data
+    return None if outer is None else (*outer, Step(declaration.address, key))

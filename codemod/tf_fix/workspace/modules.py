@@ -1,0 +1,174 @@
+"""A module: the blocks in one folder, with its override files merged in."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple, Protocol
+
+from hcl_cst import nodes
+from tf_fix.workspace.sources import SourceError, SourceFile
+
+REPETITION_ARGUMENTS = ("for_each", "count")
+_OVERRIDE = re.compile(r"(?:^|_)override\.(?:tf|tofu)(?:\.json)?$")
+_PREFIXES = {
+    "resource": ("", 2),
+    "data": ("data.", 2),
+    "ephemeral": ("ephemeral.", 2),
+    "module": ("module.", 1),
+    "variable": ("var.", 1),
+    "output": ("output.", 1),
+}
+
+
+class Arguments(Protocol):
+    """A body, or several merged."""
+
+    @property
+    def attributes(self) -> Mapping[str, nodes.Attribute]: ...
+
+    def blocks_of(self, type: str, labels: int = 0) -> Sequence[nodes.Block]: ...
+
+
+class Declaration:
+    """A top-level block, and the blocks of override files that amend it."""
+
+    def __init__(self, address: str, file: SourceFile, block: nodes.Block) -> None:
+        self.address = address
+        self.file = file
+        self.block = block
+        self.layers = [block]
+
+    @property
+    def kind(self) -> str:
+        return self.block.type
+
+    @property
+    def name(self) -> str:
+        return self.block.labels[-1] if self.block.labels else self.kind
+
+    @cached_property
+    def attributes(self) -> Mapping[str, nodes.Attribute]:
+        return {k: v for layer in self.layers for k, v in layer.body.attributes.items()}
+
+    def blocks_of(self, type: str, labels: int = 0) -> Sequence[nodes.Block]:
+        found = (layer.body.blocks_of(type, labels) for layer in reversed(self.layers))
+        return next(filter(None, found), ())
+
+    def argument(self, name: str) -> nodes.Expression | None:
+        attribute = self.attributes.get(name)
+        return attribute.value if attribute else None
+
+    def literal(self, name: str) -> str | int | bool | None:
+        """An argument that Terraform reads without evaluating it."""
+        return literal_of(self.argument(name))
+
+    def lifecycle(self, name: str) -> nodes.Attribute | None:
+        blocks = (b for layer in reversed(self.layers) for b in layer.body.blocks_of("lifecycle"))
+        return next(filter(None, (block.body.attributes.get(name) for block in blocks)), None)
+
+    @cached_property
+    def repetition(self) -> nodes.Attribute | None:
+        """Its `for_each`, `count` or `enabled`."""
+        if self.kind in ("variable", "output", "locals"):
+            return None
+        found = (self.attributes.get(name) for name in REPETITION_ARGUMENTS)
+        return next(filter(None, found), None) or self.lifecycle("enabled")
+
+
+def literal_of(node: nodes.Expression | None) -> str | int | bool | None:
+    if isinstance(node, nodes.Template):
+        return node.literal
+    if isinstance(node, nodes.Literal) and isinstance(node.value, int):
+        return node.value
+    return None
+
+
+class Module:
+    def __init__(self, folder: Path, files: Sequence[SourceFile]) -> None:
+        self.folder = folder
+        self.files = sorted(files, key=lambda f: (bool(_OVERRIDE.search(f.path.name)), f.path))
+        self.declarations: dict[str, Declaration] = {}
+        """By address: `var.x`, `output.x`, `module.m`, `data.t.n`, `t.n`."""
+        self._unnamed: dict[str, list[Declaration]] = {}
+        for file in self.files:
+            for block in file.tree.body.blocks:
+                self._declare(file, block)
+
+    def _declare(self, file: SourceFile, block: nodes.Block) -> None:
+        if block.type not in _PREFIXES:
+            self._unnamed.setdefault(block.type, []).append(Declaration(block.type, file, block))
+            return
+        prefix, labels = _PREFIXES[block.type]
+        if len(block.labels) != labels:
+            problem = f"a {block.type} block needs {'one label' if labels == 1 else 'two labels'}"
+            raise SourceError(file.path, problem, *file.position(block.start))
+        address = prefix + ".".join(block.labels)
+        earlier = self.declarations.get(address)
+        if earlier is None:
+            self.declarations[address] = Declaration(address, file, block)
+        elif _OVERRIDE.search(file.path.name):
+            earlier.layers.append(block)
+        else:
+            line, _ = earlier.file.position(earlier.block.start)
+            problem = f"{address} is already declared at {earlier.file.path.name}:{line}"
+            raise SourceError(file.path, problem, *file.position(block.start))
+
+    def of_kind(self, *kinds: str) -> list[Declaration]:
+        named = [found for found in self.declarations.values() if found.kind in kinds]
+        return [*named, *(found for kind in kinds for found in self._unnamed.get(kind, ()))]
+
+    def everything(self) -> Iterator[Declaration]:
+        yield from self.declarations.values()
+        for unnamed in self._unnamed.values():
+            yield from unnamed
+
+    @cached_property
+    def calls(self) -> list[Declaration]:
+        return self.of_kind("module")
+
+    @cached_property
+    def repeated(self) -> list[Declaration]:
+        """The blocks whose instances must be known while planning."""
+        blocks = self.of_kind("resource", "data", "ephemeral", "module", "import")
+        return [declaration for declaration in blocks if declaration.repetition]
+
+    @cached_property
+    def locals(self) -> dict[str, nodes.Attribute]:
+        blocks = self._unnamed.get("locals", ())
+        return {name: found for block in blocks for name, found in block.attributes.items()}
+
+    def settings(self, name: str, labels: int = 0) -> list[nodes.Block]:
+        """The blocks of this name inside its `terraform` blocks."""
+        return [b for found in self.of_kind("terraform") for b in found.blocks_of(name, labels)]
+
+    def holder_of(self, node: nodes.Node) -> tuple[SourceFile, nodes.Block]:
+        """The file and the top-level block that a node of this module is in."""
+        candidates = [
+            (file, block)
+            for file in self.files
+            for block in file.tree.body.blocks
+            if block is node or block.start <= node.start <= block.end
+        ]
+        if len(candidates) == 1:
+            return candidates[0]
+        return next(pair for pair in candidates if _holds(pair[1], node))
+
+
+def _holds(outer: nodes.Node, node: nodes.Node) -> bool:
+    """Search only where the offsets allow, so that nothing else gets parsed."""
+    if outer is node:
+        return True
+    around = (child for child in outer.children() if child.start <= node.start <= child.end)
+    return any(_holds(child, node) for child in around)
+
+
+class Place(NamedTuple):
+    module: Module
+    node: nodes.Node
+
+    @property
+    def file(self) -> SourceFile:
+        return self.module.holder_of(self.node)[0]

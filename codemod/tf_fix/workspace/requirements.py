@@ -1,0 +1,87 @@
+"""Which engine and which provider versions a root module runs with."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from hcl_cst import nodes
+from tf_fix.values.versions import Constraint, Version, parse_version
+from tf_fix.workspace.engine import NEWEST, Engine
+from tf_fix.workspace.modules import Module, literal_of
+from tf_fix.workspace.sources import SourceError, read_text
+from tf_fix.workspace.workspace import Workspace
+
+_VERSION = r"v?(\d+\.\d+(?:\.\d+)?)"
+_TOOL_LINE = rf"""(?m)^\s*(terraform|opentofu)\s*=?\s*["']?{_VERSION}"""
+_PINS = {
+    ".opentofu-version": rf"()^\W*{_VERSION}",
+    ".terraform-version": rf"()^\W*{_VERSION}",
+    ".tfswitchrc": rf"()^\W*{_VERSION}",
+    ".tool-versions": _TOOL_LINE,
+    "mise.toml": _TOOL_LINE,
+    ".mise.toml": _TOOL_LINE,
+}
+_LOCKED = re.compile(r'provider\s+"[^"]*/([^"/]+)"\s*\{\s*version\s*=\s*"([^"]+)"')
+_FIRST_WITH_FOR_EACH = (0, 12, 6)
+
+
+def pinned_engine(workspace: Workspace, root: Path, top: Path) -> Engine | None:
+    """What a version manager would run in this folder."""
+    for folder in (root, *root.parents):
+        with suppress(SourceError):
+            for name in filter(workspace.names_in(folder).__contains__, _PINS):
+                if found := re.search(_PINS[name], read_text(folder / name)):
+                    tofu = "opentofu" in (found[1] or name)
+                    return Engine("tofu" if tofu else "terraform", parse_version(found[2]))
+        if folder == top:
+            break
+    return None
+
+
+def uses_tofu(workspace: Workspace, root: Path) -> bool:
+    return any(name.endswith((".tofu", ".tofu.json")) for name in workspace.names_in(root))
+
+
+def _all_of(texts: Iterable[object]) -> Constraint:
+    combined = Constraint.parse("")
+    for text in texts:
+        # Terraform reports a malformed constraint itself.
+        with suppress(ValueError):
+            combined &= Constraint.parse(text if isinstance(text, str) else "")
+    return combined
+
+
+def choose_engine(given: Engine | None, tofu: bool, modules: list[Module], oldest: bool) -> Engine:
+    """The given engine, or else the newest (or oldest) that `required_version` allows."""
+    blocks = (block for module in modules for block in module.of_kind("terraform"))
+    required = _all_of(block.literal("required_version") for block in blocks)
+    floor = required.oldest()
+    if given:
+        return given._replace(oldest=floor if any(floor) else given.version)
+    name = "tofu" if tofu else "terraform"
+    version = max(floor, _FIRST_WITH_FOR_EACH) if oldest and any(floor) else None
+    version = version or max(required.newest(NEWEST[name]), floor)
+    return Engine(name, version, floor if any(floor) else version)
+
+
+def _provider_constraints(module: Module, name: str) -> Iterator[object]:
+    for block in module.settings("required_providers"):
+        for provider in (name, f"{name}-beta"):
+            if (attribute := block.body.attributes.get(provider)) is None:
+                continue
+            items = attribute.value.items if isinstance(attribute.value, nodes.Object) else ()
+            yield literal_of(attribute.value)
+            yield from (literal_of(item.value) for item in items if item.literal_key == "version")
+    yield from (p.literal("version") for p in module.of_kind("provider") if p.name == name)
+
+
+def provider_version(root: Path, modules: Iterable[Module], name: str) -> Version:
+    """From the lock file, else the newest that the constraints allow."""
+    with suppress(SourceError, ValueError):
+        locked = dict(_LOCKED.findall(read_text(root / ".terraform.lock.hcl")))
+        if version := locked.get(name) or locked.get(f"{name}-beta"):
+            return parse_version(version)
+    return _all_of(t for module in modules for t in _provider_constraints(module, name)).newest()

@@ -1,0 +1,143 @@
+"""`.tf-fix.toml`."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from tf_fix.providers.facts import Fact, parse_fact
+from tf_fix.workspace.engine import Engine
+from tf_fix.workspace.sources import SourceError, read_text
+
+FILE_NAME = ".tf-fix.toml"
+SEVERITIES = ("error", "warning", "unchecked")
+FORMATS = ("text", "json", "sarif", "github")
+_COMMAND_LINE_ONLY = ("no_state", "pull_state", "verify")
+
+
+class DeploymentSetting(NamedTuple):
+    root: Path
+    name: str
+    workspace: str | None
+    var_files: tuple[Path, ...]
+    state: Path | None
+
+
+class Settings(NamedTuple):
+    """Paths are absolute. The command line replaces single values, and adds to lists."""
+
+    folder: Path
+    engine: Engine | None = None
+    var: Mapping[str, Any] = {}
+    var_files: tuple[Path, ...] = ()
+    state: tuple[str, ...] = ()
+    exclude: tuple[str, ...] = ()
+    ignore: tuple[str, ...] = ()
+    library: bool = False
+    strict: bool = False
+    split: bool = False
+    exit_zero: bool = False
+    fail_on: str = "error"
+    format: str = "text"
+    baseline: Path | None = None
+    jobs: int | None = None
+    sources: Mapping[str, Path] = {}
+    deployment: tuple[DeploymentSetting, ...] = ()
+    provider_fact: tuple[Fact, ...] = ()
+
+
+def find_settings(start: Path) -> Settings:
+    """The nearest settings at or above a folder. Raises SourceError."""
+    for folder in (start, *start.parents):
+        if (folder / FILE_NAME).exists():
+            return read_settings(folder / FILE_NAME)
+        if (folder / ".git").exists():
+            break
+    return Settings(start)
+
+
+def read_settings(path: Path) -> Settings:
+    import tomllib
+
+    try:
+        table = tomllib.loads(read_text(path).removeprefix("\ufeff"))
+        reader = _Reader(path.parent)
+        fields = {key.replace("-", "_"): value for key, value in table.items()}
+        return Settings(path.parent, **{key: reader.setting(key, v) for key, v in fields.items()})
+    except ValueError as error:
+        raise SourceError(path, str(error)) from error
+
+
+def _typed(key: str, value: Any, wanted: type) -> Any:
+    if type(value) is not wanted:
+        names = {str: "a string", bool: "true or false", int: "a number", list: "a list"}
+        raise ValueError(f"{key} must be {names.get(wanted, 'a table')}")
+    return value
+
+
+def _each(key: str, value: Any, wanted: type) -> list[Any]:
+    return [_typed(f"each {key}", item, wanted) for item in _typed(key, value, list)]
+
+
+def _unknown_key(key: str, known: tuple[str, ...]) -> ValueError:
+    import difflib
+
+    close = difflib.get_close_matches(key, known, 1)
+    return ValueError(
+        f"there is no setting {key}" + (f": did you mean {close[0]}?" if close else "")
+    )
+
+
+class _Reader(NamedTuple):
+    folder: Path
+
+    def path(self, key: str, value: Any) -> Path:
+        return Path(os.path.realpath(self.folder / _typed(key, value, str)))
+
+    def setting(self, key: str, value: Any) -> Any:
+        match key:
+            case "engine":
+                return Engine.parse(_typed(key, value, str))
+            case "library" | "strict" | "split" | "exit_zero":
+                return _typed(key, value, bool)
+            case "jobs":
+                return _typed(key, value, int)
+            case "state" | "exclude" | "ignore":
+                return tuple(_each(key, value, str))
+            case "var":
+                return _typed(key, value, dict)
+            case "var_files":
+                return tuple(self.path(key, item) for item in _typed(key, value, list))
+            case "baseline":
+                return self.path(key, value)
+            case "fail_on" | "format":
+                allowed = FORMATS if key == "format" else SEVERITIES
+                if value not in allowed:
+                    raise ValueError(f"{key} must be one of {', '.join(allowed)}")
+                return value
+            case "sources":
+                return {name: self.path(name, to) for name, to in _typed(key, value, dict).items()}
+            case "deployment":
+                return tuple(map(self.deployment, _each(key, value, dict)))
+            case "provider_fact":
+                return tuple(map(parse_fact, _each(key, value, dict)))
+        if key in _COMMAND_LINE_ONLY:
+            raise ValueError(f"--{key.replace('_', '-')} can be given only on the command line")
+        raise _unknown_key(key, Settings._fields[1:])
+
+    def deployment(self, table: dict[str, Any]) -> DeploymentSetting:
+        for key in table.keys() - set(DeploymentSetting._fields):
+            raise _unknown_key(key, DeploymentSetting._fields)
+        root = self.path("root", table.get("root", "."))
+        if not root.is_dir():
+            raise ValueError(f"the root of a deployment, {table['root']}, is not a folder")
+        workspace = _typed("workspace", table["workspace"], str) if "workspace" in table else None
+        return DeploymentSetting(
+            root,
+            _typed("name", table.get("name", workspace or "default"), str),
+            workspace,
+            self.setting("var_files", table.get("var_files", [])),
+            self.path("state", table["state"]) if "state" in table else None,
+        )

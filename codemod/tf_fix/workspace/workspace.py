@@ -1,0 +1,134 @@
+"""The modules on disk, as they would be with some files changed."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+from tf_fix.workspace.modules import Declaration, Module
+from tf_fix.workspace.sources import CONFIGURATION_SUFFIXES, SourceError, SourceFile, read_text
+
+
+class Target(NamedTuple):
+    """Where a module call leads."""
+
+    folder: Path
+    editable: bool
+
+
+def is_configuration(name: str) -> bool:
+    # Terraform skips hidden files and what editors leave behind.
+    return name.endswith(CONFIGURATION_SUFFIXES) and not name.startswith((".", "#"))
+
+
+def is_local(source: str) -> bool:
+    return source.replace("\\", "/").startswith(("./", "../")) or source in (".", "..")
+
+
+class Workspace:
+    """Never changes: `with_changes` gives another. Paths are absolute, folders resolved."""
+
+    def __init__(
+        self, changes: Mapping[Path, str] | None = None, sources: Mapping[str, Path] | None = None
+    ) -> None:
+        self.changes = dict(changes or {})
+        """The text of files that differ from the disk, or are not on it."""
+        self.sources = sources or {}
+        """Registry and git sources that are really a local folder."""
+        self._files: dict[Path, SourceFile] = {}
+        self._names: dict[Path, list[str]] = {}
+        self._modules: dict[tuple[Path, bool], Module | SourceError] = {}
+        self._installed: dict[Path, dict[str, str]] = {}
+        self._targets: dict[tuple[Path, str], Path] = {}
+
+    def with_changes(self, changes: Mapping[Path, str]) -> Workspace:
+        """Everything that the changes leave alone is shared, parsed as far as it is."""
+        changed = Workspace({**self.changes, **changes}, self.sources)
+        real = {os.path.realpath(path): text for path, text in changes.items()}
+        # A file that is linked into several folders changes in all of them.
+        for path in self._files:
+            if path not in changes and (text := real.get(os.path.realpath(path))) is not None:
+                changed.changes[path] = text
+        stale = {path for path, text in changed.changes.items() if text != self.changes.get(path)}
+        folders = {path.parent for path in stale}
+        changed._files = {path: file for path, file in self._files.items() if path not in stale}
+        changed._names = {k: names for k, names in self._names.items() if k not in folders}
+        changed._modules = {k: m for k, m in self._modules.items() if k[0] not in folders}
+        changed._installed, changed._targets = self._installed, self._targets
+        return changed
+
+    def file(self, path: Path) -> SourceFile:
+        if path not in self._files:
+            text = self.changes.get(path)
+            self._files[path] = SourceFile(path, read_text(path) if text is None else text)
+        return self._files[path]
+
+    def names_in(self, folder: Path) -> list[str]:
+        if folder not in self._names:
+            added = {path.name for path in self.changes if path.parent == folder}
+            try:
+                with os.scandir(folder) as entries:
+                    on_disk = {entry.name for entry in entries if not os.path.isdir(entry)}
+            except OSError as error:
+                if not added:
+                    raise SourceError(folder, f"cannot read it: {error.strerror}") from error
+                on_disk = set()
+            self._names[folder] = sorted(on_disk | added)
+        return self._names[folder]
+
+    def module(self, folder: Path, tofu: bool = False) -> Module:
+        """Raises SourceError. With `tofu`, a .tofu file replaces the .tf file of its name."""
+        tofu = tofu and any(".tofu" in name for name in self.names_in(folder))
+        if (folder, tofu) not in self._modules:
+            try:
+                files = [self.file(folder / name) for name in self._file_names(folder, tofu)]
+                self._modules[folder, tofu] = Module(folder, files)
+            except SourceError as error:
+                self._modules[folder, tofu] = error
+        found = self._modules[folder, tofu]
+        if isinstance(found, SourceError):
+            raise found
+        return found
+
+    def _file_names(self, folder: Path, tofu: bool) -> list[str]:
+        names = [name for name in self.names_in(folder) if is_configuration(name)]
+        for_tofu = {name for name in names if name.endswith((".tofu", ".tofu.json"))}
+        replaced = {".tf".join(name.rsplit(".tofu", 1)) for name in for_tofu}
+        return [name for name in names if name not in (replaced if tofu else for_tofu)]
+
+    def local_target(self, folder: Path, source: str) -> Path | None:
+        if is_local(source):
+            if (folder, source) not in self._targets:
+                real = os.path.realpath(folder / source.replace("\\", "/"))
+                self._targets[folder, source] = Path(real)
+            return self._targets[folder, source]
+        for published, local in self.sources.items():
+            rest = source.partition("?")[0].removeprefix(published)
+            if source.startswith(published) and (not rest or rest.startswith("//")):
+                return Path(os.path.realpath(local / rest.lstrip("/")))
+        return None
+
+    def target(self, root: Path, key: str, caller: Target, call: Declaration) -> Target | None:
+        """Follow a call, whose `key` is the names of the calls that lead to it, joined by dots."""
+        source = call.literal("source")
+        if isinstance(source, str) and (caller.editable or is_local(source)):
+            if folder := self.local_target(caller.folder, source):
+                return Target(folder, caller.editable)
+        installed = self._manifest(root).get(key)
+        if installed is None or not (root / installed).is_dir():
+            return None
+        return Target(Path(os.path.realpath(root / installed)), editable=False)
+
+    def _manifest(self, root: Path) -> dict[str, str]:
+        if root not in self._installed:
+            path = root / ".terraform" / "modules" / "modules.json"
+            try:
+                entries = json.loads(read_text(path))["Modules"]
+                self._installed[root] = {entry["Key"]: str(entry["Dir"]) for entry in entries}
+            except (SourceError, ValueError, KeyError, TypeError):
+                # The calls are then listed as not installed, which `terraform get` cures.
+                self._installed[root] = {}
+        return self._installed[root]
