@@ -1,0 +1,1 @@
+"""What providers know, and when, as data."""

@@ -1,0 +1,136 @@
+"""What schemas do not tell about an attribute: its default, its size, when it is known."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from fnmatch import fnmatchcase
+from functools import cache
+from typing import Any, NamedTuple
+
+from tf_fix.values.versions import Constraint, Version
+
+FOLDER = os.path.join(os.path.dirname(__file__), "data")
+_TABLE_HEADER = "\n[[provider_fact]]\n"
+
+
+class Fact(NamedTuple):
+    """Expressions are HCL over `self`, in which an unset argument is its default or else null."""
+
+    resource: str
+    """A type or a glob, after `data.` for data sources."""
+    attribute: str
+    """Dotted for nested blocks, without indexes."""
+    versions: str = ""
+    when: str | None = None
+    source: str = ""
+    default: str | None = None
+    """The value when the argument is not set."""
+    known: bool = False
+    """Computed, yet known at plan time if the arguments in `needs` are."""
+    needs: tuple[str, ...] = ()
+    """Holds the attribute's own name if the provider alters it even where it is set."""
+    equals: str | None = None
+    """The argument that it equals after apply, provided that the argument is set."""
+    size: str | None = None
+    """Its length after apply, worded for use in a fix."""
+    key: str | None = None
+    """In a set of objects, the attribute that the provider plans."""
+    keys: str | None = None
+    """The values that it plans for `key`."""
+    type: str | None = None
+    identifying: bool = False
+    """Not empty, and different for different resources, like an id."""
+    non_empty: bool = False
+    not_null: bool = False
+    """The plan itself knows that it will not be null."""
+
+    def concerns(self, mode: str, type_: str) -> bool:
+        pattern = self.resource.removeprefix("data.")
+        return (pattern != self.resource) == (mode == "data") and fnmatchcase(type_, pattern)
+
+
+def parse_fact(table: Mapping[str, Any]) -> Fact:
+    """Read a user's `[[provider_fact]]`. Raises ValueError."""
+    from tf_fix.providers.validation import check_fact
+
+    fields = {name.replace("-", "_"): value for name, value in table.items()}
+    check_fact(fields, Fact._fields)
+    return _fact(fields)
+
+
+def _fact(fields: Mapping[str, Any]) -> Fact:
+    return Fact(**{**fields, "needs": tuple(fields.get("needs", ()))})
+
+
+@cache
+def _providers() -> frozenset[str]:
+    return frozenset(name[:-5] for name in os.listdir(FOLDER) if name.endswith(".toml"))
+
+
+@cache
+def _tables(provider: str) -> Sequence[str]:
+    if provider not in _providers():
+        return ()
+    with open(os.path.join(FOLDER, f"{provider}.toml"), encoding="utf-8") as file:
+        return file.read().split(_TABLE_HEADER)[1:]
+
+
+def _listed(names: str | list[str]) -> list[str]:
+    return [names] if isinstance(names, str) else names
+
+
+@cache
+def shipped_facts(provider: str, mentioning: str = "") -> Sequence[Fact]:
+    """Those from the tables that hold some text: a run needs few, and parsing TOML is slow."""
+    wanted = [text for text in _tables(provider) if mentioning in text]
+    if not wanted:
+        return ()
+    import tomllib
+
+    return tuple(
+        _fact({**table, "resource": resource, "attribute": attribute})
+        for table in map(tomllib.loads, wanted)
+        for resource in _listed(table["resource"])
+        for attribute in _listed(table["attribute"])
+    )
+
+
+@cache
+def _covers(versions: str, version: Version | None) -> bool:
+    if not versions:
+        return True
+    return Constraint.parse(versions).allows(version or Constraint().newest())
+
+
+class Facts:
+    """A user's facts, and after them the shipped ones."""
+
+    def __init__(self, extra: Iterable[Fact] = ()) -> None:
+        self.extra = tuple(extra)
+        self._about: dict[tuple[str, str, str, Version | None], Sequence[Fact]] = {}
+        self._keyed: dict[str, Sequence[str]] = {}
+
+    def _matching(self, mode: str, type_: str, mentioning: str) -> Iterable[Fact]:
+        shipped = shipped_facts(type_.partition("_")[0], mentioning)
+        return (fact for fact in (*self.extra, *shipped) if fact.concerns(mode, type_))
+
+    def about(
+        self, mode: str, type_: str, attribute: str, version: Version | None = None
+    ) -> Sequence[Fact]:
+        """`mode` is managed or data. With no version, the facts of the provider's newest."""
+        question = (mode, type_, attribute, version)
+        if question not in self._about:
+            self._about[question] = tuple(
+                fact
+                for fact in self._matching(mode, type_, f'"{attribute}"')
+                if fact.attribute == attribute and _covers(fact.versions, version)
+            )
+        return self._about[question]
+
+    def keyed_attributes(self, type_: str) -> Sequence[str]:
+        """The attributes of a managed resource that have a `keys` fact, in any version."""
+        if type_ not in self._keyed:
+            facts = self._matching("managed", type_, "\nkeys = ")
+            self._keyed[type_] = tuple(dict.fromkeys(f.attribute for f in facts if f.keys))
+        return self._keyed[type_]
