@@ -176,6 +176,10 @@ class ModuleInstance:
         found = self._instantiate(call)
         return [] if isinstance(found, str) else found
 
+    def why_unseen(self, call: Declaration) -> str | None:
+        found = self._instantiate(call)
+        return found if isinstance(found, str) else None
+
     def _instantiate(self, call: Declaration) -> list[ModuleInstance] | str:
         """The instances of a call, or why its module is not in sight."""
         if call not in self._children:

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from tf_fix.evaluate.instances import ModuleInstance
-from tf_fix.rules.rule import Detection, Severity, block_address
+from tf_fix.findings import Severity
+from tf_fix.rules.rule import Detection, block_address
 from tf_fix.values.choices import both
 
 

@@ -3,15 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from hcl_cst import nodes
 from tf_fix.evaluate.instances import ModuleInstance
+from tf_fix.findings import Severity
 from tf_fix.values.model import Unknown
 from tf_fix.workspace.addresses import parse_address, without_keys
 from tf_fix.workspace.modules import Declaration
-
-Severity = Literal["error", "warning"]
 
 
 class Detection(NamedTuple):
@@ -29,6 +28,8 @@ class Detection(NamedTuple):
     notes: tuple[str, ...] = ()
     incurable: str | None = None
     """Why no rewrite is to be tried."""
+    rule: str = ""
+    """The analysis fills it in."""
 
     @property
     def address(self) -> str:

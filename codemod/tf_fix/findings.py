@@ -1,0 +1,101 @@
+"""What a run gives back: plain data, with absolute paths."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+Severity = Literal["error", "warning"]
+
+
+class Location(NamedTuple):
+    """Lines and columns count from 1, in code points. The end is exclusive."""
+
+    path: Path
+    line: int
+    column: int
+    end_line: int
+    end_column: int
+
+
+class TraceStep(NamedTuple):
+    location: Location
+    note: str
+
+
+class Change(NamedTuple):
+    path: Path
+    before: str | None
+    """None for a new file."""
+    after: str
+    executable: bool = False
+    """For a new file."""
+
+
+class Fix(NamedTuple):
+    strategy: str
+    keeps_addresses: bool
+    summary: str
+    notes: tuple[str, ...] = ()
+    """What it assumes, and what to do after it."""
+    needs: str | None = None
+    """What must be passed before it may be written."""
+    applied: bool = False
+    stage: str | None = None
+    """The folder of a new root module, relative to the finding's root."""
+    changes: tuple[Change, ...] = ()
+    """Its own edits, made on top of those of the fixes before it."""
+
+
+class Finding(NamedTuple):
+    rule: str
+    severity: Severity
+    root: Path
+    address: str
+    location: Location
+    message: str
+    source_line: str = ""
+    label: str = ""
+    """Shown under the source line."""
+    trace: tuple[TraceStep, ...] = ()
+    notes: tuple[str, ...] = ()
+    fix: Fix | None = None
+    unfixable: str | None = None
+    """Why there is no fix."""
+
+    @property
+    def identity(self) -> tuple[str, Path, str]:
+        return self.rule, self.root, self.address
+
+    @property
+    def remains(self) -> bool:
+        return not (self.fix and self.fix.applied)
+
+
+class Unchecked(NamedTuple):
+    root: Path
+    address: str
+    reason: str
+
+
+class Problem(NamedTuple):
+    """Something that could not be read or done."""
+
+    path: Path
+    message: str
+    line: int = 0
+    column: int = 0
+    is_fatal: bool = True
+    """False when the run went on with nothing left out."""
+
+
+class Result(NamedTuple):
+    top: Path
+    """The folder that the paths in a diff are relative to."""
+    roots: tuple[Path, ...] = ()
+    findings: tuple[Finding, ...] = ()
+    unchecked: tuple[Unchecked, ...] = ()
+    problems: tuple[Problem, ...] = ()
+    changes: tuple[Change, ...] = ()
+    notes: tuple[str, ...] = ()
+    """For the end of the report, such as the steps of a hand-over."""

@@ -1,0 +1,1 @@
+"""Rewrites: one file for each kind, and the checks that every one must pass."""

@@ -1,0 +1,31 @@
+"""What a kind of rewrite is given, and what it gives back."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from tf_fix.rules.rule import Detection
+from tf_fix.rules.survey import Survey
+from tf_fix.state.renaming import Renaming
+
+
+class Withheld(Exception):
+    """No safe rewrite was found. The message says why, and holds no secret."""
+
+
+class Proposal(NamedTuple):
+    strategy: str
+    summary: str
+    changes: Mapping[Path, str]
+    notes: tuple[str, ...] = ()
+    renamings: tuple[Renaming, ...] = ()
+    """The blocks that get new keys."""
+    alters_arguments: bool = False
+    """Whether it means to change what is deployed, so that old and new are not to be compared."""
+
+
+Fixer = Callable[[Survey, Sequence[Detection]], Iterable[Proposal]]
+"""Gives rewrites for all the detections of one rule at one block, best first, as they are asked
+for. The first that passes every check is taken. It may raise Withheld to say why it has no more."""

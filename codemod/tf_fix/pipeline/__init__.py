@@ -1,0 +1,47 @@
+"""Find, fix, check again, write: the one way from any front end to a result."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from tf_fix.findings import Finding, Result
+from tf_fix.pipeline.describing import problem_of
+from tf_fix.pipeline.finding import find
+from tf_fix.pipeline.options import Options
+from tf_fix.pipeline.stack import with_deep_stack
+from tf_fix.rules.survey import Survey
+from tf_fix.workspace.project import Project
+from tf_fix.workspace.sources import SourceError
+
+Select = Callable[[Finding], bool]
+
+
+def open_survey(options: Options) -> Survey:
+    """Raises SourceError for a path that does not exist, or settings that cannot be read."""
+    return Survey(Project(options.paths, options.settings, options.variables, options.buffers))
+
+
+def run(options: Options, survey: Survey | None = None, select: Select | None = None) -> Result:
+    """`survey` spares opening the project again. Only the findings in `select` get a fix."""
+    try:
+        opened = survey or open_survey(options)
+    except SourceError as error:
+        return Result(error.path.parent, problems=(problem_of(error),))
+    result = with_deep_stack(lambda: _work_out(options, opened, select))
+    if options.mode == "write" and result.changes:
+        from tf_fix.pipeline.writing import write
+
+        return write(result)
+    return result
+
+
+def _work_out(options: Options, survey: Survey, select: Select | None) -> Result:
+    try:
+        result = find(survey)
+    except SourceError as error:
+        return Result(survey.project.base, problems=(problem_of(error),))
+    if options.mode == "find" or not (result.findings or options.states):
+        return result
+    from tf_fix.pipeline.fixing import fix
+
+    return fix(options, survey, result, select)

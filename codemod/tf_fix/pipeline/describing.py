@@ -1,0 +1,68 @@
+"""Turning what the rules detect into findings."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from tf_fix.findings import Finding, Location, Problem, TraceStep, Unchecked
+from tf_fix.rules.rule import Detection
+from tf_fix.rules.survey import Survey
+from tf_fix.rules.trace import trace_of
+from tf_fix.workspace.modules import Place
+from tf_fix.workspace.project import Project
+from tf_fix.workspace.sources import SourceError
+
+
+def location_of(place: Place) -> Location:
+    file = place.file
+    return Location(file.path, *file.position(place.node.start), *file.position(place.node.end))
+
+
+def problem_of(error: SourceError, is_fatal: bool = True) -> Problem:
+    return Problem(error.path, error.message, error.line, error.column, is_fatal)
+
+
+def is_wanted(project: Project, root: Path, detection: Detection) -> bool:
+    """Whether the paths hold its root, its block, or a call that leads to it."""
+    calls = filter(None, (instance.call for instance in detection.instance.ancestry()))
+    files = [block.file.path for block in (detection.declaration, *calls)]
+    unit = detection.instance.run.deployment.unit
+    is_named = any(map(project.is_named, (unit or root, root, *files)))
+    return is_named and not project.is_excluded(files[0])
+
+
+def finding_of(root: Path, detections: Sequence[Detection]) -> Finding:
+    first = detections[0]
+    place = Place(first.instance.module, first.node)
+    location = location_of(place)
+    steps = trace_of(first.cause, first.node, first.instance) if first.cause else []
+    notes = [note for detection in detections for note in detection.notes]
+    deployments = [found.instance.run.deployment for found in detections]
+    if names := list(dict.fromkeys(d.name for d in deployments if d.declared)):
+        notes.append(f"in the deployment{'s' * (len(names) > 1)} {', '.join(names)}")
+    line = place.file.text.split("\n", location.line)[location.line - 1]
+    return Finding(
+        first.rule,
+        first.severity,
+        root,
+        first.address,
+        location,
+        first.message,
+        line.removeprefix("\ufeff").removesuffix("\r"),
+        first.label,
+        tuple(TraceStep(location_of(place), note) for place, note in steps),
+        tuple(dict.fromkeys(notes)),
+    )
+
+
+def findings_in(survey: Survey, root: Path) -> Iterator[Finding]:
+    for detections in survey.analysis(root).detections.values():
+        if wanted := [found for found in detections if is_wanted(survey.project, root, found)]:
+            yield finding_of(root, wanted)
+
+
+def unchecked_in(survey: Survey, root: Path) -> Iterator[Unchecked]:
+    for address, (block, reason) in survey.analysis(root).unchecked.items():
+        if survey.project.is_named(root) or survey.project.is_named(block):
+            yield Unchecked(root, address, reason)

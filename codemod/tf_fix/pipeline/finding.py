@@ -1,0 +1,33 @@
+"""Analysing every root of a project."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from tf_fix.findings import Problem, Result
+from tf_fix.pipeline.describing import findings_in, problem_of, unchecked_in
+from tf_fix.rules.survey import Survey
+
+
+def find(survey: Survey) -> Result:
+    project = survey.project
+    parts = [_find_in(survey, root) for root in project.roots]
+    problems = [problem for part in parts for problem in part.problems]
+    problems += map(problem_of, project.repository.problems)
+    if not project.roots:
+        problems.append(Problem(project.base, "there is no Terraform module here", is_fatal=False))
+    findings = (finding for part in parts for finding in part.findings)
+    return Result(
+        project.top,
+        tuple(project.roots),
+        tuple(sorted(findings, key=lambda found: (found.location, found.root, found.address))),
+        tuple(block for part in parts for block in part.unchecked),
+        tuple(dict.fromkeys(problems)),
+    )
+
+
+def _find_in(survey: Survey, root: Path) -> Result:
+    findings = tuple(findings_in(survey, root))
+    problems = [problem_of(error) for error in survey.analysis(root).problems.values()]
+    problems += [problem_of(error, is_fatal=False) for error in survey.project.warnings.values()]
+    return Result(root, (root,), findings, tuple(unchecked_in(survey, root)), tuple(problems))

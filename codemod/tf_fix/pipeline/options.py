@@ -1,0 +1,30 @@
+"""What a front end asks of a run."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
+
+from tf_fix.state.coverage import StateOption
+
+Mode = Literal["find", "show", "safe", "write"]
+"""`find` works out no fixes. `show` puts them all in the changes, `safe` only those that may be
+written, and `write` writes those."""
+
+
+class Options(NamedTuple):
+    paths: tuple[Path, ...] = (Path("."),)
+    mode: Mode = "show"
+    settings: Mapping[str, Any] = {}
+    """Fields of Settings that the command line gives. A tuple adds to the file's."""
+    variables: tuple[Path | tuple[str, str], ...] = ()
+    """`--var-file` (absolute) and `--var`, in order."""
+    states: tuple[StateOption, ...] = ()
+    pull_state: bool = False
+    no_state: bool = False
+    verify: bool = False
+    buffers: Mapping[Path, str] = {}
+    """The text of files that differ from the disk, or are not on it."""
+    within: Path | None = None
+    """Leave out any fix that edits another file than this."""

@@ -1,0 +1,72 @@
+"""The fixes that a run has worked out so far."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Mapping
+from pathlib import Path
+
+from tf_fix.findings import Change, Finding, Fix, Problem, Result
+from tf_fix.pipeline.options import Options
+from tf_fix.rules.survey import Survey
+from tf_fix.state.given import GivenStates
+from tf_fix.workspace.workspace import Workspace
+
+Identity = tuple[str, Path, str]
+
+
+class Progress:
+    def __init__(
+        self, options: Options, survey: Survey, states: GivenStates, found: Result
+    ) -> None:
+        self.options = options
+        self.states = states
+        self.original = survey
+        self.survey = survey
+        """With the accepted fixes in it."""
+        self.findings: dict[Identity, Finding] = {f.identity: f for f in found.findings}
+        self.accepted: set[Identity] = set()
+        self.executables: set[Path] = set()
+        self.problems: list[Problem] = list(found.problems)
+        self.notes: list[str] = []
+        self._found = found
+
+    def changes_to(self, later: Survey) -> tuple[Change, ...]:
+        return _changes(self.survey.workspace, later.workspace, self.executables)
+
+    def offer(self, identities: Collection[Identity], fix: Fix, later: Survey) -> bool:
+        """Record a fix for some findings, and go on from `later` if the mode accepts it."""
+        changes = self.changes_to(later)
+        within = self.options.within
+        if within and any(change.path.resolve() != within.resolve() for change in changes):
+            fix = fix._replace(needs=fix.needs or "it edits other files: run tf-fix --write")
+        accepts = not fix.needs or self.options.mode == "show"
+        fix = fix._replace(changes=changes, applied=accepts and self.options.mode != "show")
+        for identity in identities:
+            self.amend(identity, fix=fix, unfixable=None)
+        if accepts:
+            self.survey = later
+            self.accepted.update(identities)
+        return accepts
+
+    def amend(self, identity: Identity, **fields: object) -> None:
+        self.findings[identity] = self.findings[identity]._replace(**fields)  # type: ignore[arg-type]
+
+    def result(self) -> Result:
+        return self._found._replace(
+            findings=tuple(self.findings.values()),
+            problems=tuple(dict.fromkeys(self.problems)),
+            changes=_changes(self.original.workspace, self.survey.workspace, self.executables),
+            notes=tuple(dict.fromkeys(self.notes)),
+        )
+
+
+def _changes(before: Workspace, after: Workspace, executables: set[Path]) -> tuple[Change, ...]:
+    """A file that is linked into several folders is listed once, where it really is."""
+    changes: dict[Path, Change] = {}
+    texts: Mapping[Path, str] = after.changes
+    for path, text in sorted(texts.items()):
+        exists = path in before.changes or path.exists()
+        old = before.file(path).text if exists else None
+        if old != text:
+            changes[path.resolve()] = Change(path.resolve(), old, text, path in executables)
+    return tuple(changes.values())

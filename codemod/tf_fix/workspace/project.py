@@ -1,0 +1,140 @@
+"""What one run looks at: the named paths, the roots that reach them, and their settings."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cache, cached_property
+from pathlib import Path
+from typing import Any
+
+from tf_fix.providers.facts import Facts
+from tf_fix.workspace.deployments import Deployment, deployments_of
+from tf_fix.workspace.repository import Repository, git_top
+from tf_fix.workspace.settings import Settings, find_settings
+from tf_fix.workspace.sources import SourceError
+from tf_fix.workspace.workspace import Workspace
+
+
+def common_folder(paths: Iterable[Path]) -> Path:
+    return Path(os.path.commonpath(list(paths)))
+
+
+def _resolved(path: Path) -> Path:
+    """A linked file belongs to the folder that it is linked into."""
+    if path.is_dir():
+        return Path(os.path.realpath(path))
+    return Path(os.path.realpath(path.absolute().parent), path.name)
+
+
+@cache
+def _matcher(patterns: tuple[str, ...]) -> Callable[[str], bool]:
+    from pathspec import GitIgnoreSpec
+
+    return GitIgnoreSpec.from_lines(pattern.removeprefix("./") for pattern in patterns).match_file
+
+
+class Project:
+    def __init__(
+        self,
+        paths: Sequence[Path],
+        given: Mapping[str, Any] | None = None,
+        variables: Sequence[Path | tuple[str, str]] = (),
+        buffers: Mapping[Path, str] | None = None,
+    ) -> None:
+        """Raises SourceError.
+
+        `given` are settings from the command line, `variables` its `--var-file` and `--var`
+        options in order, and `buffers` the text of files that differ from the disk.
+        """
+        self.paths = [_resolved(path) for path in paths]
+        buffers = {_resolved(path): text for path, text in (buffers or {}).items()}
+        for path in self.paths:
+            if not path.exists() and path not in buffers:
+                raise SourceError(path, "there is no such file or folder")
+        self._given = dict(given or {})
+        self._variables = variables
+        self._settings: dict[Path, Settings] = {}
+        self._deployments: dict[Path, list[Deployment]] = {}
+        self._facts: dict[Path | None, Facts] = {}
+        self.warnings: dict[Path, SourceError] = {}
+        self.folders = [path if path.is_dir() else path.parent for path in self.paths]
+        self.base = common_folder(self.folders)
+        self.settings = self.settings_for(self.base)
+        self.workspace = Workspace(buffers, self.settings.sources)
+
+    def settings_for(self, folder: Path) -> Settings:
+        if folder not in self._settings:
+            found = find_settings(folder)
+            lists = {k: getattr(found, k) + v for k, v in self._given.items() if type(v) is tuple}
+            self._settings[folder] = found._replace(**{**self._given, **lists})
+        return self._settings[folder]
+
+    @cached_property
+    def repository(self) -> Repository:
+        if top := git_top(self.base):
+            return Repository(self.workspace, top, self.folders)
+        if len(self.folders) > 1 and self.base not in self.folders:
+            near = Repository(self.workspace, self.folders[0], self.folders)
+        else:
+            near = Repository(self.workspace, self.base, self.folders)
+        reached = {callee for folder in near.folders for callee in near.reached_from(folder)}
+        top = common_folder([self.base, *filter(Path.is_dir, reached)])
+        return near if top == near.top else Repository(self.workspace, top, self.folders)
+
+    @property
+    def top(self) -> Path:
+        return self.repository.top
+
+    def is_named(self, path: Path) -> bool:
+        """Whether it is one of the paths, or lies under one."""
+        return any(path.is_relative_to(named) for named in self.paths)
+
+    def is_excluded(self, path: Path, is_folder: bool = False) -> bool:
+        patterns = self.settings.exclude
+        if not patterns or (is_folder and path in self.paths):
+            return False
+        starts = (self.settings.folder, Path.cwd(), *self.folders)
+        names = (path.relative_to(s).as_posix() for s in starts if path.is_relative_to(s))
+        return any(_matcher(patterns)(name + "/" * is_folder) for name in names)
+
+    @cached_property
+    def modules(self) -> list[Path]:
+        """The folders with a module that the paths name or hold."""
+        units = self.repository.units.items()
+        deployed = (source for source, us in units if any(self.is_named(u.folder) for u in us))
+        named = (f for f in self.repository.folders if f in self.folders or self.is_named(f))
+        return sorted(f for f in {*named, *deployed} if not self.is_excluded(f, is_folder=True))
+
+    @cached_property
+    def roots(self) -> list[Path]:
+        roots = {*self.roots_using(self.modules), *(self.modules if self.settings.library else ())}
+        return sorted(root for root in roots if not self.is_excluded(root, is_folder=True))
+
+    def roots_using(self, folders: Iterable[Path]) -> list[Path]:
+        """The roots that are, or lead to, any of these folders, whether named or not."""
+        declared = (entry.root for entry in self.settings.deployment)
+        return self.repository.roots_of(set(folders), declared)
+
+    def deployments(self, root: Path) -> list[Deployment]:
+        """Raises SourceError."""
+        if root not in self._deployments:
+            settings = self.settings_for(root)
+            entries = tuple(dict.fromkeys((*settings.deployment, *self.settings.deployment)))
+            self._deployments[root] = deployments_of(
+                self.workspace,
+                root,
+                self.top,
+                settings._replace(deployment=entries),
+                self.repository.units.get(root, ()),
+                self._variables,
+                lambda warning: self.warnings.update({warning.path: warning}),
+            )
+        return self._deployments[root]
+
+    def facts(self, root: Path) -> Facts:
+        settings = self.settings_for(root)
+        holder = settings.folder if settings.provider_fact else None
+        if holder not in self._facts:
+            self._facts[holder] = Facts(settings.provider_fact)
+        return self._facts[holder]
