@@ -1,4 +1,4 @@
-"""Function calls, and `try` and `can`, which get their arguments unevaluated."""
+"""Function calls, and `try`, `can` and `convert`, which get their arguments unevaluated."""
 
 from __future__ import annotations
 
@@ -11,6 +11,7 @@ from tf_fix.evaluate.losses import lost, quoted
 from tf_fix.evaluate.scope import Evaluate, Scope
 from tf_fix.values.choices import attempt, choose, distribute, doubt, members_of, options_of
 from tf_fix.values.contents import contents, contents_of
+from tf_fix.values.conversion import convert
 from tf_fix.values.model import (
     FALSE,
     TRUE,
@@ -24,6 +25,7 @@ from tf_fix.values.model import (
 )
 from tf_fix.values.types import ANY, BOOL, SEQUENCES
 from tf_fix.workspace.references import traversals
+from tf_fix.workspace.type_expressions import read_type
 
 
 def evaluate_call(node: nodes.Call, scope: Scope, evaluate: Evaluate) -> Value:
@@ -32,6 +34,9 @@ def evaluate_call(node: nodes.Call, scope: Scope, evaluate: Evaluate) -> Value:
         return _try(node, node.arguments, scope, evaluate)
     if name == "can" and len(node.arguments) == 1:
         return _can(node, scope, evaluate)
+    if name == "convert" and len(node.arguments) == 2:
+        type_ = read_type(node.arguments[1], lambda default: evaluate(default, scope))
+        return convert(evaluate(node.arguments[0], scope), type_)
     arguments = [evaluate(argument, scope) for argument in node.arguments]
     function = find_function(name)
     if function is None:

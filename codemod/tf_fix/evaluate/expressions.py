@@ -63,10 +63,14 @@ def _get_attr(node: nodes.GetAttr, scope: Scope) -> Value:
     if isinstance(source, nodes.Name):
         if source.name not in scope.names:
             return scope.namespace.resolve(f"{source.name}.{node.name}")
-    elif isinstance(source, nodes.GetAttr) and isinstance(root := source.source, nodes.Name):
-        if root.name in ("data", "ephemeral", "resource") and root.name not in scope.names:
-            address = f"{root.name}.{source.name}.{node.name}"
-            return scope.namespace.resolve(address.removeprefix("resource."))
+    elif (
+        isinstance(source, nodes.GetAttr)
+        and isinstance(root := source.source, nodes.Name)
+        and root.name in ("data", "ephemeral", "resource")
+        and root.name not in scope.names
+    ):
+        address = f"{root.name}.{source.name}.{node.name}"
+        return scope.namespace.resolve(address.removeprefix("resource."))
     return access.attribute(evaluate(source, scope), node.name)
 
 

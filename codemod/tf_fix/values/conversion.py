@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from decimal import Decimal
 
 from tf_fix.values import types
+from tf_fix.values.arithmetic import MOST_DIGITS, TOO_MANY_DIGITS
 from tf_fix.values.choices import distribute, opaque_collection
 from tf_fix.values.contents import is_open
 from tf_fix.values.model import (
@@ -28,9 +29,10 @@ from tf_fix.values.model import (
 )
 from tf_fix.values.refinements import with_bounds
 from tf_fix.values.sets import blurring_unknown, set_value
-from tf_fix.values.types import ANY, ANY_OBJECT, MAPPINGS, PRIMITIVES, SEQUENCES, Type
+from tf_fix.values.types import ANY, ANY_OBJECT, MAPPINGS, NUMBER, PRIMITIVES, SEQUENCES, Type
 
-_NUMERAL = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d{1,6})?", re.ASCII)
+_NUMERAL = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
+_EXOTIC_NUMERAL = re.compile(r"[+-]?([Ii]nf|[\d.]+[pP][+-]?\d+)", re.ASCII)
 _TRUTHS = {"true": True, "1": True, "false": False, "0": False}
 
 
@@ -49,6 +51,23 @@ def convert(value: Value, target: Type, refining: bool = True) -> Value:
     if isinstance(value, Opaque):
         return _convert_opaque(value, target, refining)
     return distribute(lambda option: convert(option, target, refining), value)
+
+
+def parse_number(text: str) -> Value:
+    if not _NUMERAL.fullmatch(text):
+        if _EXOTIC_NUMERAL.fullmatch(text):
+            return Opaque(NUMBER)
+        raise EvaluationError("a string is not a number")
+    if len(text) > MOST_DIGITS or len(text.lower().partition("e")[2]) > 9:
+        return Opaque(NUMBER, blind=TOO_MANY_DIGITS)
+    return bounded_number(Decimal(text))
+
+
+def bounded_number(amount: Number) -> Value:
+    """A number from the outside, which may be too long to work with."""
+    if abs(Decimal(amount).adjusted()) > MOST_DIGITS:
+        return Opaque(NUMBER, blind=TOO_MANY_DIGITS)
+    return number(amount)
 
 
 def number_text(amount: Number) -> str:
@@ -101,7 +120,7 @@ def _convert_known(value: Known, target: Type, refining: bool) -> Value:
     return list_value(items, element)
 
 
-def _convert_primitive(value: Known, target: Type) -> Known:
+def _convert_primitive(value: Known, target: Type) -> Value:
     match value.kind, target.kind:
         case (kind, wanted) if kind == wanted:
             return value
@@ -109,8 +128,8 @@ def _convert_primitive(value: Known, target: Type) -> Known:
             return string(number_text(value.data))
         case "bool", "string":
             return string("true" if value.data else "false")
-        case "string", "number" if _NUMERAL.fullmatch(value.data):
-            return number(Decimal(value.data))
+        case "string", "number":
+            return parse_number(value.data)
         case "string", "bool" if value.data in _TRUTHS:
             return boolean(_TRUTHS[value.data])
     raise _mismatch(value.kind, target)

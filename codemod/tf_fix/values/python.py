@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import unicodedata
 from collections.abc import Mapping
 from decimal import Decimal
 from typing import Any
@@ -24,7 +25,7 @@ def from_python(data: Any) -> Value:
     """Lists become tuples and dicts objects, as in `jsondecode`. A Value passes as it is."""
     match data:
         case str():
-            return string(data)
+            return string(data if data.isascii() else unicodedata.normalize("NFC", data))
         case None:
             return NULL
         case bool():

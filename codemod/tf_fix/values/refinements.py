@@ -11,6 +11,9 @@ from tf_fix.values.types import ANY
 # Nothing that follows one of these can combine with it into another character.
 _SAFE_ENDINGS = frozenset(" \t-_:;/\\,.(){}[]|?!~@#$%^&*+\"'")
 
+UNSEEN_PREFIX = "\0-"
+"""Stands for a prefix that Terraform has and the source does not show."""
+
 
 def with_prefix(unknown: Unknown, prefix: str) -> Unknown:
     safe = prefix if prefix[-1:] in _SAFE_ENDINGS else prefix[:-1]

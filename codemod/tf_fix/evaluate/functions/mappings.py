@@ -104,7 +104,8 @@ def lookup(context: Context, mapping: Value, key: Value, *default: Value) -> Val
         return index(mapping, key)
     fallback = default[0] if is_null(default[0]) else convert(default[0], element)
     if isinstance(mapping, Known) and isinstance(key, Known):
-        return mapping.data.get(key.data, fallback)
+        found: Value = mapping.data.get(key.data, fallback)
+        return found
     if isinstance(mapping, Known) and not mapping.data:
         return fallback
     present = doubt("the key of a lookup is present")

@@ -15,6 +15,9 @@ from tf_fix.workspace.engine import Engine
 
 MOST_ELEMENTS = 100_000
 MOST_CHARACTERS = 10_000_000
+TOO_MANY_CHARACTERS = f"a string has more than {MOST_CHARACTERS:,} characters"
+TOO_DEEP = "a value is nested too deeply"
+OUT_OF_STEPS = "working it out takes too many steps"
 
 
 class Context(Protocol):
@@ -29,6 +32,9 @@ class Context(Protocol):
     def render(self, template: str, variables: Known) -> Value:
         """Evaluate the text of a template."""
 
+    def spend(self, steps: int) -> bool:
+        """Count work, and tell whether any budget is left."""
+
     def impure(self, name: str) -> Value:
         """The string that a function gives only during apply."""
 
@@ -36,9 +42,20 @@ class Context(Protocol):
 class NotInSight(Exception):
     """Terraform will have the result, but we do not work it out. The result is opaque."""
 
+    def result(self, type_: Type) -> Opaque:
+        return Opaque(type_)
+
 
 class OverBudget(NotInSight):
     """Working it out would cost too much. The report says so, with this message."""
+
+    def result(self, type_: Type) -> Opaque:
+        return Opaque(type_, blind=str(self))
+
+
+def text_within_budget(size: int) -> None:
+    if size > MOST_CHARACTERS:
+        raise OverBudget(TOO_MANY_CHARACTERS)
 
 
 class Function(NamedTuple):
@@ -65,8 +82,9 @@ def pure(
 ) -> Callable[[_Body], _Body]:
     """Declare a function that needs all of its arguments, and gets them as Python data.
 
-    `rest` is the type of any further arguments. `refine` says what Terraform knows of the
-    result when an argument holds an unknown. The body raises EvaluationError or NotInSight.
+    `rest` is the type of any further arguments. `nullable` lets those of type `any` be null.
+    `refine` says what Terraform knows of the result when an argument holds an unknown.
+    The body raises EvaluationError or NotInSight.
     """
 
     def register(body: _Body) -> _Body:
@@ -74,9 +92,10 @@ def pure(
             extra = len(given) - len(parameters)
             if extra < 0 or (extra and rest is None):
                 raise EvaluationError(f"{name} takes {len(parameters)} arguments")
-            if not nullable and any(map(is_null, given)):
-                raise EvaluationError(f"an argument of {name} is null")
             wanted = (*parameters, *[rest or ANY] * extra)
+            for argument, type_ in zip(given, wanted, strict=True):
+                if is_null(argument) and not (nullable and type_ == ANY):
+                    raise EvaluationError(f"an argument of {name} is null")
             arguments = list(map(convert, given, wanted))
             type_ = returns if isinstance(returns, Type) else returns(arguments)
             found = contents_of(arguments)
@@ -87,10 +106,15 @@ def pure(
                 return Opaque(type_, blind=found.blind, marks=found.marks)
             try:
                 result = body(*[context] * with_context, *map(to_python, arguments))
+                text_within_budget(len(result) if isinstance(result, str) else 0)
+                return convert(from_python(result), type_).marked(found.marks)
             except NotInSight as reason:
-                blind = str(reason) if isinstance(reason, OverBudget) else None
-                return Opaque(type_, blind=blind, marks=found.marks)
-            return convert(from_python(result), type_).marked(found.marks)
+                return reason.result(type_).marked(found.marks)
+            except UnicodeError:
+                # Go's strings can hold bytes that Python's cannot.
+                return Opaque(type_, marks=found.marks)
+            except RecursionError:
+                return Opaque(type_, blind=TOO_DEEP, marks=found.marks)
 
         FUNCTIONS[name] = Function(call, injective)
         return body
@@ -98,7 +122,9 @@ def pure(
     return register
 
 
-def structural(name: str, least: int = 1, most: int | None = 1) -> Callable[[_Body], _Body]:
+def structural(
+    name: str, least: int = 1, most: int | None = 1, injective: bool = True
+) -> Callable[[_Body], _Body]:
     """Declare a function that gets the context and values, which are never a Choice."""
 
     def register(body: _Body) -> _Body:
@@ -110,11 +136,11 @@ def structural(name: str, least: int = 1, most: int | None = 1) -> Callable[[_Bo
                 marks |= argument.marks
             try:
                 result: Value = body(context, *given)
-            except OverBudget as reason:
-                result = Opaque(blind=str(reason))
+            except NotInSight as reason:
+                result = reason.result(ANY)
             return result if name == "nonsensitive" else result.marked(marks)
 
-        FUNCTIONS[name] = Function(call, injective=True)
+        FUNCTIONS[name] = Function(call, injective)
         return body
 
     return register

@@ -152,7 +152,7 @@ def slice_(context: Context, sequence: Value, start: Value, end: Value) -> Value
     if not 0 <= first <= last or (sized and last > len(items)):
         raise EvaluationError("the bounds of slice are out of range")
     if isinstance(sequence, Known):
-        return _like(sequence, items[first:last])
+        return _like(sequence, sequence.data[first:last])
     if isinstance(sequence, Unknown):
         return sequence.derive(types.tuple_of(items[first:last]) if sized else sequence.type, True)
     return pooled("list", [sequence]) if last > first else tuple_value(())

@@ -42,9 +42,14 @@ def pooled(kind: str, collections: Sequence[Value]) -> Opaque:
 
 def whole_number(value: Value) -> int:
     amount = convert(value, NUMBER)
-    if not isinstance(amount, Known) or not isinstance(amount.data, int):
+    return integer(amount.data if isinstance(amount, Known) else None)
+
+
+def integer(amount: object) -> int:
+    """An argument that Terraform reads into a machine word."""
+    if not isinstance(amount, int) or not -(2**63) <= amount < 2**63:
         raise EvaluationError("a whole number is required")
-    return amount.data
+    return amount
 
 
 def within_budget(size: int) -> None:
