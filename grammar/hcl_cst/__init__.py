@@ -1,0 +1,33 @@
+"""A lossless syntax tree for HCL: `parse(text).code == text`."""
+
+from __future__ import annotations
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from hcl_cst import nodes
+from hcl_cst.errors import ParseError
+from hcl_cst.parser import parse, parse_expression, parse_template
+
+if TYPE_CHECKING:
+    from hcl_cst import build
+    from hcl_cst.rewriter import Rewriter
+
+__all__ = [
+    "ParseError",
+    "Rewriter",
+    "build",
+    "nodes",
+    "parse",
+    "parse_expression",
+    "parse_template",
+]
+
+
+def __getattr__(name: str) -> Any:
+    """Load what only writing needs when it is first used."""
+    if name == "build":
+        return import_module("hcl_cst.build")
+    if name == "Rewriter":
+        return import_module("hcl_cst.rewriter").Rewriter
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -1,0 +1,88 @@
+"""Syntax errors, and the words for them."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+
+from hcl_cst import tokens
+from hcl_cst.positions import LineIndex
+from hcl_cst.tokens import Token
+
+MAX_DEPTH = 500
+TOO_DEEP = f"this is nested more than {MAX_DEPTH} levels deep"
+
+_CONFLICT_MARKERS = ("<" * 7, "=" * 7, ">" * 7, "|" * 7)
+_KINDS = {
+    tokens.NAME: "a name",
+    tokens.NUMBER: "a number",
+    tokens.NEWLINE: "the end of the line",
+    tokens.END: "the end of the text",
+    tokens.OPEN_QUOTE: "a quoted string",
+    tokens.CLOSE_QUOTE: "the closing quote",
+    tokens.OPEN_HEREDOC: "a heredoc",
+    tokens.CLOSE_HEREDOC: "the end of the heredoc",
+    tokens.QUOTED_TEXT: "text",
+    tokens.RAW_TEXT: "text",
+}
+_EXPRESSION_STARTS = frozenset(
+    [tokens.NAME, tokens.NUMBER, tokens.OPEN_QUOTE, tokens.OPEN_HEREDOC, *"([{-!"]
+)
+
+
+class ParseError(ValueError):
+    """`line` and `column` count from 1, and `offset` counts characters from 0."""
+
+    def __init__(self, message: str, line: int, column: int, offset: int) -> None:
+        super().__init__(message, line, column, offset)
+        self.message, self.line, self.column, self.offset = message, line, column, offset
+
+    def __str__(self) -> str:
+        return f"line {self.line}, column {self.column}: {self.message}"
+
+
+class Invalid(Exception):
+    """A syntax error that is found where the source text is not at hand."""
+
+    def __init__(self, message: str, offset: int) -> None:
+        super().__init__(message, offset)
+        self.message, self.offset = message, offset
+
+
+def error_at(text: str, offset: int, message: str) -> ParseError:
+    line_start = text.rfind("\n", 0, offset) + 1
+    if text.startswith(_CONFLICT_MARKERS, line_start):
+        offset = line_start
+        message = "this line is a merge-conflict marker: resolve the conflict first"
+    return ParseError(message, *LineIndex(text).position(offset), offset)
+
+
+def unexpected(token: Token, expected: Collection[str]) -> str:
+    """Say what could have come in a token's place."""
+    kinds = set(expected)
+    wanted = []
+    if kinds >= _EXPRESSION_STARTS:
+        wanted.append("an expression")
+        kinds -= _EXPRESSION_STARTS | {"for", "*"}
+    if tokens.RAW_TEXT in kinds:
+        # Only the lexer knows that more text cannot come here.
+        kinds -= {tokens.RAW_TEXT, tokens.QUOTED_TEXT, "${"}
+        if kinds == {"%{"}:
+            wanted.append("`%{ endif }` or `%{ endfor }`")
+        kinds.discard("%{")
+    wanted += sorted({_KINDS.get(kind, f"`{kind}`") for kind in kinds})
+    listed = " or ".join([", ".join(wanted[:-1]), wanted[-1]] if wanted[1:] else wanted)
+    return f"expected {listed}, but found {_found(token)}"
+
+
+def _found(token: Token) -> str:
+    if not token.text:
+        return _KINDS[tokens.END]
+    if token.kind in _KINDS and token.kind not in (tokens.NAME, tokens.NUMBER):
+        return _KINDS[token.kind]
+    return f"`{token.text[:40]}`"
+
+
+def character_name(character: str) -> str:
+    if character.isprintable() and not character.isspace() and character != "`":
+        return f"`{character}`"
+    return f"the character U+{ord(character):04X}"

@@ -1,0 +1,39 @@
+"""From text to trees."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from hcl_cst import lalr, lexer
+from hcl_cst.errors import Invalid, error_at
+from hcl_cst.nodes import Expression, File, Template
+
+
+def parse(text: str) -> File:
+    """A file in HCL's native syntax. Its `code` is the text."""
+    return parse_span(text, 0, len(text))
+
+
+def parse_span(text: str, start: int, stop: int) -> File:
+    """Some whole lines of a body as if they were a file, but with offsets in all of the text."""
+    file: File = _parse("file", lexer.BODY, text, start, stop)
+    return file
+
+
+def parse_expression(text: str) -> Expression:
+    """One expression, in which newlines do not matter. What trails it is not kept."""
+    expression: Expression = _parse("lone_expression", lexer.BRACKETS, text, 0, len(text))
+    return expression
+
+
+def parse_template(text: str) -> Template:
+    """A template with no quotes around it, such as the file that `templatefile` reads."""
+    template: Template = _parse("lone_template", lexer.TEMPLATE, text, 0, len(text))
+    return template
+
+
+def _parse(rule: str, mode: int, text: str, start: int, stop: int) -> Any:
+    try:
+        return lalr.run(rule, lexer.tokenize(text, mode, start, stop))
+    except Invalid as invalid:
+        raise error_at(text, invalid.offset, invalid.message) from None
