@@ -1,0 +1,69 @@
+"""The `tf-fix` command. It runs on every save, so each mode is imported only when it is chosen."""
+
+from __future__ import annotations
+
+import os
+from argparse import Namespace
+from collections.abc import Sequence
+
+from tf_fix.cli.arguments import UsageError, parse_arguments
+from tf_fix.cli.status import BROKEN_PIPE, INTERRUPTED, TROUBLE
+from tf_fix.cli.streams import abandon_output, complain, flush_output
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    try:
+        status = _run(argv)
+        flush_output()
+        return status
+    except KeyboardInterrupt:
+        complain("interrupted")
+        return INTERRUPTED
+    except BrokenPipeError:
+        abandon_output()
+        return BROKEN_PIPE
+    except UsageError as error:
+        complain(str(error))
+    except OSError as error:
+        abandon_output()
+        complain(": ".join(str(part) for part in (error.filename, error.strerror or error) if part))
+    except Exception as error:
+        if os.environ.get("TF_FIX_DEBUG"):
+            raise
+        # Its text is left out, since it may quote a value from a state.
+        complain(f"this is a bug in tf-fix ({type(error).__name__}); TF_FIX_DEBUG=1 shows where")
+    return TROUBLE
+
+
+def _run(argv: Sequence[str] | None) -> int:
+    try:
+        arguments = parse_arguments(argv)
+    except SystemExit as finished:
+        return int(finished.code or 0)
+    return _dispatch(arguments)
+
+
+def _dispatch(arguments: Namespace) -> int:
+    if arguments.stdin_filename:
+        from tf_fix.cli.save import format_on_save
+
+        return format_on_save(arguments)
+    if arguments.lsp:
+        from tf_fix.lsp import serve
+
+        return serve(arguments)
+    if arguments.batch:
+        from tf_fix.cli.batch import run_batch_command
+
+        return run_batch_command(arguments)
+    if arguments.explain:
+        from tf_fix.cli.explain import explain_rule
+
+        return explain_rule(arguments.explain)
+    if arguments.why:
+        from tf_fix.cli.explain import explain_block
+
+        return explain_block(arguments)
+    from tf_fix.cli.check import check
+
+    return check(arguments)

@@ -1,0 +1,126 @@
+"""Checking the command line, and turning it into what the pipeline takes."""
+
+from __future__ import annotations
+
+import os
+import sys
+from argparse import Namespace
+from collections.abc import Sequence
+from pathlib import Path
+
+from tf_fix.cli.parser import make_parser
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from tf_fix.pipeline.options import Mode, Options
+
+_MODES = ("stdin_filename", "lsp", "batch", "why", "explain", "update_baseline")
+_CHANGES_NOTHING = ("diff", "write", "verify", "pull_state")
+_EXCLUDES = {
+    "diff": ("write",),
+    "no_state": ("state", "pull_state"),
+    "stdin_filename": ("diff", "write"),
+    "lsp": ("diff", "write", "format"),
+    "why": (*_CHANGES_NOTHING, "state", "format"),
+    "explain": (*_CHANGES_NOTHING, "format"),
+    "update_baseline": _CHANGES_NOTHING,
+}
+_NEEDS = {"out": "batch", "branch": "batch", "timeout": "batch", "shard": "batch", "push": "branch"}
+_PLAIN_SETTINGS = ("library", "strict", "split", "exit_zero", "fail_on", "format", "jobs")
+
+
+class UsageError(Exception):
+    """A command line that makes no sense."""
+
+
+def parse_arguments(argv: Sequence[str] | None = None) -> Namespace:
+    """Raises UsageError, or SystemExit once argparse has printed its help or an error."""
+    words = list(sys.argv[1:] if argv is None else argv)
+    # Paths may stand between options, and parse_intermixed_args mishandles `--` before 3.13.
+    end = words.index("--") if "--" in words else len(words)
+    arguments = make_parser().parse_intermixed_args(words[:end])
+    arguments.paths = [*arguments.paths, *words[end + 1 :]]
+    arguments.variables = arguments.variables or []
+    _check_flags(arguments)
+    _check_paths(arguments)
+    if arguments.ignore:
+        check_rules(arguments.ignore)
+    return arguments
+
+
+def _flag(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+
+def _check_flags(arguments: Namespace) -> None:
+    given = [name for name, value in vars(arguments).items() if value]
+    for name in given:
+        excluded = (*_EXCLUDES.get(name, ()), *(_MODES if name in _MODES else ()))
+        if other := next((o for o in excluded if o != name and o in given), None):
+            raise UsageError(f"{_flag(name)} cannot be used with {_flag(other)}")
+        if name in _NEEDS and _NEEDS[name] not in given:
+            raise UsageError(f"{_flag(name)} needs {_flag(_NEEDS[name])}")
+
+
+def _check_paths(arguments: Namespace) -> None:
+    if arguments.stdin_filename:
+        if arguments.paths not in ([], ["-"]):
+            raise UsageError("--stdin-filename reads standard input, so its only PATH is -")
+    elif "-" in arguments.paths:
+        raise UsageError("- needs --stdin-filename FILE, to say which module the text is part of")
+    elif "" in arguments.paths:
+        raise UsageError("a PATH is empty")
+    for mode in ("lsp", "batch", "explain"):
+        if getattr(arguments, mode) and arguments.paths:
+            raise UsageError(f"{_flag(mode)} takes no PATH")
+    for variable in arguments.variables:
+        if isinstance(variable, Path) and not os.path.exists(variable):
+            raise UsageError(f"--var-file {variable}: there is no such file")
+
+
+def check_rules(names: Sequence[str]) -> None:
+    """Raises UsageError."""
+    from tf_fix.rules import RULES
+
+    for name in names:
+        if name not in RULES:
+            raise UsageError(f"there is no rule {name}. The rules are {', '.join(RULES)}")
+
+
+def options_from(arguments: Namespace) -> Options:
+    """Raises UsageError."""
+    from tf_fix.pipeline.options import Options
+    from tf_fix.state.coverage import StateOption
+
+    paths = [arguments.stdin_filename] if arguments.stdin_filename else arguments.paths
+    return Options(
+        paths=tuple(map(Path, paths or ["."])),
+        mode=_mode(arguments),
+        settings=_settings(arguments),
+        variables=tuple(v.absolute() if isinstance(v, Path) else v for v in arguments.variables),
+        states=tuple(StateOption.parse(text, Path.cwd()) for text in arguments.state),
+        pull_state=arguments.pull_state,
+        no_state=arguments.no_state,
+        verify=arguments.verify,
+    )
+
+
+def _mode(arguments: Namespace) -> Mode:
+    if arguments.update_baseline or arguments.why:
+        return "find"
+    if arguments.stdin_filename:
+        return "safe"
+    return "write" if arguments.write else "show"
+
+
+def _settings(arguments: Namespace) -> dict[str, object]:
+    from tf_fix.workspace.engine import Engine
+
+    settings = {name: getattr(arguments, name) for name in _PLAIN_SETTINGS}
+    settings |= {"exclude": tuple(arguments.exclude), "ignore": tuple(arguments.ignore)}
+    settings["baseline"] = arguments.baseline and Path(os.path.realpath(arguments.baseline))
+    try:
+        settings["engine"] = arguments.engine and Engine.parse(arguments.engine)
+    except ValueError as error:
+        raise UsageError(f"--engine: {error}") from error
+    return {name: value for name, value in settings.items() if value}

@@ -1,0 +1,71 @@
+"""Standard output and error, whatever they are connected to."""
+
+from __future__ import annotations
+
+import os
+import sys
+from contextlib import suppress
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import TextIO
+
+    from tf_fix.report.terminal import Terminal
+
+
+def terminal_of(stream: TextIO | None) -> Terminal:
+    from tf_fix.report.terminal import Terminal
+
+    if stream is None:
+        return Terminal()
+    return Terminal(_wants_colour(stream), stream.encoding or "utf-8")
+
+
+def _wants_colour(stream: TextIO) -> bool:
+    if os.environ.get("NO_COLOR"):
+        return False
+    if forced := os.environ.get("FORCE_COLOR"):
+        return forced != "0"
+    return stream.isatty() and os.environ.get("TERM") != "dumb"
+
+
+def show(text: str, stream: TextIO | None) -> None:
+    """Write for a person, in the stream's own encoding."""
+    if stream is not None:
+        encoding = stream.encoding or "utf-8"
+        stream.write(text.encode(encoding, "backslashreplace").decode(encoding))
+        stream.flush()
+
+
+def send(text: str, stream: TextIO | None) -> None:
+    """Write for a program: UTF-8, with line ends as they are."""
+    if stream is None:
+        return
+    stream.flush()
+    rest = memoryview(text.encode("utf-8", "surrogateescape"))
+    while rest:
+        # Under PYTHONUNBUFFERED, one write may take only a part.
+        rest = rest[stream.buffer.write(rest) or 0 :]
+    stream.flush()
+
+
+def complain(message: str) -> None:
+    try:
+        show(f"tf-fix: {terminal_of(sys.stderr).printable(message)}\n", sys.stderr)
+    except OSError:
+        abandon_output()
+
+
+def flush_output() -> None:
+    if sys.stdout is not None and not sys.stdout.closed:
+        sys.stdout.flush()
+
+
+def abandon_output() -> None:
+    """Drop what cannot be written, or Python would try again as it exits, and print the error."""
+    for stream in filter(None, (sys.stdout, sys.stderr)):
+        try:
+            stream.flush()
+        except (OSError, ValueError):
+            with suppress(OSError, ValueError), open(os.devnull, "wb") as nowhere:
+                os.dup2(nowhere.fileno(), stream.fileno())

@@ -1,0 +1,145 @@
+"""Findings that are accepted, so that only new ones fail."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+from tf_fix.findings import Change, Finding, Problem, Result
+from tf_fix.pipeline import Select, run
+from tf_fix.pipeline.describing import problem_of
+from tf_fix.pipeline.options import Options
+from tf_fix.rules import RULES
+from tf_fix.rules.survey import Survey
+from tf_fix.workspace.sources import SourceError, read_text
+
+FORMAT_VERSION = 1
+_MOST_LISTED = 5
+
+Entry = tuple[str, Path, str]
+"""As `Finding.identity`."""
+
+
+def read_baseline(path: Path | None) -> frozenset[Entry]:
+    """Raises SourceError."""
+    if path is None:
+        return frozenset()
+    if not os.path.lexists(path):
+        raise SourceError(path, "there is no such baseline: --update-baseline writes it")
+    return _parse(path, read_text(path))
+
+
+def _parse(path: Path, text: str) -> frozenset[Entry]:
+    try:
+        document = json.loads(text.removeprefix("\ufeff"))
+    except json.JSONDecodeError as error:
+        raise SourceError(path, f"it is not JSON: {error.msg}", error.lineno, error.colno) from None
+    except (ValueError, RecursionError):
+        document = None
+    match document:
+        case {"version": int(version)} if version > FORMAT_VERSION:
+            raise SourceError(path, f"a baseline of version {version} needs a newer tf-fix")
+        case {"version": 1, "accepted": list(entries)}:
+            return frozenset(_entry(path, entry) for entry in entries)
+    raise SourceError(path, 'it is not a baseline, which has "version": 1 and a list "accepted"')
+
+
+def _entry(path: Path, entry: object) -> Entry:
+    match entry:
+        case {"rule": str(rule), "root": str(root), "address": str(address)}:
+            try:
+                return rule, Path(os.path.realpath(path.parent / root)), address
+            except ValueError:
+                raise SourceError(path, f"the root {root!r} is not a path") from None
+    raise SourceError(path, "each accepted finding must have a rule, a root and an address")
+
+
+def _relative(root: Path, baseline: Path) -> str:
+    return Path(os.path.relpath(root, baseline.parent)).as_posix()
+
+
+def _render(path: Path, entries: Iterable[Entry]) -> str:
+    """One sorted line for each entry, so that a diff shows just the entries that changed."""
+    rows = sorted((_relative(root, path), address, rule) for rule, root, address in entries)
+    lines = (json.dumps({"root": root, "address": at, "rule": rule}) for root, at, rule in rows)
+    listed = ",".join(f"\n    {line}" for line in lines) + "\n  " * bool(rows)
+    return f'{{\n  "version": {FORMAT_VERSION},\n  "accepted": [{listed}]\n}}\n'
+
+
+def run_past_baseline(options: Options, survey: Survey, select: Select | None = None) -> Result:
+    """As `run`, but what the settings' baseline accepts is neither fixed nor listed."""
+    path = survey.project.settings.baseline
+    if path is None:
+        return run(options, survey, select)
+    try:
+        accepted = read_baseline(path)
+    except SourceError as error:
+        return Result(survey.project.base, problems=(problem_of(error),))
+
+    def is_selected(finding: Finding) -> bool:
+        return finding.identity not in accepted and (select is None or select(finding))
+
+    result = run(options, survey, is_selected)
+    # The fix for a new finding may cure an accepted one, and that is worth showing.
+    findings = tuple(f for f in result.findings if f.identity not in accepted or not f.remains)
+    notes = list(result.notes)
+    if hidden := len(result.findings) - len(findings):
+        notes.append(f"{path.name} accepts {hidden} finding{'s' * (hidden > 1)}, not shown")
+    if stale := sorted(entry for entry in accepted if _is_stale(entry, survey, result)):
+        notes.append(_stale_note(path, stale))
+    return result._replace(findings=findings, notes=tuple(notes))
+
+
+def _stale_note(path: Path, stale: list[Entry]) -> str:
+    lines = [f"{at} in {_relative(root, path)} ({rule})" for rule, root, at in stale]
+    if len(lines) > _MOST_LISTED:
+        lines[_MOST_LISTED:] = [f"and {len(lines) - _MOST_LISTED} more"]
+    heading = f"{path.name} has stale entries, no longer found. --update-baseline drops them:"
+    return "\n".join([heading, *lines])
+
+
+def _is_stale(entry: Entry, survey: Survey, result: Result) -> bool:
+    """Whether this run would have found it, were it still there."""
+    rule, root, address = entry
+    project = survey.project
+    if root not in result.roots:
+        is_complete = not any(problem.is_fatal for problem in result.problems)
+        # Under --library, any module is a root.
+        return is_complete and project.is_named(root) and root not in project.repository.folders
+    settings = project.settings_for(root)
+    is_off = rule in RULES and RULES[rule].library_only and not settings.library
+    analysis = survey.analysis(root)
+    if is_off or rule in settings.ignore or analysis.problems:
+        return False
+    is_unseen = any(f"{address}.".startswith(f"{other}.") for other in analysis.unchecked)
+    return not is_unseen and (rule, address) not in analysis.detections
+
+
+def update_baseline(options: Options, survey: Survey) -> Result:
+    """Accept today's findings. Entries about what this run did not look at are kept."""
+    from tf_fix.pipeline.writing import write_changes
+
+    path, base = survey.project.settings.baseline, survey.project.base
+    if path is None:
+        message = "--update-baseline needs --baseline FILE, or `baseline` in .tf-fix.toml"
+        return Result(base, problems=(Problem(base, message),))
+    try:
+        before = read_text(path) if os.path.lexists(path) else None
+        old = _parse(path, before) if before and before.strip() else frozenset()
+    except SourceError as error:
+        return Result(base, problems=(problem_of(error),))
+    result = run(options._replace(mode="find"), survey)
+    new = {finding.identity for finding in result.findings}
+    new |= {entry for entry in old if not _is_stale(entry, survey, result)}
+    after = _render(path, new)
+    if before and "\r\n" in before:
+        after = after.replace("\n", "\r\n")
+    if after != before and (problems := write_changes([Change(path, before, after)])):
+        return result._replace(problems=(*result.problems, *problems))
+    note = (
+        f"{path.name} now accepts {len(new)} finding{'s' * (len(new) != 1)}:"
+        f" {len(new - old)} added, {len(old - new)} dropped"
+    )
+    return result._replace(findings=(), notes=(*result.notes, note))

@@ -1,0 +1,58 @@
+"""The end of a report: what was not looked at, and the totals."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from tf_fix.findings import Result
+from tf_fix.report.terminal import Terminal
+from tf_fix.report.wording import counted, relative
+
+_MOST_UNCHECKED = 5
+
+
+def unchecked_lines(result: Result, folder: Path, terminal: Terminal) -> Iterator[str]:
+    for block in result.unchecked[:_MOST_UNCHECKED]:
+        where = f" in {relative(block.root, folder)}" if len(result.roots) > 1 else ""
+        text = terminal.printable(f"{block.address}{where}: {block.reason}")
+        yield f"{terminal.paint('strong', 'unchecked')}: {text}"
+    if (more := len(result.unchecked) - _MOST_UNCHECKED) > 0:
+        yield f"{terminal.paint('strong', 'unchecked')}: {more} more, which --format json lists"
+    if curable := sum(block.reason.endswith("is not installed") for block in result.unchecked):
+        which = "it" if len(result.unchecked) == 1 else f"{curable} of these"
+        yield f"Run `terraform get` to install the modules, and tf-fix can check {which}."
+
+
+def summary_lines(result: Result, terminal: Terminal) -> Iterator[str]:
+    troubles = sum(problem.is_fatal for problem in result.problems)
+    if not result.roots and not result.findings:
+        return
+    remaining = [finding for finding in result.findings if finding.remains]
+    errors = sum(finding.severity == "error" for finding in remaining)
+    totals = (
+        (errors, "error", counted(errors, "error")),
+        (warnings := len(remaining) - errors, "warning", counted(warnings, "warning")),
+        (fixed := len(result.findings) - len(remaining), "fixed", f"{fixed} fixed"),
+        (len(result.unchecked), "strong", counted(len(result.unchecked), "unchecked block")),
+    )
+    parts = [terminal.paint(style, text) for number, style, text in totals if number]
+    if not result.findings:
+        parts.insert(0, "no findings")
+    line = f"Checked {counted(len(result.roots), 'root module')}: {', '.join(parts)}."
+    if fixed and result.changes:
+        line += f" Wrote {counted(len(result.changes), 'file')}."
+    yield line
+    if troubles:
+        yield f"The run is incomplete, because of {counted(troubles, 'problem')} shown above."
+    else:
+        yield from _next_steps(result)
+
+
+def _next_steps(result: Result) -> Iterator[str]:
+    fixes = [finding.fix for finding in result.findings if finding.fix and finding.remains]
+    held = sum(bool(fix.needs) for fix in fixes)
+    if ready := len(fixes) - held:
+        yield f"--write fixes {counted(ready, 'finding')}."
+    if held:
+        yield f"--write leaves {counted(held, 'finding')} until it is given what the fix asks for."

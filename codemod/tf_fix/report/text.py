@@ -1,0 +1,91 @@
+"""The report for people."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+from tf_fix.findings import Finding, Problem, Result
+from tf_fix.report.snippet import Snippet
+from tf_fix.report.summary import summary_lines, unchecked_lines
+from tf_fix.report.terminal import Terminal
+from tf_fix.report.wording import grouped, outcome_of, place_of, relative
+
+_MOST_LISTED = 8
+_PLAIN = Terminal()
+
+
+def text_report(result: Result, folder: Path, terminal: Terminal = _PLAIN) -> str:
+    """Paths are relative to `folder`. Problems are left to `problem_lines`."""
+    groups = (_Message(g, folder, len(result.roots) > 1) for g in grouped(result.findings))
+    sections = [
+        *(message.lines(terminal) for message in groups),
+        unchecked_lines(result, folder, terminal),
+        (line for note in result.notes for line in _headed("note", "strong", note, terminal)),
+        summary_lines(result, terminal),
+    ]
+    texts = ("".join(f"{line}\n" for line in section) for section in sections)
+    return "\n".join(filter(None, texts))
+
+
+def problem_lines(
+    problems: Iterable[Problem], folder: Path, terminal: Terminal = _PLAIN
+) -> Iterator[str]:
+    for problem in problems:
+        kind = "error" if problem.is_fatal else "warning"
+        first, *rest = _headed(kind, kind, problem.message, terminal)
+        yield f"{terminal.paint('strong', place_of(problem, folder))}: {first}"
+        yield from rest
+
+
+def _headed(heading: str, style: str, text: str, terminal: Terminal) -> Iterator[str]:
+    first, *rest = map(terminal.printable, text.rstrip("\n").split("\n"))
+    yield f"{terminal.paint(style, heading)}: {first}"
+    yield from (f"  {line}".rstrip() for line in rest)
+
+
+class _Message:
+    """Findings about one place in the source. The first speaks for the others."""
+
+    def __init__(self, findings: Sequence[Finding], folder: Path, names_roots: bool) -> None:
+        self._findings = findings
+        self._folder = folder
+        self._names_roots = names_roots
+
+    def lines(self, terminal: Terminal) -> Iterator[str]:
+        first, *others = self._findings
+        style = first.severity if first.remains else "fixed"
+        snippet = Snippet(first.location, self._folder, terminal)
+        title = terminal.paint(style, f"{style}[{first.rule}]")
+        yield title + terminal.paint("strong", f": {first.message}")
+        yield snippet.pointer()
+        if first.remains:
+            if first.source_line:
+                yield from snippet.source(first.source_line, first.label, style)
+            for step in first.trace:
+                yield from snippet.step(*step)
+        if self._names_roots and (others or first.root != first.location.path.parent):
+            yield from snippet.remark(relative(first.root, self._folder), "root")
+        for note in first.notes:
+            yield from snippet.remark(note, "note")
+        for other in others[:_MOST_LISTED]:
+            kind = "" if other.severity == first.severity else f" ({other.severity})"
+            yield from snippet.remark(self._name(other) + kind, "also")
+        if len(others) > _MOST_LISTED:
+            more = len(others) - _MOST_LISTED
+            yield from snippet.remark(f"{more} more, which --format json lists", "also")
+        for heading, text in self._outcomes():
+            yield from snippet.remark(text, heading)
+
+    def _name(self, finding: Finding) -> str:
+        where = f" in {relative(finding.root, self._folder)}" if self._names_roots else ""
+        return finding.address + where
+
+    def _outcomes(self) -> Iterator[tuple[str, str]]:
+        sharing: dict[tuple[tuple[str, str], ...], list[Finding]] = {}
+        for finding in self._findings:
+            sharing.setdefault(outcome_of(finding), []).append(finding)
+        for outcome, (first, *others) in sharing.items():
+            whose = f" for {self._name(first)}" + f" and {len(others)} more" * bool(others)
+            for heading, text in outcome:
+                yield heading + whose * (len(sharing) > 1 and heading != "note"), text

@@ -1,0 +1,57 @@
+"""The phrases that every format shares."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+
+from tf_fix.findings import Finding, Fix, Problem
+
+
+def relative(path: Path, folder: Path) -> str:
+    try:
+        return Path(os.path.relpath(path, folder)).as_posix()
+    except ValueError:
+        # On Windows, it is on another drive.
+        return path.as_posix()
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number} {noun}{'s' * (number != 1)}"
+
+
+def place_of(problem: Problem, folder: Path) -> str:
+    numbers = [problem.line, problem.column] if problem.line else []
+    return ":".join([relative(problem.path, folder), *(str(n) for n in numbers if n)])
+
+
+def _fix_in_words(fix: Fix) -> str:
+    text = fix.summary.removesuffix(".")
+    if not fix.keeps_addresses:
+        text += ". This changes addresses"
+    elif fix.needs:
+        text += ". It is held back"
+    return f"{text}: {fix.needs}" if fix.needs else text
+
+
+def outcome_of(finding: Finding) -> tuple[tuple[str, str], ...]:
+    """What was, or can be, done about it, as headings with their texts."""
+    if fix := finding.fix:
+        heading = "fixed" if fix.applied else "fix"
+        return (heading, _fix_in_words(fix)), *(("note", note) for note in fix.notes)
+    return (("no fix", finding.unfixable),) if finding.unfixable else ()
+
+
+def full_message(finding: Finding) -> str:
+    """For formats that have only one string in which to say everything."""
+    parts = (*(("note", note) for note in finding.notes), *outcome_of(finding))
+    sentences = [finding.message, *(f"{heading.capitalize()}: {text}" for heading, text in parts)]
+    return ". ".join(sentence.removesuffix(".") for sentence in sentences)
+
+
+def grouped(findings: tuple[Finding, ...]) -> list[list[Finding]]:
+    """Those about one place in the source, with the most pressing first in each group."""
+    groups: dict[object, list[Finding]] = {}
+    for finding in findings:
+        groups.setdefault((finding.location, finding.rule), []).append(finding)
+    return [sorted(g, key=lambda f: (not f.remains, f.severity)) for g in groups.values()]
