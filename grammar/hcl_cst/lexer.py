@@ -48,6 +48,7 @@ _TOKEN = rf"""(?:
   | ()
 )"""
 _WORD, _HEREDOC, _OPERATOR, _OPENER, _CLOSER, _LINE_END, _NUMBER = range(2, 9)
+_OPENERS = (_OPENER, _HEREDOC)
 _COMMENT = r"(?:\#|//)[^\r\n]*(?:\r(?!\n)[^\r\n]*)*|/\*(?s:.*?)\*/"
 _ON_THIS_LINE = re.compile(rf"([ \t]*(?:(?:{_COMMENT})[ \t]*)*){_TOKEN}", re.VERBOSE).match
 _ON_ANY_LINE = re.compile(rf"([ \t\n]*(?:(?:\r\n|{_COMMENT})[ \t\n]*)*){_TOKEN}", re.VERBOSE).match
@@ -146,7 +147,7 @@ def tokenize(
                 continue
         elif group == _LINE_END:
             kind = NEWLINE
-        elif group == _OPENER or group == _HEREDOC:
+        elif group in _OPENERS:
             opens_value = previous not in _ENDS_OPERAND
             if word == '"':
                 kind, inner = OPEN_QUOTE, STRING

@@ -137,7 +137,8 @@ class Node:
     def with_changes(self, **fields: Any) -> Self:
         """A copy with other values for some fields.
 
-        A new child with no trivia of its own takes that of the child it replaces.
+        A new child with no trivia of its own takes that of the child it replaces. Commas, line
+        ends and parentheses are added where the result needs them.
         """
         from hcl_cst.changes import with_field
 
@@ -162,11 +163,13 @@ class Anchored(Node):
 
     @property
     def start(self) -> int:
-        return super().start if self._elements else self._offset
+        start: int = self._elements[0].start if self._elements else self._offset
+        return start
 
     @property
     def end(self) -> int:
-        return super().end if self._elements else self._offset
+        end: int = self._elements[-1].end if self._elements else self._offset
+        return end
 
 
 def _is_empty(element: Element) -> bool:

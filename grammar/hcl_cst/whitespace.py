@@ -28,7 +28,7 @@ def text_values(elements: Sequence[Any]) -> dict[Text, str]:
     lines: dict[Text, list[str]] = {}
     for at, text in enumerate(flat):
         if text.__class__ is Text:
-            token = text.elements[0]
+            token = next(text.tokens())
             value = decode(token)
             own = lines[text] = [value] if token.kind == QUOTED_TEXT else _LINES(value) or [""]
             if _is_marker(flat[at - 1], "~}"):

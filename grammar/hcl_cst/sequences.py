@@ -1,0 +1,136 @@
+"""Adding and removing the members of a sequence, with their commas, line ends and comments."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from typing import Any, TypeVar
+
+from hcl_cst import nodes
+from hcl_cst.expressions import is_token
+from hcl_cst.tokens import COMMENT, NEWLINE, Token
+
+N = TypeVar("N", bound=nodes.Node)
+
+_FIRST_LINE = re.compile(rf"(?:[ \t]+|{COMMENT.pattern})*", re.DOTALL).match
+
+
+def inheriting_trivia(new: N, old: nodes.Node) -> N:
+    return new if new.trivia else new.with_trivia(old.trivia)
+
+
+def line_end_of(node: nodes.Node) -> str:
+    return "\r\n" if "\r\n" in node.code else "\n"
+
+
+def terminated(item: N, line_end: str) -> N:
+    """An attribute or block that ends its line."""
+    *rest, last = item.elements
+    if isinstance(last, Token) and last.kind == NEWLINE:
+        return item if last.text else item.with_elements([*rest, last.with_text(line_end)])
+    return item.with_elements([*rest, last, Token(NEWLINE, line_end)])
+
+
+def regroup(node: N, groups: Sequence[Sequence[nodes.Node]]) -> N:
+    """A Body, Tuple, Object or Call in which each member has given way to a group of any size.
+
+    The comments above a member go with it, or pass to the first of its group. A node with no
+    members takes one group.
+    """
+    if isinstance(node, nodes.Body):
+        return node.with_elements(_lines(node, groups))
+    return node.with_elements(_separated(node, groups))
+
+
+def _lines(body: nodes.Body, groups: Sequence[Sequence[nodes.Node]]) -> list[nodes.Node]:
+    items = []
+    for old, group in zip(body.items or [body], groups, strict=True):
+        heir = old if old in group else next(iter(group), None)
+        for new in group:
+            trivia = old.trivia if new is heir else _indent(old.trivia)
+            items.append(new.with_trivia(new.trivia or trivia))
+    line_end = line_end_of(body)
+    return [terminated(item, line_end) for item in items[:-1]] + items[-1:]
+
+
+def _separated(node: nodes.Node, groups: Sequence[Sequence[nodes.Node]]) -> list[nodes.Element]:
+    elements: list[Any] = list(node.elements)
+    first = next((i for i, e in enumerate(elements) if isinstance(e, nodes.Node)), -1)
+    opening, closer = elements[:first], elements[-1]
+    olds, separators = elements[first:-1:2], elements[first + 1 : -1 : 2] if first > 0 else []
+    if not olds:
+        return _join(
+            opening, [(n, n.trivia, None) for n in groups[0]], closer, closer.trivia, False
+        )
+
+    # A gap is all that lies before a member or the closer, back to the comma or the last member.
+    ends = ["", *(s.code if s.kind == NEWLINE else "" for s in separators), ""]
+    gaps = [end + following.trivia for end, following in zip(ends, [*olds, closer], strict=False)]
+    commas = [None if s.kind == NEWLINE else s for s in separators] + [None]
+    entries: list[tuple[nodes.Node, str, Token | None]] = []
+    for at, group in enumerate(groups):
+        gap = gaps[at]
+        comment, below = _split(gap)
+        next_below = _split(gaps[at + 1])[1]
+        if not group and next_below:
+            # The comment at the end of a line is about what that line holds.
+            gaps[at + 1] = (comment + next_below) if below else gaps[at + 1]
+        elif not group and at + 1 < len(groups):
+            gaps[at + 1] = gap
+        elif not group and below:
+            gaps[at + 1] = comment + _line_end(below)
+        for index, new in enumerate(group):
+            if index:
+                gap = _line_end(below) + _indent(below) if below else " "
+            comma = commas[at] if index == len(group) - 1 else None
+            keeps_own = new.trivia and new.trivia != olds[at].trivia and not below
+            entries.append((new, new.trivia if keeps_own else gap, comma))
+
+    trailing = commas[len(olds) - 1]
+    if entries:
+        dropped = is_token(trailing, "...") and not groups[-1]
+        entries[-1] = (*entries[-1][:2], None if dropped else trailing)
+    by_lines = any(separator.kind == NEWLINE for separator in separators)
+    return _join(opening, entries, closer, gaps[-1], by_lines)
+
+
+def _join(
+    opening: list[nodes.Element],
+    entries: list[tuple[nodes.Node, str, Token | None]],
+    closer: Token,
+    last_gap: str,
+    by_lines: bool,
+) -> list[nodes.Element]:
+    elements = list(opening)
+    separated = True
+    following: list[tuple[Any, str, Token | None]] = [*entries, (closer, last_gap, None)]
+    for element, gap, comma in following:
+        comment, below = _split(gap)
+        if not separated and by_lines and below:
+            line_end = _line_end(below)
+            elements.append(Token(NEWLINE, line_end, comment))
+            gap = below.removeprefix(line_end)
+        elif not separated and element is not closer:
+            elements.append(Token(",", ","))
+            gap = gap or " "
+        elements.append(element.with_trivia(gap))
+        separated = comma is not None
+        if comma is not None:
+            elements.append(comma)
+    return elements
+
+
+def _split(trivia: str) -> tuple[str, str]:
+    """Up to the first line end, and from it on."""
+    match = _FIRST_LINE(trivia)
+    assert match
+    return match[0], trivia[match.end() :]
+
+
+def _line_end(below: str) -> str:
+    return "\r\n" if below.startswith("\r") else "\n"
+
+
+def _indent(trivia: str) -> str:
+    line = trivia.rpartition("\n")[2]
+    return line[: len(line) - len(line.lstrip(" \t"))]
