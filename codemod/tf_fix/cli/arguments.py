@@ -78,13 +78,13 @@ def _check_paths(arguments: Namespace) -> None:
             raise UsageError(f"--var-file {variable}: there is no such file")
 
 
-def check_rules(names: Sequence[str]) -> None:
+def check_rules(names: Sequence[str], where: str = "") -> None:
     """Raises UsageError."""
     from tf_fix.rules import RULES
 
     for name in names:
         if name not in RULES:
-            raise UsageError(f"there is no rule {name}. The rules are {', '.join(RULES)}")
+            raise UsageError(f"{where}there is no rule {name}. The rules are {', '.join(RULES)}")
 
 
 def options_from(arguments: Namespace) -> Options:

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import os
 import sys
 from argparse import Namespace
+from collections.abc import Iterable
 from pathlib import Path
-from typing import TextIO
+from typing import TYPE_CHECKING
 
-from tf_fix.cli.arguments import options_from
+from tf_fix.cli.arguments import check_rules, options_from
 from tf_fix.cli.status import exit_status
 from tf_fix.cli.streams import send, show, terminal_of
 from tf_fix.findings import Problem, Result
@@ -15,13 +17,18 @@ from tf_fix.pipeline import open_survey
 from tf_fix.pipeline.baseline import run_past_baseline, update_baseline
 from tf_fix.pipeline.describing import problem_of
 from tf_fix.report.text import problem_lines, text_report
-from tf_fix.workspace.settings import Settings
+from tf_fix.workspace.repository import git_top
+from tf_fix.workspace.settings import FILE_NAME, Settings
 from tf_fix.workspace.sources import SourceError
+
+if TYPE_CHECKING:
+    from tf_fix.report.sarif import Changes
 
 
 def check(arguments: Namespace) -> int:
     options = options_from(arguments)
     here = Path.cwd()
+    separate: Changes = {}
     try:
         survey = open_survey(options)
     except SourceError as error:
@@ -29,44 +36,54 @@ def check(arguments: Namespace) -> int:
         result = Result(here, problems=(problem_of(error),))
     else:
         settings = survey.project.settings
+        check_rules(settings.ignore, f"{FILE_NAME}: ")
         work = update_baseline if arguments.update_baseline else run_past_baseline
         result = work(options, survey)
+        if settings.format == "sarif" and options.mode == "show":
+            from tf_fix.pipeline.separating import separate_changes
+
+            separate = separate_changes(options, survey, result)
     if arguments.diff:
-        from tf_fix.report.diff import notes_on_applying, unified_diff
-
-        send(_diff_for(sys.stdout, unified_diff(result.changes, result.top)), sys.stdout)
-        result = result._replace(notes=(*result.notes, *notes_on_applying(result, here)))
-    _report(result, settings.format, here, sys.stderr if arguments.diff else sys.stdout)
-    fail_on_nothing = settings.exit_zero or arguments.update_baseline
-    return exit_status(result, settings.fail_on, fail_on_nothing)
-
-
-def _diff_for(stream: TextIO | None, diff: str) -> str:
-    from tf_fix.report.diff import diff_to_look_at
-
-    return diff_to_look_at(diff, terminal_of(stream)) if stream and stream.isatty() else diff
-
-
-def _report(result: Result, format: str, here: Path, stream: TextIO) -> None:
-    if format == "text" or stream is not sys.stderr:
+        result = _print_diff(result, here)
+    stream = sys.stderr if arguments.diff else sys.stdout
+    if settings.format == "text":
         show_problems(result.problems, here)
-    if format == "text":
         show(text_report(result, here, terminal_of(stream)), stream)
-    elif format == "json":
-        from tf_fix.report.json_report import json_report, json_text
+    else:
+        # A report that goes to a file would leave the reason for a failure unseen.
+        if settings.format != "github" and not arguments.diff:
+            show_problems(result.problems, here)
+        send(_for_programs(result, settings.format, here, separate), stream)
+    return exit_status(result, settings.fail_on, settings.exit_zero or arguments.update_baseline)
 
-        send(json_text(json_report(result, here)), stream)
-    elif format == "sarif":
-        from tf_fix.report.json_report import json_text
+
+def _print_diff(result: Result, here: Path) -> Result:
+    from tf_fix.report.diff import diff_to_look_at, notes_on_applying, unified_diff
+
+    diff = unified_diff(result.changes, result.top)
+    if sys.stdout and sys.stdout.isatty():
+        show(diff_to_look_at(diff, terminal_of(sys.stdout)), sys.stdout)
+    else:
+        send(diff, sys.stdout)
+    return result._replace(notes=(*result.notes, *notes_on_applying(result, here)))
+
+
+def _for_programs(result: Result, format: str, here: Path, separate: Changes) -> str:
+    from tf_fix.report.json_report import json_report, json_text
+
+    if format == "json":
+        return json_text(json_report(result, here))
+    # Both of the others are matched to the files of a repository. A checkout may lack its .git.
+    top = git_top(result.top) or Path(os.environ.get("GITHUB_WORKSPACE") or here).resolve()
+    if format == "sarif":
         from tf_fix.report.sarif import sarif_report
 
-        send(json_text(sarif_report(result)), stream)
-    else:
-        from tf_fix.report.github import github_report
+        return json_text(sarif_report(result, top, separate))
+    from tf_fix.report.github import github_report
 
-        send(github_report(result, here), stream)
+    return github_report(result, top)
 
 
-def show_problems(problems: tuple[Problem, ...], here: Path) -> None:
+def show_problems(problems: Iterable[Problem], here: Path) -> None:
     lines = problem_lines(problems, here, terminal_of(sys.stderr))
     show("".join(f"{line}\n" for line in lines), sys.stderr)

@@ -25,11 +25,13 @@ def write(result: Result) -> Result:
     problems = write_changes(result.changes)
     if not problems:
         return result
-    findings = (f._replace(fix=f.fix and f.fix._replace(applied=False)) for f in result.findings)
     # The notes tell what to do once the files are written.
-    return result._replace(
-        findings=tuple(findings), problems=(*result.problems, *problems), notes=()
-    )
+    return unapplied(result)._replace(problems=(*result.problems, *problems), notes=())
+
+
+def unapplied(result: Result) -> Result:
+    findings = (f._replace(fix=f.fix and f.fix._replace(applied=False)) for f in result.findings)
+    return result._replace(findings=tuple(findings))
 
 
 def write_changes(changes: Sequence[Change]) -> list[Problem]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 
 from tf_fix.findings import Finding, Problem, Result
@@ -17,9 +17,9 @@ _PLAIN = Terminal()
 
 def text_report(result: Result, folder: Path, terminal: Terminal = _PLAIN) -> str:
     """Paths are relative to `folder`. Problems are left to `problem_lines`."""
-    groups = (_Message(g, folder, len(result.roots) > 1) for g in grouped(result.findings))
+    names_roots = len(result.roots) > 1
     sections = [
-        *(message.lines(terminal) for message in groups),
+        *(finding_lines(g, folder, names_roots, terminal) for g in grouped(result.findings)),
         unchecked_lines(result, folder, terminal),
         (line for note in result.notes for line in _headed("note", "strong", note, terminal)),
         summary_lines(result, terminal),
@@ -44,48 +44,45 @@ def _headed(heading: str, style: str, text: str, terminal: Terminal) -> Iterator
     yield from (f"  {line}".rstrip() for line in rest)
 
 
-class _Message:
-    """Findings about one place in the source. The first speaks for the others."""
+def finding_lines(
+    group: Sequence[Finding], folder: Path, names_roots: bool, terminal: Terminal
+) -> Iterator[str]:
+    """For findings about one place in the source. The first speaks for the others."""
 
-    def __init__(self, findings: Sequence[Finding], folder: Path, names_roots: bool) -> None:
-        self._findings = findings
-        self._folder = folder
-        self._names_roots = names_roots
+    def name(finding: Finding) -> str:
+        return finding.address + f" in {relative(finding.root, folder)}" * names_roots
 
-    def lines(self, terminal: Terminal) -> Iterator[str]:
-        first, *others = self._findings
-        style = first.severity if first.remains else "fixed"
-        snippet = Snippet(first.location, self._folder, terminal)
-        title = terminal.paint(style, f"{style}[{first.rule}]")
-        yield title + terminal.paint("strong", f": {first.message}")
-        yield snippet.pointer()
-        if first.remains:
-            if first.source_line:
-                yield from snippet.source(first.source_line, first.label, style)
-            for step in first.trace:
-                yield from snippet.step(*step)
-        if self._names_roots and (others or first.root != first.location.path.parent):
-            yield from snippet.remark(relative(first.root, self._folder), "root")
-        for note in first.notes:
-            yield from snippet.remark(note, "note")
-        for other in others[:_MOST_LISTED]:
-            kind = "" if other.severity == first.severity else f" ({other.severity})"
-            yield from snippet.remark(self._name(other) + kind, "also")
-        if len(others) > _MOST_LISTED:
-            more = len(others) - _MOST_LISTED
-            yield from snippet.remark(f"{more} more, which --format json lists", "also")
-        for heading, text in self._outcomes():
-            yield from snippet.remark(text, heading)
+    first, *others = group
+    style = first.severity if first.remains else "fixed"
+    snippet = Snippet(first.location, folder, terminal)
+    title = terminal.paint(style, f"{style}[{first.rule}]")
+    yield title + terminal.paint("strong", f": {first.message}")
+    yield snippet.pointer()
+    if first.remains:
+        if first.source_line:
+            yield from snippet.source(first.source_line, first.label, style)
+        for step in first.trace:
+            yield from snippet.step(*step)
+    if names_roots and (others or first.root != first.location.path.parent):
+        yield from snippet.remark(relative(first.root, folder), "root")
+    for note in first.notes:
+        yield from snippet.remark(note, "note")
+    for other in others[:_MOST_LISTED]:
+        kind = "" if other.severity == first.severity else f" ({other.severity})"
+        yield from snippet.remark(name(other) + kind, "also")
+    if (more := len(others) - _MOST_LISTED) > 0:
+        yield from snippet.remark(f"{more} more, which --format json lists", "also")
+    for heading, text in _outcomes(group, name):
+        yield from snippet.remark(text, heading)
 
-    def _name(self, finding: Finding) -> str:
-        where = f" in {relative(finding.root, self._folder)}" if self._names_roots else ""
-        return finding.address + where
 
-    def _outcomes(self) -> Iterator[tuple[str, str]]:
-        sharing: dict[tuple[tuple[str, str], ...], list[Finding]] = {}
-        for finding in self._findings:
-            sharing.setdefault(outcome_of(finding), []).append(finding)
-        for outcome, (first, *others) in sharing.items():
-            whose = f" for {self._name(first)}" + f" and {len(others)} more" * bool(others)
-            for heading, text in outcome:
-                yield heading + whose * (len(sharing) > 1 and heading != "note"), text
+def _outcomes(
+    group: Sequence[Finding], name: Callable[[Finding], str]
+) -> Iterator[tuple[str, str]]:
+    sharing: dict[tuple[tuple[str, str], ...], list[Finding]] = {}
+    for finding in group:
+        sharing.setdefault(outcome_of(finding), []).append(finding)
+    for outcome, (first, *others) in sharing.items():
+        whose = f" for {name(first)}" + f" and {len(others)} more" * bool(others)
+        for heading, text in outcome:
+            yield heading + whose * (len(sharing) > 1 and heading != "note"), text

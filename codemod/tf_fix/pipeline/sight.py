@@ -1,0 +1,182 @@
+"""In words: the instances that a block is seen to have, and where they come from."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from hcl_cst import nodes
+from tf_fix.evaluate.expansion import Expansion, Outcome
+from tf_fix.evaluate.expressions import try_evaluate
+from tf_fix.evaluate.instances import ModuleInstance
+from tf_fix.evaluate.losses import quoted
+from tf_fix.evaluate.scope import Scope
+from tf_fix.rules.rule import block_address
+from tf_fix.rules.trace import LONGEST_TRACE, Hop, definitions
+from tf_fix.values.choices import options_of
+from tf_fix.values.contents import contents
+from tf_fix.values.model import SECRET, SENSITIVE, Guards, Invalid, Unknown, Value, kind_of
+from tf_fix.workspace.addresses import key_text
+from tf_fix.workspace.modules import Declaration, Place
+from tf_fix.workspace.references import Reference, references
+
+_MOST_KEYS = 10
+_HIDDEN = SENSITIVE | SECRET
+
+Step = tuple[Place, str]
+
+
+def hides_keys(instance: ModuleInstance, declaration: Declaration) -> bool:
+    """Whether its keys, or its count, derive from a sensitive value."""
+    if declaration.repetition is None:
+        return False
+    value = try_evaluate(declaration.repetition.value, instance.scope)
+    # What a map holds as values does not show in its keys.
+    marks = (
+        o.marks if kind_of(o) in ("map", "object") else contents(o).marks
+        for _, o in options_of(value)
+    )
+    return any(mark & _HIDDEN for mark in marks)
+
+
+def instance_name(instance: ModuleInstance) -> str:
+    parts = []
+    for inner in instance.ancestry():
+        if inner.parent and inner.call:
+            is_hidden = hides_keys(inner.parent, inner.call)
+            key = "[(sensitive)]" if is_hidden else key_text(inner.repeat.key)
+            parts.append(inner.call.address + key)
+    name, deployment = ".".join(reversed(parts)), instance.run.deployment
+    if deployment.declared:
+        return f"{name} of " * bool(name) + f"the deployment {deployment.name}"
+    return name or "the root module"
+
+
+def _condition(guards: Guards) -> str:
+    descriptions = dict.fromkeys(guard.description for guard in guards)
+    return f"if {' and '.join(descriptions)}, " * bool(guards)
+
+
+def statements_about(instance: ModuleInstance, declaration: Declaration) -> Iterator[str]:
+    expansion = instance.expansion(declaration)
+    is_secret = hides_keys(instance, declaration)
+    subject = "the keys are" if expansion.kind == "for_each" else f"`{expansion.kind}` is"
+    if expansion.kind is None:
+        yield "it has no for_each or count, so it has one instance"
+    elif expansion.invalid and not expansion.blind:
+        hint = ", which is sensitive" * is_secret
+        yield f"Terraform rejects this {expansion.kind}{hint}, but not for being unknown"
+    else:
+        if failure := expansion.failure:
+            yield f"{_condition(failure.guards)}{subject} not known until apply"
+        for outcome in expansion.outcomes:
+            if outcome.in_sight:
+                shown = "known, and sensitive" if is_secret else _listed(expansion, outcome)
+                yield f"{_condition(outcome.guards)}{subject} {shown}"
+            elif not failure and not expansion.blind:
+                yield f"{_condition(outcome.guards)}{subject} known to the plan, but not in sight"
+    if expansion.blind:
+        yield f"sight is lost: {expansion.blind}"
+    if declaration.kind == "module" and (reason := instance.why_unseen(declaration)):
+        yield f"the blocks inside it are not in sight: {reason}"
+
+
+def _listed(expansion: Expansion, outcome: Outcome) -> str:
+    size = len(outcome.repeats)
+    if expansion.kind != "for_each":
+        return str(size) if expansion.kind == "count" else str(bool(size)).lower()
+    keys = [key_text(repeat.key)[1:-1] for repeat in outcome.repeats[:_MOST_KEYS]]
+    more = f" and {size - _MOST_KEYS} more" * (size > _MOST_KEYS)
+    return ", ".join(keys) + more if keys else "known, and there are none"
+
+
+def sources_of(instance: ModuleInstance, declaration: Declaration) -> Iterator[Step]:
+    """What its for_each or count reads, depth first, and then each step at which an unknown grew."""
+    if declaration.repetition is None:
+        return
+    start = Hop(declaration.address, instance, instance.scope, declaration.repetition.value)
+    yield from _walk(start, hides_keys(instance, declaration), set())
+    if failure := instance.expansion(declaration).failure:
+        yield from _spread_of(failure)
+
+
+def _spread_of(failure: Unknown) -> Iterator[Step]:
+    steps = []
+    loss = failure.loss
+    while loss:
+        steps.append((loss.place, f"the unknown spreads here: {loss.note}"))
+        loss = loss.earlier
+    if failure.origin.place is not None:
+        yield failure.origin.place, f"the unknown starts here: {failure.origin.note}"
+    yield from reversed(steps)
+
+
+def _sight_of(value: Value) -> str:
+    if isinstance(value, Invalid):
+        return "not valid here"
+    held = contents(value)
+    if held.unknown:
+        when = "may be" if held.unknown.guards else "is"
+        whole = isinstance(value, Unknown)
+        return f"it {when} unknown until apply" if whole else f"a part {when} unknown until apply"
+    if held.blind:
+        return f"sight is lost: {held.blind}"
+    return "known to the plan, but not in sight" if held.opaque else "known"
+
+
+def _walk(hop: Hop, is_secret: bool, seen: set[nodes.Node]) -> Iterator[Step]:
+    """Nothing that leads to a sensitive value is quoted."""
+    for reference in references(hop.node):
+        read, value = _reading(reference, hop.scope)
+        is_hidden = is_secret or bool(contents(value).marks & _HIDDEN)
+        hops = list(definitions(reference, hop.instance))
+        if not hops and len(seen) < LONGEST_TRACE:
+            seen.add(reference.node)
+            name = reference.address if is_hidden else quoted(read).strip("`")
+            yield _end_of_trail(reference, name, value, hop)
+        for inner in hops:
+            if inner.node not in seen and len(seen) < LONGEST_TRACE:
+                seen.add(inner.node)
+                place, note = inner.step
+                note = f"{inner.name} is set here" if is_hidden else note
+                yield place, f"{note} ({_sight_of(try_evaluate(inner.node, inner.scope))})"
+                yield from _walk(inner, is_hidden, seen)
+
+
+def _reading(reference: Reference, scope: Scope) -> tuple[nodes.Expression, Value]:
+    """The reference, with as many of the steps after it as can be evaluated here."""
+    node, value = reference.node, try_evaluate(reference.node, scope)
+    for outer in reversed(reference.ancestors):
+        if (
+            not isinstance(outer, nodes.GetAttr | nodes.Index | nodes.Splat)
+            or outer.source is not node
+        ):
+            break
+        if isinstance(further := try_evaluate(outer, scope), Invalid):
+            break
+        node, value = outer, further
+    return node, value
+
+
+def _end_of_trail(reference: Reference, name: str, value: Value, within: Hop) -> Step:
+    instance = within.instance
+    declaration = instance.module.declarations.get(reference.address)
+    if declaration is None:
+        return within.scope.place(reference.node), f"{name} ({_sight_of(value)})"
+    place = Place(instance.module, declaration.block)
+    if declaration.kind == "variable":
+        name = f"{reference.address} {_given_how(declaration, instance)}"
+    elif declaration.repetition and name == reference.address:
+        return (
+            place,
+            f"{name} has its own {declaration.repetition.name}, which --why {block_address(instance, declaration)} traces",
+        )
+    return place, f"{name} ({_sight_of(value)})"
+
+
+def _given_how(variable: Declaration, instance: ModuleInstance) -> str:
+    deployment = instance.run.deployment
+    if instance.parent is None and variable.name in deployment.inputs:
+        return "is given to the root module"
+    if variable.argument("default") and (instance.parent or deployment.defaults_apply):
+        return "has its default"
+    return "has no value here: --var or --var-file gives it one"
