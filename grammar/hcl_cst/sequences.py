@@ -16,7 +16,8 @@ _FIRST_LINE = re.compile(rf"(?:[ \t]+|{COMMENT.pattern})*", re.DOTALL).match
 
 
 def inheriting_trivia(new: N, old: nodes.Node) -> N:
-    return new if new.trivia else new.with_trivia(old.trivia)
+    # A body's trivia is that of its first item, and goes where that goes.
+    return new if new.trivia or isinstance(new, nodes.Body) else new.with_trivia(old.trivia)
 
 
 def line_end_of(node: nodes.Node) -> str:
