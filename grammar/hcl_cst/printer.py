@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple, TypeAlias
 
 from hcl_cst import quoting
+from hcl_cst.json_syntax import JsonAttribute, JsonBlock
 from hcl_cst.nodes import (
     Attribute,
     BareKey,
@@ -212,6 +213,13 @@ def _inside(node: Node, place: _Place) -> list[_Job]:
         return _parts(node, node.elements, place)
     if isinstance(node, Text):
         return [(_text(node, place), place)]
+    if isinstance(node, JsonAttribute):
+        head = quoting.identifier(node.name) + " = "
+        return [(head, place), (_SKIP_TRIVIA, place), _job(node, 2, place), ("\n", place)]
+    if isinstance(node, JsonBlock):
+        # Only a schema tells nested blocks from objects, so every member becomes an argument.
+        head = " ".join([node.type, *map(quoting.quoted, node.labels), "{\n"])
+        return [(head, place), *((item, place) for item in node.body.items), ("}\n", place)]
     if isinstance(node, Object) and is_json_object(node):
         return list(_json_object(node, place))
     jobs = [_job(node, index, place) for index in range(len(node.elements))]
