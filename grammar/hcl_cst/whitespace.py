@@ -19,7 +19,8 @@ _SPACES = (
     " \t\n\v\f\r\x85\xa0\u1680\u2000\u2001\u2002\u2003\u2004\u2005\u2006\u2007\u2008\u2009\u200a"
     "\u2028\u2029\u202f\u205f\u3000"
 )
-_LINES = re.compile(r"[^\n]*\n|[^\n]+").findall
+# Terraform's scanner makes a line end a piece of its own after a `$` or `%` and one space.
+_LINES = re.compile(r"[^\n]*?(?:[$%][^\S\n](?=\r?\n)|\n)|[^\n]+").findall
 
 
 def text_values(elements: Sequence[Any]) -> dict[Text, str]:

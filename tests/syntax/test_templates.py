@@ -24,6 +24,7 @@ def texts(template):
         ("<<-E\n  %{ if a }\n    b\n  %{ endif }\nE\n", ["", "\n  b\n", "\n"]),
         # A marker strips no further than the line next to it.
         ("<<E\na\n\n  ${~ b ~}  \n\n c\nE\n", ["a\n\n", "\n c\n"]),
+        ("<<E\n$ \n${~ a}$ ${~ b}\nE\n", ["$ ", "$", "\n"]),
     ],
 )
 def test_the_value_of_text(text, values):
