@@ -104,7 +104,8 @@ class _JsonEditor:
 
     def _replace_block(self, old: Block, new: Block) -> None:
         if (old.type, old.labels) == (new.type, new.labels):
-            self._entry(_value_node(old)).value = self._body_of(new)
+            interpolated = [a.name for a in old.body.attributes.values() if "${" in a.value.text]
+            self._entry(_value_node(old)).value = self._body_of(new, never_bare=interpolated)
         else:
             self._remove(old)
             self._add_block(self._body_around(old), new)
@@ -168,7 +169,7 @@ class _JsonEditor:
     def _add_block(self, body: Container, block: Block) -> None:
         self._merge(body, [block.type, *block.labels], self._body_of(block))
 
-    def _body_of(self, block: Block) -> Container:
+    def _body_of(self, block: Block, never_bare: Collection[str] = ()) -> Container:
         if isinstance(block, JsonBlock):
             copy = _copied(_value_node(block))
             assert isinstance(copy, Container)
@@ -178,7 +179,8 @@ class _JsonEditor:
         _comment(body, 0, " ".join(comments))
         for item in block.body.items:
             if isinstance(item, Attribute):
-                value = value_of(item.value, self._is_bare(block.type, item.name), unfolds=True)
+                is_bare = self._is_bare(block.type, item.name) and item.name not in never_bare
+                value = value_of(item.value, is_bare, unfolds=True)
                 body.entries.append(Entry(string(item.name), value))
             else:
                 self._add_block(body, item)

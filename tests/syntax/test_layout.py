@@ -1,0 +1,143 @@
+import json
+import re
+from textwrap import dedent, indent
+
+import pytest
+
+from engines import needs_engine, run_engine
+from hcl_cst import build, parse, parse_expression
+from hcl_cst.editor import Editor
+from hcl_cst.json_syntax import parse_json
+from hcl_cst.layout import format_text
+
+E = parse_expression
+TIDY = """\
+# Top.
+locals {
+  a      = -1 - -2                     # one
+  longer = [for x in [1] : !x if(x.y)] // two
+  café́   = provider::p::f(a[0], b...)  # three
+  tall = merge({
+    k     = "a${b}${ { c = 1 }.c}%{if d}e%{endif}"
+    (key) = a[*].b ? {} : [] /* inline */
+    }, {
+    z : 1
+  })
+  here  = <<-EOT
+    ${a}
+  EOT
+  there = 1
+}
+"""
+
+
+def scrambled(text):
+    head, heredoc, tail = re.split(r"(?s)(<<-EOT.*EOT)", text)
+    return heredoc.join(re.sub(r"(?<![#/]) +(?!inline|\*/)", "   ", part) for part in (head, tail))
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+def test_spacing_is_restored(newline):
+    text = TIDY.replace("\n", newline)
+    assert format_text(text) == text
+    assert format_text(scrambled(text)) == text
+
+
+@needs_engine
+def test_the_engine_agrees(tmp_path):
+    assert run_engine(tmp_path, "fmt", "-", stdin=scrambled(TIDY)).stdout == TIDY
+
+
+def test_a_heredoc_is_left_alone():
+    assert format_text("a=<<E\n ${ b  +\n  c }  \nE\n") == "a = <<E\n ${ b  +\n  c }  \nE\n"
+
+
+LONG = "var.a_name_that_is_long_enough_to_fill_half_a_line"
+WRAPPED = [
+    f"""\
+    {{
+      for k, v in {LONG} :
+      k => v.id
+      if {LONG}[k]
+    }}""",
+    f"""\
+    toset([
+      for v in {LONG} :
+      {LONG}[v]
+    ])""",
+    f"""\
+    concat(
+      {LONG},
+      {LONG}...
+    )""",
+    f"""\
+    {{
+      a = 1
+      b = [
+        {LONG},
+        {LONG},
+      ]
+    }}""",
+    f"""\
+    var.on ? {{
+      a = {LONG}
+      b = {LONG}
+    }} : {{}}""",
+    f"""\
+    (
+      var.on
+      ? {LONG}
+      : {LONG}
+    )""",
+    f"""\
+    (
+      {LONG} &&
+      {LONG}
+    )""",
+    f'"${{f({LONG}, {LONG})}}-"',
+    f"length({LONG}.{LONG})",
+]
+
+
+@pytest.mark.parametrize("wrapped", map(dedent, WRAPPED))
+def test_a_long_new_value_is_wrapped(wrapped):
+    flat = re.sub(r"\n +(?=\w = )", ", ", wrapped).replace("{,", "{")
+    flat = re.sub(r"^\((.*)\)$", r"\1", re.sub(r",? *\n *(?=[])])|\n", " ", flat))
+    file = parse("a {\n  b = 1\n}\n")
+    editor = Editor(file)
+    editor.set_attribute(file.body.blocks[0], "b", E(flat))
+    assert editor.apply() == "a {\n" + indent(f"b = {wrapped}", "  ") + "\n}\n"
+
+
+def test_old_code_is_not_wrapped():
+    text = f"a {{\n  b = f({LONG}, {LONG}, x)\n  c = [\n    f({LONG}, {LONG}),\n    x,\n  ]\n}}\n"
+    file = parse(text)
+    b, c = (attribute.value for attribute in file.body.blocks[0].body.items)
+    editor = Editor(file)
+    editor.replace(b.arguments[-1], E("g(y, z)"))
+    editor.replace(c, build.substitute(c, {c.items[-1]: E("g(y, z)")}))
+    assert editor.apply() == re.sub(r"\bx\b", "g(y, z)", text)
+
+
+NATIVE = 'resource "terraform_data" "a" { input = "x" }\n'
+JSON = json.dumps({"resource": {"terraform_data": {"a": {"input": "x"}}}}, indent=2)
+
+
+@needs_engine
+@pytest.mark.parametrize("name", ["main.tf", "main.tf.json"])
+def test_the_engine_accepts_an_edited_file(tmp_path, name):
+    file = parse(NATIVE) if name == "main.tf" else parse_json(JSON, {"resource": 2})
+    editor = Editor(file, ["ignore_changes", "variable.type", "moved.from", "moved.to"])
+    block = file.body.blocks[0]
+    keys = E(f'{{ for k, v in {LONG} : "${{k}}\\"" => v if {LONG}[k] != null }}')
+    editor.set_attribute(block, "for_each", keys, first=True, comment="Known keys.")
+    editor.set_attribute(block, "input", build.template_of(["${a}$", E("each.key")]))
+    editor.add_to_nested(block, "lifecycle", ("ignore_changes", E("[input]")))
+    check = 'postcondition {\ncondition = self.id != ""\nerror_message = "No id."\n}'
+    editor.add_to_nested(block, "lifecycle", build.block(check))
+    variable = '# Why.\nvariable "v" {\ntype = map(string)\ndefault = {}\n}'
+    editor.insert_block(build.block(variable, v=LONG.removeprefix("var.")), before=block)
+    editor.add_block(build.block('moved {\nfrom = terraform_data.a\nto = terraform_data.a["k"]\n}'))
+    (tmp_path / name).write_text(editor.apply())
+    run_engine(tmp_path, "fmt", "-check", "-diff")
+    assert json.loads(run_engine(tmp_path, "validate", "-json").stdout)["valid"]
