@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from tf_fix.values.choices import blur, choose, distribute, doubt, may_hold_unknown, members_of
+from tf_fix.values.contents import contents
 from tf_fix.values.conversion import convert
 from tf_fix.values.equality import symbol_of
 from tf_fix.values.model import (
@@ -44,6 +45,8 @@ def _index(collection: Value, key: Value) -> Value:
         raise EvaluationError("null cannot be indexed, or be an index")
     if kind not in ("any", "list", "tuple", *MAPPINGS):
         raise EvaluationError(f"a {kind} cannot be indexed")
+    if isinstance(key, Unknown) and key.type == ANY and not key.hazy:
+        return key.derive(ANY).marked(collection.marks)
     if kind != "any":
         key = convert(key, STRING if kind in MAPPINGS else NUMBER)
     return _element(collection, key).marked(collection.marks | key.marks)
@@ -51,14 +54,18 @@ def _index(collection: Value, key: Value) -> Value:
 
 def _element(collection: Value, key: Value) -> Value:
     if isinstance(collection, Unknown):
-        return collection.derive(_element_type(collection.type, key))
+        found = collection.derive(_element_type(collection.type, key))
+        unseen = isinstance(key, Opaque) and collection.type.kind in ("tuple", "object")
+        return found.replace(hazy=True) if unseen else found
     if isinstance(key, Unknown):
-        return key.derive(collection.type.element or ANY)
+        element = collection.type.element
+        unseen = bool(element and not element.is_exact() and contents(collection).opaque)
+        return key.derive(element or ANY).replace(hazy=unseen)
     if isinstance(collection, Known) and isinstance(key, Known):
         if collection.kind in MAPPINGS:
             return _entry(collection, key.data)
-        found: Value = collection.data[_position(key, len(collection.data))]
-        return found
+        item: Value = collection.data[_position(key, len(collection.data))]
+        return item
     if isinstance(collection, Opaque) and not collection.members:
         symbol = ("[]", collection.symbol, symbol_of(key))
         blind = collection.blind or getattr(key, "blind", None)

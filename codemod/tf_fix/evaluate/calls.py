@@ -6,10 +6,21 @@ from collections.abc import Sequence
 from functools import partial
 
 from hcl_cst import nodes
+from tf_fix.evaluate.costs import affordable
 from tf_fix.evaluate.functions import find_function
+from tf_fix.evaluate.functions.registry import OUT_OF_STEPS
 from tf_fix.evaluate.losses import lost, quoted
+from tf_fix.evaluate.risks import TRIAL, Trial
 from tf_fix.evaluate.scope import Evaluate, Scope
-from tf_fix.values.choices import attempt, choose, distribute, doubt, members_of, options_of
+from tf_fix.values.choices import (
+    attempt,
+    choose,
+    distribute,
+    doubt,
+    doubted,
+    members_of,
+    options_of,
+)
 from tf_fix.values.contents import contents, contents_of
 from tf_fix.values.conversion import convert
 from tf_fix.values.model import (
@@ -44,7 +55,11 @@ def evaluate_call(node: nodes.Call, scope: Scope, evaluate: Evaluate) -> Value:
     run = scope.namespace.run
 
     def call(*given: Value) -> Value:
+        if not affordable(given, scope, function.deep):
+            return Opaque(blind=OUT_OF_STEPS)
         result = function.call(run.context, run.arguments_for(function.injective, list(given)))
+        if not affordable([result], scope, function.deep):
+            return Opaque(result.type, blind=OUT_OF_STEPS)
         if isinstance(result, Unknown) and not any(isinstance(v, Unknown) for v in given):
             if not given or not contents_of(given).unknown:
                 return result.replace(origin=result.origin._replace(place=scope.place(node)))
@@ -55,7 +70,7 @@ def evaluate_call(node: nodes.Call, scope: Scope, evaluate: Evaluate) -> Value:
 
     def expand(last: Value) -> Value:
         if isinstance(last, Unknown):
-            return last.derive(ANY)
+            return last.derive(ANY).replace(hazy=False)
         if isinstance(last, Known) and last.kind not in SEQUENCES:
             raise EvaluationError("only a list can be expanded into arguments")
         unseen = [] if isinstance(last, Known) else [Opaque(blind=getattr(last, "blind", None))]
@@ -68,13 +83,12 @@ def evaluate_call(node: nodes.Call, scope: Scope, evaluate: Evaluate) -> Value:
 def _unmodelled(name: str, arguments: Sequence[Value]) -> Value:
     found = contents_of(arguments)
     if found.unknown:
-        guards = (*found.unknown.guards, doubt(f"{name}() needs all of its arguments"))
-        return found.unknown.derive(ANY).replace(guards=guards)
+        return doubted(found.unknown.derive(ANY), f"{name}() needs all of its arguments")
     return Opaque(blind=found.blind, marks=found.marks)
 
 
 def _outcomes(
-    argument: nodes.Expression, scope: Scope, evaluate: Evaluate
+    argument: nodes.Expression, scope: Scope, evaluate: Evaluate, is_last: bool = False
 ) -> list[tuple[Guards, Value]]:
     """What `try` sees of an argument: Invalid, Unknown if it holds any, or the value."""
     if not scope.namespace.run.refining:
@@ -82,14 +96,23 @@ def _outcomes(
             if unknown := contents(attempt(partial(evaluate, traversal, scope))).unknown:
                 return [((), unknown.derive(ANY))]
     seen: list[tuple[Guards, Value]] = []
-    for guards, option in options_of(attempt(lambda: evaluate(argument, scope))):
+    trial = Trial()
+    value = attempt(lambda: evaluate(argument, scope.bind({TRIAL: trial})))
+    for guards, option in options_of(value):
         unknown = contents(option).unknown
-        seen.append((guards, unknown.derive(ANY) if unknown else option))
-        if isinstance(option, Opaque) and not isinstance(argument, nodes.Name):
-            works = doubt(f"{quoted(argument)} works")
-            fails = works._replace(holds=False, description=f"{quoted(argument)} fails")
-            seen[-1:] = [((*guards, works), seen[-1][1]), ((*guards, fails), Invalid())]
-    return seen
+        seen.append((guards, unknown.derive(ANY).replace(hazy=False) if unknown else option))
+    if not trial.at_risk or is_last or _is_reference(argument):
+        return seen
+    works = doubt(f"{quoted(argument)} works")
+    fails = works._replace(holds=False, description=f"{quoted(argument)} fails")
+    return [*(((*guards, works), option) for guards, option in seen), ((fails,), Invalid())]
+
+
+def _is_reference(node: nodes.Expression) -> bool:
+    """Whether it only names a value, and so cannot fail."""
+    if isinstance(node, nodes.GetAttr):
+        return isinstance(node.source, nodes.Name) and node.source.name in ("var", "local")
+    return isinstance(node, nodes.Name)
 
 
 def _try(
@@ -97,7 +120,7 @@ def _try(
 ) -> Value:
     if not arguments:
         raise EvaluationError("every argument of try fails")
-    seen = _outcomes(arguments[0], scope, evaluate)
+    seen = _outcomes(arguments[0], scope, evaluate, is_last=len(arguments) == 1)
     rest: Value = Invalid()
     if any(isinstance(option, Invalid) for _, option in seen):
         rest = attempt(lambda: _try(node, arguments[1:], scope, evaluate))

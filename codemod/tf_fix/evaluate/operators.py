@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-import decimal
 import operator
-from collections.abc import Callable
-from typing import Any
 
 from tf_fix.values import types
-from tf_fix.values.choices import choose, distribute, outcomes
-from tf_fix.values.contents import contents_of
+from tf_fix.values.arithmetic import TOO_MANY_DIGITS, calculate, is_unsure
+from tf_fix.values.choices import both, choose, distribute, doubted, outcomes
+from tf_fix.values.contents import contents, contents_of
 from tf_fix.values.conversion import convert
 from tf_fix.values.equality import equals, symbol_of
 from tf_fix.values.model import (
@@ -17,7 +15,6 @@ from tf_fix.values.model import (
     TRUE,
     EvaluationError,
     Known,
-    Number,
     Opaque,
     Unknown,
     Value,
@@ -27,17 +24,10 @@ from tf_fix.values.model import (
     number,
 )
 from tf_fix.values.refinements import bounds, is_not_null, with_bounds
-from tf_fix.values.types import ANY, BOOL, NUMBER, Type
+from tf_fix.values.types import ANY, ANY_OBJECT, BOOL, NUMBER, Type
 
-# Terraform's numbers have 512 bits.
-_PRECISE = decimal.Context(prec=154, Emax=9999, Emin=-9999)
-_ARITHMETIC: dict[str, Callable[[Any, Any], Number]] = {
-    "+": _PRECISE.add,
-    "-": _PRECISE.subtract,
-    "*": _PRECISE.multiply,
-    "/": _PRECISE.divide,
-    "%": _PRECISE.remainder,
-}
+_MOSTLY_TUPLE = types.list_of(ANY)
+"""The type that we give a `for` or a splat whose length is not in sight."""
 _ORDER = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 
 
@@ -77,10 +67,13 @@ def _calculate(name: str, left: Value, right: Value) -> Value:
     if not (isinstance(left, Known) and isinstance(right, Known)):
         return _undecided(name, NUMBER, left, right)
     try:
-        return number(_ARITHMETIC[name](left.data, right.data))
+        result = calculate(name, left.data, right.data)
     except ArithmeticError:
+        if name == "/" and left.data == right.data == 0:
+            raise EvaluationError("zero cannot be divided by zero") from None
         # Terraform has infinities where we have none.
-        return Opaque(NUMBER)
+        return Opaque(NUMBER, blind=TOO_MANY_DIGITS if right.data else None)
+    return Opaque(NUMBER) if is_unsure(result, left.data, right.data) else number(result)
 
 
 def _compare(name: str, left: Value, right: Value) -> Value:
@@ -92,16 +85,34 @@ def _compare(name: str, left: Value, right: Value) -> Value:
         return boolean(name[0] == ">")
     if left_high is not None and right_low is not None and left_high < right_low:
         return boolean(name[0] == "<")
-    bounded = any(bound is not None for bound in (left_low, left_high, right_low, right_high))
-    if bounded and isinstance(left, Opaque) != isinstance(right, Opaque):
-        left, right = (Opaque(NUMBER) if isinstance(v, Unknown) else v for v in (left, right))
-    return _undecided(name, BOOL, left, right)
+    result = _undecided(name, BOOL, left, right)
+    if not isinstance(result, Unknown) or not (_has_range(left) and _has_range(right)):
+        return result
+    if any(isinstance(side, Unknown) and side.hazy for side in (left, right)):
+        return Opaque(BOOL)
+    if isinstance(left, Opaque) or isinstance(right, Opaque):
+        return doubted(result, "the other number is within the range of the unknown one")
+    return result
+
+
+def _has_range(value: Value) -> bool:
+    """Whether Terraform may have bounds for a number, or for the length of a collection."""
+    if not isinstance(value, Unknown):
+        return not is_null(value)
+    return value.hazy or bool(value.guards) or value.low is not None or value.high is not None
 
 
 def logical(name: str, left: Value, right: Value, short_circuits: bool, description: str) -> Value:
     """`&&` or `||`. The description is that of the left side."""
-    left, right = operand(left, BOOL), operand(right, BOOL)
     deciding = name == "||"
+    if short_circuits and (is_null(left) or is_null(right)):
+        # Where Terraform short-circuits, it takes null for false.
+        left, right = (FALSE if is_null(side) else side for side in (left, right))
+        if deciding and all(
+            getattr(convert(s, BOOL), "data", None) is False for s in (left, right)
+        ):
+            raise EvaluationError("an operand is null")
+    left, right = operand(left, BOOL), operand(right, BOOL)
     marks = left.marks | right.marks
     if not short_circuits and (isinstance(left, Unknown) or isinstance(right, Unknown)):
         return _undecided(name, BOOL, left, right).marked(marks)
@@ -117,6 +128,12 @@ def logical(name: str, left: Value, right: Value, short_circuits: bool, descript
             decides, defers = (if_true, if_false) if deciding else (if_false, if_true)
             unknown = other.derive(BOOL, not_null=True)
             return choose([((decides,), TRUE if deciding else FALSE), ((defers,), unknown)])
+    if short_circuits and isinstance(left, Unknown) and isinstance(right, Unknown):
+        # Either one may decide it, if it is known after all.
+        guards = both(left.guards, right.guards)
+        if guards is None:
+            return Opaque(BOOL, marks=marks)
+        return left.derive(BOOL, not_null=True).replace(guards=guards).marked(marks)
     return _undecided(name, BOOL, left, right).marked(marks)
 
 
@@ -125,20 +142,70 @@ def branch_type(if_true: Value, if_false: Value) -> Type:
     for side, other in ((if_true, if_false), (if_false, if_true)):
         if side.type.kind == "any":
             return other.type if is_null(side) else ANY
+        if isinstance(side, Opaque) and side.type == _MOSTLY_TUPLE and other.type.kind == "set":
+            return other.type
     return types.unify([if_true.type, if_false.type]) or ANY
+
+
+def check_branches(if_true: Value, if_false: Value) -> None:
+    """Terraform rejects branches that have no common type, whichever is taken."""
+    sides = [if_true.type, if_false.type]
+    if ANY_OBJECT not in sides and types.unify(sides) is None:
+        raise EvaluationError("the branches of a conditional have no common type")
 
 
 def either(condition: Unknown, if_true: Value, if_false: Value, refining: bool) -> Value:
     """The result of a conditional whose condition is unknown."""
-    type_ = branch_type(if_true, if_false)
+    if refining and is_null(if_true) and is_null(if_false):
+        return null(branch_type(if_true, if_false))
+    sides = _typed_like(if_true, if_false), _typed_like(if_false, if_true)
+    type_ = branch_type(*sides)
+    result = condition.derive(type_, type_ != ANY and all(map(is_not_null, sides)))
+    result.hazy = any(map(_type_is_unseen, sides)) and not type_.is_exact() and not type_.element
+    result.hazy &= not any(isinstance(s, Unknown) and s.type == ANY and not s.hazy for s in sides)
+    result.not_null |= result.hazy and all(map(is_not_null, sides))
     if not refining:
-        return condition.derive(type_)
-    if is_null(if_true) and is_null(if_false):
-        return null(type_)
-    result = condition.derive(type_, is_not_null(if_true) and is_not_null(if_false))
-    if if_true.type != if_false.type or not (type_.kind == "number" or type_.element):
+        return result.derive(type_)
+    alike = sides[0].type == sides[1].type or any(map(_type_is_unseen, sides))
+    if not alike or not (type_.kind in ("number", "any") or type_.element):
         return result
-    (true_low, true_high), (false_low, false_high) = bounds(if_true), bounds(if_false)
+    if any(side.type.kind in ("tuple", "object") or is_null(side) for side in sides):
+        return result
+    if any(isinstance(s, Opaque) or (isinstance(s, Unknown) and s.hazy) for s in sides):
+        return _with_unseen_bounds(result, sides)
+    if type_ == ANY:
+        return result
+    (true_low, true_high), (false_low, false_high) = map(bounds, sides)
     low = None if true_low is None or false_low is None else min(true_low, false_low)
     high = None if true_high is None or false_high is None else max(true_high, false_high)
     return with_bounds(result, low, high)
+
+
+def _type_is_unseen(value: Value) -> bool:
+    if value.type.is_exact():
+        return False
+    return value.hazy if isinstance(value, Unknown) else contents(value).opaque
+
+
+def _typed_like(side: Value, other: Value) -> Value:
+    """An opaque branch with no type, with the one that the other branch calls for."""
+    if not isinstance(side, Opaque) or side.type != ANY:
+        return side
+    if other.type.kind in ("string", "bool", "number"):
+        return side.replace(declared=other.type)
+    if isinstance(other, Known) and other.kind in ("tuple", "object") and not other.data:
+        return side.replace(declared=Type("list" if other.kind == "tuple" else "map", ANY))
+    return side
+
+
+def _with_unseen_bounds(result: Unknown, sides: tuple[Value, Value]) -> Unknown:
+    """Terraform bounds the result by its branches, and knows it if those bounds meet."""
+    if any(isinstance(side, Known) and bounds(side) == (0, 0) for side in sides):
+        # A size that is not in sight counts as several.
+        return result.replace(hazy=True, low=0)
+    if not all(map(_has_range, sides)) and not result.type.element:
+        return result
+    hazy = result.replace(hazy=True)
+    if result.type.kind == "map" or any(isinstance(s, Unknown) and not s.guards for s in sides):
+        return hazy
+    return doubted(hazy, "its two branches differ")

@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from functools import partial
 
 from hcl_cst import nodes
+from tf_fix.evaluate.costs import affordable
+from tf_fix.evaluate.functions.registry import OUT_OF_STEPS
 from tf_fix.evaluate.losses import lost, quoted
 from tf_fix.evaluate.operators import operand
 from tf_fix.evaluate.scope import SPLAT_ITEM, Evaluate, Scope
@@ -13,6 +15,7 @@ from tf_fix.values import types
 from tf_fix.values.choices import (
     attempt,
     distribute,
+    doubt,
     members_of,
     only_if,
     opaque_collection,
@@ -38,10 +41,8 @@ from tf_fix.values.model import (
     string,
     tuple_value,
 )
-from tf_fix.values.refinements import with_bounds
+from tf_fix.values.refinements import has_unseen_type, with_bounds
 from tf_fix.values.types import ANY, BOOL, MAPPINGS, NUMBER, SEQUENCES, STRING, Type
-
-OUT_OF_STEPS = "working it out takes too many steps"
 
 
 def iterate(collection: Value) -> Sequence[tuple[Value, Value]]:
@@ -73,8 +74,10 @@ class _Collection:
 
     def __init__(self, keyed: bool, size_in_sight: bool = True) -> None:
         self.keyed = keyed
-        self.in_sight = size_in_sight
+        self.listed = self.in_sight = size_in_sight
         self.entries: list[tuple[str, Value]] = []
+        self.keys: list[str] = []
+        """Those that are surely there."""
         self.unknowns: list[Value] = []
         self.blind: str | None = None
         self.marks = 0
@@ -94,14 +97,18 @@ class _Collection:
         self.marks |= key.marks
         if not isinstance(key, Known):
             self.decider(key, guards, "one unknown key makes the whole map unknown", node, scope)
+        elif not guards and self.listed:
+            self.keys.append(key.data)
         for guard in guards:
             item = only_if(item, guard)
         self.entries.append((key.data if isinstance(key, Known) else "", item))
 
     def result(self, groups: bool = False, unique: bool = False) -> Value:
-        if unknown := contents_of(self.unknowns).unknown:
-            return unknown.marked(self.marks)
         items = [item for _, item in self.entries]
+        if unique and not groups and self.keyed and len(set(self.keys)) < len(self.keys):
+            raise EvaluationError("two elements give the same key")
+        if unknown := contents_of(self.unknowns).unknown:
+            return unknown.replace(hazy=False).marked(self.marks)
         if not self.in_sight:
             members = [opaque_collection(types.list_of(ANY), items)] if groups else items
             type_ = Type("map" if self.keyed else "list", ANY)
@@ -113,10 +120,7 @@ class _Collection:
             for key, item in self.entries:
                 grouped.setdefault(key, []).append(item)
             return object_value({k: tuple_value(v) for k, v in grouped.items()}).marked(self.marks)
-        mapping = dict(self.entries)
-        if unique and len(mapping) < len(items):
-            raise EvaluationError("two elements give the same key")
-        return object_value(mapping).marked(self.marks)
+        return object_value(dict(self.entries)).marked(self.marks)
 
 
 def evaluate_object(node: nodes.Object, scope: Scope, evaluate: Evaluate) -> Value:
@@ -125,8 +129,13 @@ def evaluate_object(node: nodes.Object, scope: Scope, evaluate: Evaluate) -> Val
         pairs = zip(names, node.items, strict=True)
         return object_value({str(name): evaluate(item.value, scope) for name, item in pairs})
     made = _Collection(keyed=True)
-    for item in node.items:
-        made.add(_key(evaluate(item.key, scope)), evaluate(item.value, scope), (), item.key, scope)
+    keys = [_key(evaluate(item.key, scope)) for item in node.items]
+    kept = doubt("no later entry of the object has the same key")
+    unseen = [position for position, key in enumerate(keys) if not isinstance(key, Known)]
+    for position, (key, item) in enumerate(zip(keys, node.items, strict=True)):
+        value = evaluate(item.value, scope)
+        may_be_replaced = bool(unseen) and position <= unseen[-1] and item is not node.items[-1]
+        made.add(key, only_if(value, kept) if may_be_replaced else value, (), item.key, scope)
     return made.result()
 
 
@@ -136,7 +145,9 @@ def evaluate_for(node: nodes.For, scope: Scope, evaluate: Evaluate) -> Value:
 
 def _loop(node: nodes.For, scope: Scope, evaluate: Evaluate, source: Value) -> Value:
     if isinstance(source, Unknown):
-        return source.derive(ANY)
+        if source.type.kind in types.PRIMITIVES:
+            raise EvaluationError(f"cannot iterate over {source.type}")
+        return source.derive(ANY).replace(hazy=False)
     pairs = iterate(source)
     if not scope.namespace.run.spend(len(pairs)):
         return Opaque(blind=OUT_OF_STEPS)
@@ -150,7 +161,15 @@ def _loop(node: nodes.For, scope: Scope, evaluate: Evaluate, source: Value) -> V
             continue
         try:
             new_key = _key(evaluate(node.key, inner)) if node.key else TRUE
-            made.add(new_key, evaluate(node.value, inner), guards, node.key or node, scope)
+            # Terraform skips the value where the key is unknown, and with it any error.
+            skipped = isinstance(new_key, Unknown)
+            made.add(
+                new_key,
+                TRUE if skipped else evaluate(node.value, inner),
+                guards,
+                node.key or node,
+                scope,
+            )
         except EvaluationError:
             # The element may not exist, or not pass the filter.
             if in_sight and not guards:
@@ -194,8 +213,11 @@ def evaluate_splat(node: nodes.Splat, scope: Scope, evaluate: Evaluate) -> Value
                 return with_bounds(
                     source.derive(types.list_of(element), True), source.low, source.high
                 )
+            if has_unseen_type(source):
+                return Opaque(types.list_of(ANY))
             if kind == "any" or not source.not_null:
-                return source.derive(ANY)
+                each(source)
+                return source.derive(ANY).replace(hazy=False)
         if isinstance(source, Opaque):
             stand_ins = members_of(source) if kind in (*SEQUENCES, "any") else [source]
             members = (attempt(each, item) for item in stand_ins)
@@ -203,6 +225,8 @@ def evaluate_splat(node: nodes.Splat, scope: Scope, evaluate: Evaluate) -> Value
             return opaque_collection(types.list_of(ANY), valid, source.blind)
         if kind not in SEQUENCES:
             return tuple_value([each(source)])
+        if not affordable([source], scope):
+            return Opaque(blind=OUT_OF_STEPS)
         items = [each(item) for item in members_of(source)]
         if kind == "tuple":
             return tuple_value(items)

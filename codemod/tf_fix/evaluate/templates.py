@@ -7,10 +7,11 @@ from collections.abc import Sequence
 from functools import partial
 
 from hcl_cst import nodes
-from tf_fix.evaluate.functions.registry import MOST_CHARACTERS
+from tf_fix.evaluate.costs import affordable
+from tf_fix.evaluate.functions.registry import MOST_CHARACTERS, OUT_OF_STEPS, TOO_MANY_CHARACTERS
 from tf_fix.evaluate.losses import quoted
 from tf_fix.evaluate.operators import operand
-from tf_fix.evaluate.repetition import OUT_OF_STEPS, iterate, loop_names
+from tf_fix.evaluate.repetition import iterate, loop_names
 from tf_fix.evaluate.scope import Evaluate, Scope
 from tf_fix.values.choices import attempt, choose, distribute, outcomes
 from tf_fix.values.contents import contents_of
@@ -28,7 +29,12 @@ def evaluate_template(node: nodes.Template, scope: Scope, evaluate: Evaluate) ->
 
 
 def _parts(parts: Sequence[nodes.Node], scope: Scope, evaluate: Evaluate) -> Value:
-    return distribute(_join, *(_part(part, scope, evaluate) for part in parts))
+    return _joined([_part(part, scope, evaluate) for part in parts], scope)
+
+
+def _joined(pieces: Sequence[Value], scope: Scope) -> Value:
+    text = distribute(_join, *pieces)
+    return text if affordable([text], scope) else Opaque(STRING, blind=OUT_OF_STEPS)
 
 
 def _part(part: nodes.Node, scope: Scope, evaluate: Evaluate) -> Value:
@@ -64,7 +70,7 @@ def _for(part: nodes.TemplateFor, scope: Scope, evaluate: Evaluate, source: Valu
     pieces = [_parts(part.parts, scope.bind(loop_names(part, *pair)), evaluate) for pair in pairs]
     if not isinstance(source, Known):
         pieces.insert(0, Opaque(STRING, blind=getattr(source, "blind", None)))
-    return distribute(_join, *pieces).marked(source.marks)
+    return _joined(pieces, scope).marked(source.marks)
 
 
 def _join(*pieces: Value) -> Value:
@@ -75,10 +81,9 @@ def _join(*pieces: Value) -> Value:
         if not isinstance(text, Known):
             if not found.unknown:
                 return Opaque(STRING, blind=found.blind, marks=found.marks)
-            # What we cannot see of the prefix is stood in for, so that it is not empty.
-            prefix = start or ("\0-" if isinstance(text, Opaque) else "")
-            return with_prefix(found.unknown.derive(STRING), prefix).marked(found.marks)
+            unknown = found.unknown.derive(STRING).marked(found.marks)
+            return with_prefix(unknown, start, continues=text is not found.unknown)
         start += text.data
         if len(start) > MOST_CHARACTERS:
-            return Opaque(STRING, blind=f"a string has more than {MOST_CHARACTERS:,} characters")
+            return Opaque(STRING, blind=TOO_MANY_CHARACTERS)
     return string(unicodedata.normalize("NFC", start)).marked(found.marks)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 
 from tf_fix.values.contents import contents_of
 from tf_fix.values.model import (
@@ -36,6 +36,11 @@ def outcomes(condition: Opaque, description: str) -> tuple[Guard, Guard]:
 def doubt(description: str) -> Guard:
     """A guard that has nothing to do with any other."""
     return Guard(object(), True, description)
+
+
+def doubted(unknown: Unknown, description: str) -> Unknown:
+    """An unknown that is one only under a further condition."""
+    return unknown.replace(guards=(*unknown.guards, doubt(description)))
 
 
 def both(first: Guards, second: Guards) -> Guards | None:
@@ -146,6 +151,24 @@ def only_if(value: Value, guard: Guard) -> Value:
     if not may_hold_unknown(value):
         return value
     return choose([((guard,), value), ((guard._replace(holds=not guard.holds),), Opaque())])
+
+
+def some_of(members: Sequence[Value]) -> Sequence[Value]:
+    """Members for a part of a collection, where the source does not show which part."""
+    if len(members) < 2 or len(set(map(_outline, members))) == 1:
+        return members
+    return [only_if(member, doubt("the element is among those taken")) for member in members]
+
+
+def _outline(value: Value) -> Hashable:
+    """Equal for values that hold their unknowns in the same places."""
+    if isinstance(value, Unknown) and not value.guards:
+        return True
+    if not may_hold_unknown(value):
+        return False
+    if isinstance(value, Known) and isinstance(value.data, Record):
+        return type(value.data)
+    return tuple(map(_outline, elements(value))) if isinstance(value, Known) else value
 
 
 def members_of(collection: Value) -> Sequence[Value]:

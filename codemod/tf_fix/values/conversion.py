@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from decimal import Decimal
 
 from tf_fix.values import types
-from tf_fix.values.arithmetic import MOST_DIGITS, TOO_MANY_DIGITS
-from tf_fix.values.choices import distribute, opaque_collection
+from tf_fix.values.arithmetic import MOST_DIGITS, TOO_MANY_DIGITS, is_rounded
+from tf_fix.values.choices import distribute, doubted, opaque_collection
 from tf_fix.values.contents import is_open
 from tf_fix.values.model import (
     EvaluationError,
@@ -29,7 +29,16 @@ from tf_fix.values.model import (
 )
 from tf_fix.values.refinements import with_bounds
 from tf_fix.values.sets import blurring_unknown, set_value
-from tf_fix.values.types import ANY, ANY_OBJECT, MAPPINGS, NUMBER, PRIMITIVES, SEQUENCES, Type
+from tf_fix.values.types import (
+    ANY,
+    ANY_OBJECT,
+    MAPPINGS,
+    NUMBER,
+    PRIMITIVES,
+    SEQUENCES,
+    STRING,
+    Type,
+)
 
 _NUMERAL = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
 _EXOTIC_NUMERAL = re.compile(r"[+-]?([Ii]nf|[\d.]+[pP][+-]?\d+)", re.ASCII)
@@ -125,7 +134,7 @@ def _convert_primitive(value: Known, target: Type) -> Value:
         case (kind, wanted) if kind == wanted:
             return value
         case "number", "string":
-            return string(number_text(value.data))
+            return Opaque(STRING) if is_rounded(value.data) else string(number_text(value.data))
         case "bool", "string":
             return string("true" if value.data else "false")
         case "string", "number":
@@ -191,6 +200,8 @@ def _convert_unknown(value: Unknown, target: Type, refining: bool) -> Value:
     if type_ == source:
         return value
     result = value.derive(type_, value.not_null)
+    if value.hazy and source.kind == "any" and type_.kind == "list":
+        return doubted(result, "its type does not tell its length")
     if not refining or target.element is None or source.kind == "any":
         return result
     if source.element is not None:
@@ -209,4 +220,6 @@ def _convert_opaque(value: Opaque, target: Type, refining: bool) -> Value:
     if not value.members:
         return value.replace(declared=type_)
     members = [convert(member, target.element, refining) for member in value.members]
+    if type_.element == ANY and all(member.type.is_exact() for member in members):
+        type_ = Type(type_.kind, types.unify([member.type for member in members]) or ANY)
     return opaque_collection(type_, members, value.blind).marked(value.marks)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable
 
-from tf_fix.values.choices import distribute
+from tf_fix.values.choices import distribute, doubted
 from tf_fix.values.contents import contents, contents_of
 from tf_fix.values.model import (
     FALSE,
@@ -19,7 +19,7 @@ from tf_fix.values.model import (
     is_null,
 )
 from tf_fix.values.refinements import bounds
-from tf_fix.values.types import BOOL, MAPPINGS, PRIMITIVES, Type
+from tf_fix.values.types import ANY, BOOL, MAPPINGS, PRIMITIVES, Type
 
 
 def equals(left: Value, right: Value) -> Value:
@@ -39,19 +39,35 @@ def _equals(left: Value, right: Value) -> Value:
     if isinstance(right, Unknown) or (isinstance(right, Opaque) and isinstance(left, Known)):
         left, right = right, left
     if isinstance(left, Unknown):
-        if isinstance(right, Known) and _rules_out(left, right):
-            return FALSE
-        undecided = contents_of([left, right]).unknown if isinstance(right, Unknown) else left
-        result = (undecided or left).derive(BOOL, not_null=True)
-        if isinstance(right, Opaque) and (left.not_null or left.prefix):
-            # Its refinements may settle the comparison with a value that we do not see.
-            return Opaque(BOOL, blind=right.blind)
-        return result
+        return _unknown_equals(left, right)
     if isinstance(left, Known) and isinstance(right, Known):
         return _known_equals(left, right)
     symbol = ("==", symbol_of(left), symbol_of(right))
     blinds = (value.blind for value in (left, right) if isinstance(value, Opaque))
     return Opaque(BOOL, blind=next(filter(None, blinds), None), symbol=symbol)
+
+
+def _unknown_equals(unknown: Unknown, other: Value) -> Value:
+    result = unknown.derive(BOOL, not_null=True)
+    if isinstance(other, Unknown):
+        if not (unknown.guards or other.guards):
+            return result
+        # Where one of the two is known after all, the other's refinements may settle it.
+        pairs = ((unknown, other), (other, unknown))
+        outcomes = [_unknown_equals(one, Opaque(rest.type)) for one, rest in pairs]
+        return contents_of(outcomes).unknown or Opaque(BOOL)
+    if isinstance(other, Known) and _rules_out(unknown, other):
+        return FALSE
+    if is_null(other) or (unknown.type == ANY and not unknown.hazy):
+        return result
+    if unknown.hazy or (isinstance(other, Opaque) and unknown.prefix):
+        return Opaque(BOOL, blind=contents(other).blind)
+    refined = unknown.not_null or unknown.low is not None or unknown.high is not None
+    if isinstance(other, Opaque) and (refined or other.type != unknown.type):
+        return doubted(result, "the other value is of the same type, and not null")
+    if other.type != unknown.type and (unknown.type.is_exact() or contents(other).opaque):
+        return Opaque(BOOL, blind=contents(other).blind)
+    return result
 
 
 def _may_match(first: Type, second: Type) -> bool:
@@ -83,6 +99,12 @@ def _rules_out(unknown: Unknown, known: Known) -> bool:
     return False
 
 
+def _holds_untyped(value: Value) -> bool:
+    if isinstance(value, Known) and contents(value).unknown:
+        return any(map(_holds_untyped, elements(value)))
+    return isinstance(value, Unknown) and not value.type.is_exact() and not value.hazy
+
+
 def _known_equals(left: Known, right: Known) -> Value:
     if left.kind != right.kind:
         return FALSE
@@ -90,25 +112,41 @@ def _known_equals(left: Known, right: Known) -> Value:
         return boolean(left.data == right.data)
     if not _may_match(left.type, right.type):
         return FALSE
-    found = contents_of([left, right])
-    if left.kind == "set" and found.unknown:
-        return found.unknown.derive(BOOL, not_null=True)
     if isinstance(left.data, Record) or isinstance(right.data, Record):
         return Opaque(BOOL)
+    found = contents_of([left, right])
+    if not found.unknown:
+        outcome = _compare_elements(left, right)
+        # An empty list(any) differs from an empty list(string), but our `any` is also a guess.
+        return Opaque(BOOL) if outcome is TRUE and left.type != right.type else outcome
+    if not found.opaque and (_holds_untyped(left) or _holds_untyped(right)):
+        comparable = left.type == right.type or left.type.is_exact() or right.type.is_exact()
+        return found.unknown.derive(BOOL, not_null=True) if comparable else Opaque(BOOL)
+    if left.type != right.type or (found.opaque and not left.type.is_exact()):
+        return Opaque(BOOL, blind=found.blind)
+    if left.kind != "set":
+        return _compare_elements(left, right)
+    # An element that only holds an unknown is found in neither set.
+    whole = contents_of(item for item in (*left.data, *right.data) if isinstance(item, Unknown))
+    if whole.unknown:
+        return whole.unknown.derive(BOOL, not_null=True)
+    return Opaque(BOOL) if found.opaque or found.unknown.guards else FALSE
+
+
+def _compare_elements(left: Known, right: Known) -> Value:
     if len(left.data) != len(right.data):
         return FALSE
     if left.kind in MAPPINGS and left.data.keys() != right.data.keys():
-        return FALSE
+        return Opaque(BOOL) if contents_of([left, right]).unknown else FALSE
     outcomes = list(map(equals, elements(left), elements(right)))
-    for outcome in outcomes:
-        if not isinstance(outcome, Known):
-            # Terraform compares a mapping's entries in no fixed order.
-            if left.kind in MAPPINGS and FALSE in outcomes:
-                return Opaque(BOOL)
-            return outcome
-        if not outcome.data:
-            return FALSE
-    if left.type != right.type and contents(left).plain and contents(right).plain:
-        # An empty list(any) differs from an empty list(string), but our `any` is also a guess.
-        return Opaque(BOOL)
-    return TRUE
+    pending = [outcome for outcome in outcomes if outcome is not TRUE]
+    if not pending:
+        return TRUE
+    found = contents_of(pending)
+    if found.unknown is None:
+        return FALSE if FALSE in pending else Opaque(BOOL, blind=found.blind)
+    # Terraform stops at the first pair that is not equal, but takes a mapping's in any order.
+    deciding = pending if left.kind in MAPPINGS else pending[:1]
+    if all(isinstance(outcome, Unknown) for outcome in deciding):
+        return max(deciding, key=lambda outcome: len(getattr(outcome, "guards", ())))
+    return FALSE if deciding == [FALSE] else Opaque(BOOL, blind=found.blind)

@@ -119,7 +119,17 @@ class Known(Value):
 class Unknown(Value):
     """Known only after apply, provided that all of `guards` hold. Otherwise it is opaque."""
 
-    __slots__ = ("declared", "guards", "high", "loss", "low", "not_null", "origin", "prefix")
+    __slots__ = (
+        "declared",
+        "guards",
+        "hazy",
+        "high",
+        "loss",
+        "low",
+        "not_null",
+        "origin",
+        "prefix",
+    )
 
     def __init__(
         self,
@@ -140,6 +150,8 @@ class Unknown(Value):
         self.low: Number | None = None
         """With `high`, the bounds of a number, or of a collection's length."""
         self.high: Number | None = None
+        self.hazy = False
+        """Whether opaque values may tell Terraform more of its type, prefix or bounds."""
 
     @property
     def type(self) -> Type:
@@ -147,7 +159,10 @@ class Unknown(Value):
 
     def derive(self, type_: Type, not_null: bool = False) -> Unknown:
         """A value that is unknown because this one is."""
-        return Unknown(type_, self.origin, self.guards, self.loss, not_null, self.marks)
+        derived = Unknown(type_, self.origin, self.guards, self.loss, not_null, self.marks)
+        derived.hazy = self.hazy and self.type.kind not in types.PRIMITIVES
+        derived.hazy &= type_.kind not in types.PRIMITIVES
+        return derived
 
     def __repr__(self) -> str:
         return f"unknown({self.declared}, {self.origin.address}{', guarded' * bool(self.guards)})"

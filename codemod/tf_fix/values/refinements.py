@@ -6,18 +6,17 @@ Engines before 1.6 have none of this, so the evaluator strips it there.
 from __future__ import annotations
 
 from tf_fix.values.model import Known, Number, Unknown, Value, list_value, map_value, number
+from tf_fix.values.sets import blurring_unknown
 from tf_fix.values.types import ANY
 
 # Nothing that follows one of these can combine with it into another character.
 _SAFE_ENDINGS = frozenset(" \t-_:;/\\,.(){}[]|?!~@#$%^&*+\"'")
 
-UNSEEN_PREFIX = "\0-"
-"""Stands for a prefix that Terraform has and the source does not show."""
 
-
-def with_prefix(unknown: Unknown, prefix: str) -> Unknown:
+def with_prefix(unknown: Unknown, prefix: str, continues: bool = False) -> Unknown:
+    """`continues` says that Terraform may know more of the start than the source shows."""
     safe = prefix if prefix[-1:] in _SAFE_ENDINGS else prefix[:-1]
-    return unknown.replace(prefix=safe, not_null=True)
+    return unknown.replace(prefix=safe, not_null=True, hazy=continues)
 
 
 def with_bounds(unknown: Unknown, low: Number | None, high: Number | None) -> Value:
@@ -44,8 +43,12 @@ def bounds(value: Value) -> tuple[Number | None, Number | None]:
         return None, None
     if value.kind == "number":
         return value.data, value.data
-    may_merge = value.kind == "set" and any(not isinstance(item, Known) for item in value.data)
-    return 1 if may_merge else len(value.data), len(value.data)
+    return (0, None) if blurring_unknown(value) else (len(value.data), len(value.data))
+
+
+def has_unseen_type(value: Value) -> bool:
+    """Whether it is an unknown of which Terraform has the type, and we do not."""
+    return isinstance(value, Unknown) and value.hazy and value.type.kind == "any"
 
 
 def is_not_null(value: Value) -> bool:

@@ -21,7 +21,7 @@ def set_value(items: Iterable[Value], element: Type) -> Known | Opaque:
         contents(item).opaque and not _has_certain_unknown(item) for item in items
     ):
         return opaque_collection(set_of(element), items).marked(marks)
-    distinct = {_identity(item) if contents(item).plain else object(): item for item in items}
+    distinct = {identity(item) if contents(item).plain else object(): item for item in items}
     return Known("set", tuple(sorted(distinct.values(), key=_rank)), set_of(element), marks)
 
 
@@ -39,13 +39,14 @@ def blurring_unknown(collection: Value) -> Unknown | None:
     return None
 
 
-def _identity(item: Value) -> Any:
+def identity(item: Value) -> Any:
+    """Equal, and hashable, for equal values of one type that are wholly known."""
     if not isinstance(item, Known) or isinstance(item.data, Record):
         return getattr(item, "data", item)
     if item.kind in SEQUENCES:
-        return tuple(map(_identity, item.data))
+        return tuple(map(identity, item.data))
     if item.kind in MAPPINGS:
-        return tuple((key, _identity(item.data[key])) for key in sorted(item.data))
+        return tuple((key, identity(item.data[key])) for key in sorted(item.data))
     return item.kind, item.data
 
 

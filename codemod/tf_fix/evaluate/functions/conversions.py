@@ -21,8 +21,10 @@ def _declare_conversion(name: str, target: Type) -> None:
     @structural(name)
     def to_type(context: Context, value: Value) -> Value:
         converted = convert(value, target, refining=False)
-        # Terraform never calls these with an unknown, so its refinements are lost.
-        return converted.derive(converted.type) if isinstance(converted, Unknown) else converted
+        if isinstance(value, Unknown):
+            # Terraform does not convert an unknown here: refinements and element type are lost.
+            return value.derive(target).replace(hazy=False)
+        return converted
 
 
 for _name, _target in {

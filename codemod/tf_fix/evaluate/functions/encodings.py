@@ -149,7 +149,7 @@ def _first_character(context: Context, result: Unknown, arguments: Sequence[Valu
     if not is_not_null(arguments[0]):
         return result
     opening = "[" if kind in SEQUENCES else "{" if kind in MAPPINGS else '"' * (kind == "string")
-    return result.replace(prefix=opening)
+    return result.replace(prefix=opening, hazy=kind == "any")
 
 
 @pure("jsonencode", ANY, returns=STRING, nullable=True, injective=True, refine=_first_character)
@@ -161,7 +161,7 @@ def _json_type(arguments: Sequence[Value]) -> Type:
     text = arguments[0]
     first = text.prefix.strip()[:1] if isinstance(text, Unknown) else ""
     # The empty string is in every string, so no prefix means no type.
-    for starts, type_ in (("{[n\0", ANY), ('"', STRING), ("tf", BOOL), ("-.0123456789", NUMBER)):
+    for starts, type_ in (("{[n", ANY), ('"', STRING), ("tf", BOOL), ("-.0123456789", NUMBER)):
         if first in starts:
             return type_
     raise EvaluationError(f"JSON cannot start with {first!r}")

@@ -18,7 +18,7 @@ from tf_fix.evaluate.functions.registry import (
 )
 from tf_fix.evaluate.functions.shapes import all_in_sight, first_blind, first_unknown, require_kind
 from tf_fix.evaluate.functions.strings import graphemes
-from tf_fix.values.arithmetic import is_binary
+from tf_fix.values.arithmetic import is_binary, is_rounded
 from tf_fix.values.choices import MOST_MEMBERS, distribute, members_of, opaque_collection
 from tf_fix.values.conversion import convert
 from tf_fix.values.model import (
@@ -32,8 +32,8 @@ from tf_fix.values.model import (
     kind_of,
     list_value,
 )
-from tf_fix.values.python import from_python, to_python
-from tf_fix.values.refinements import UNSEEN_PREFIX, with_prefix
+from tf_fix.values.python import from_python
+from tf_fix.values.refinements import has_unseen_type, with_prefix
 from tf_fix.values.sets import blurring_unknown
 from tf_fix.values.types import ANY, BOOL, NUMBER, PRIMITIVES, SEQUENCES, STRING, Type, list_of
 from tf_fix.workspace.engine import Feature
@@ -54,14 +54,17 @@ def _size(digits: str | None) -> int | None:
 
 
 def _as(data: Any, type_: Type) -> Any:
-    return to_python(convert(from_python(data), type_))
+    converted = convert(from_python(data), type_)
+    if not isinstance(converted, Known):
+        raise NotInSight
+    return converted.data
 
 
 def _shortest(amount: Number) -> str:
     """As Go's %g writes it, given as many digits as it takes."""
     negative, places, _ = Decimal(amount).as_tuple()
     digits, exponent = "".join(map(str, places)).rstrip("0"), Decimal(amount).adjusted()
-    if len(digits) > 100:
+    if is_rounded(amount):
         raise NotInSight
     if not digits or -4 <= exponent < 6:
         return str(_as(amount, STRING))
@@ -140,7 +143,7 @@ def _keep_prefix(context: Context, result: Unknown, arguments: Sequence[Value]) 
         return result.derive(ANY)
     if isinstance(pattern, Known):
         return with_prefix(result, pattern.data[: max(pattern.data.find("%"), 0)])
-    return result if isinstance(pattern, Unknown) else with_prefix(result, UNSEEN_PREFIX)
+    return result if isinstance(pattern, Unknown) else with_prefix(result, "", continues=True)
 
 
 @pure(
@@ -171,8 +174,18 @@ def format_(pattern: str, *arguments: Any) -> str:
 @structural("formatlist", 1, None)
 def formatlist(context: Context, pattern: Value, *arguments: Value) -> Value:
     require_kind(pattern, PRIMITIVES)
+    if any(map(has_unseen_type, arguments)):
+        return Opaque(list_of(STRING))
     lists = [given for given in arguments if kind_of(given) in SEQUENCES and not is_null(given)]
     hidden = [pattern, *lists, *filter(_is_untyped, arguments)]
+    sizes = {
+        len(given.data)
+        for given in lists
+        if isinstance(given, Known) and not blurring_unknown(given)
+    }
+    sizes |= {len(given.type.items) for given in lists if given.type.kind == "tuple"}
+    if len(sizes) > 1 and not isinstance(pattern, Unknown):
+        raise EvaluationError("the lists of formatlist differ in length")
     if unknown := first_unknown([*hidden, *filter(None, map(blurring_unknown, lists))]):
         return unknown.derive(list_of(STRING), not_null=True)
 
@@ -185,9 +198,6 @@ def formatlist(context: Context, pattern: Value, *arguments: Value) -> Value:
         return text.derive(STRING, not_null=True) if isinstance(text, Unknown) else text
 
     columns = [members_of(given) if given in lists else () for given in arguments]
-    sizes = {len(given.data) for given in lists if isinstance(given, Known)}
-    if len(sizes) > 1:
-        raise EvaluationError("the lists of formatlist differ in length")
     may_be_lists = [a for a in arguments if isinstance(a, Opaque) and a.type == ANY]
     if sizes or not (may_be_lists or all_in_sight(lists) is None):
         size, lines = sizes.pop() if sizes else 1, []

@@ -8,6 +8,7 @@ from decimal import Decimal
 from typing import Any
 
 from tf_fix.evaluate.functions.registry import NotInSight, text_within_budget
+from tf_fix.values.arithmetic import is_rounded
 from tf_fix.values.conversion import number_text
 
 _ESCAPES = {ord(character): f"\\u{ord(character):04x}" for character in "<>&\u2028\u2029"}
@@ -33,7 +34,7 @@ def _pieces(data: Any) -> Iterator[str]:
                 yield from _pieces(data[item])
         yield "]" if isinstance(data, list) else "}"
     elif isinstance(data, Decimal):
-        if len(data.as_tuple().digits) > 100:
+        if is_rounded(data):
             raise NotInSight
         yield number_text(data)
     else:

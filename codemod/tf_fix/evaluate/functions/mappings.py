@@ -2,11 +2,20 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping, Sequence
+from typing import TypeVar
+
 from tf_fix.evaluate.access import index
 from tf_fix.evaluate.functions.registry import Context, pure, structural
-from tf_fix.evaluate.functions.shapes import all_in_sight, first_unknown, pooled, require_kind
+from tf_fix.evaluate.functions.shapes import (
+    all_in_sight,
+    first_unknown,
+    pooled,
+    require_kind,
+    with_unseen_type,
+)
 from tf_fix.values import types
-from tf_fix.values.choices import choose, doubt, members_of, opaque_collection
+from tf_fix.values.choices import choose, doubt, members_of, only_if, opaque_collection
 from tf_fix.values.contents import contents, is_open
 from tf_fix.values.conversion import convert
 from tf_fix.values.model import (
@@ -26,46 +35,55 @@ from tf_fix.values.model import (
     tuple_value,
 )
 from tf_fix.values.python import to_python
-from tf_fix.values.refinements import with_bounds
+from tf_fix.values.refinements import has_unseen_type, with_bounds
 from tf_fix.values.sets import blurring_unknown
-from tf_fix.values.types import ANY, MAPPINGS, NUMBER, SEQUENCES, STRING, list_of, map_of
+from tf_fix.values.types import ANY, MAPPINGS, NUMBER, SEQUENCES, STRING, Type, list_of, map_of
 from tf_fix.workspace.engine import Feature
 
+_Item = TypeVar("_Item")
 
-@structural("length")
+
+@structural("length", deep=False)
 def length(context: Context, value: Value) -> Value:
     require_kind(value, {*SEQUENCES, *MAPPINGS, "string"})
     refining = context.engine.has(Feature.REFINEMENTS)
     if isinstance(value, Unknown):
         if value.type.kind == "tuple" or value.type.attributes is not None:
             return number(len(value.type.parts()))
-        result = value.derive(NUMBER, not_null=True)
+        if value.hazy and value.type.kind != "string" and value.low is None:
+            return Opaque(NUMBER)
+        result = value.derive(NUMBER, not_null=True).replace(hazy=value.hazy)
         if not refining or value.type.kind == "any":
             return result
         if value.type.kind == "string":
-            return with_bounds(result, len(value.prefix), None) if value.prefix else result
+            return with_bounds(result, _characters(value.prefix), None)
         return with_bounds(result, value.low or 0, value.high)
     if unknown := blurring_unknown(value):
         result = unknown.derive(NUMBER, not_null=True)
         most = len(value.data) if isinstance(value, Known) else None
-        return with_bounds(result, 1, most) if refining else result
+        return with_bounds(result.replace(hazy=most is None), 1, most) if refining else result
     if isinstance(value, Opaque):
         return Opaque(NUMBER, blind=value.blind, symbol=("length", value.symbol))
     if not isinstance(value, Known) or is_open(value):
         return Opaque(NUMBER)
-    if value.kind == "string" and not value.data.isascii():
-        from tf_fix.evaluate.functions.strings import graphemes
-
-        return number(len(graphemes(value.data)))
-    return number(len(value.data) - (value.data.count("\r\n") if value.kind == "string" else 0))
+    return number(_characters(value.data) if value.kind == "string" else len(value.data))
 
 
-@structural("keys")
+def _characters(text: str) -> int:
+    if text.isascii():
+        return len(text) - text.count("\r\n")
+    from tf_fix.evaluate.functions.strings import graphemes
+
+    return len(graphemes(text))
+
+
+@structural("keys", deep=False)
 def keys(context: Context, mapping: Value) -> Value:
     require_kind(mapping, MAPPINGS)
-    if isinstance(mapping, Unknown):
+    if isinstance(mapping, Unknown) and not has_unseen_type(mapping):
         if mapping.type.attributes is None:
-            return mapping.derive(list_of(STRING) if mapping.type.element else ANY, not_null=True)
+            type_ = list_of(STRING) if mapping.type.element else ANY
+            return mapping.derive(type_, not_null=True).replace(hazy=False)
         return tuple_value(map(string, sorted(mapping.type.attributes)))
     if not isinstance(mapping, Known) or is_open(mapping):
         return Opaque(list_of(STRING), blind=getattr(mapping, "blind", None))
@@ -73,7 +91,7 @@ def keys(context: Context, mapping: Value) -> Value:
     return list_value(names, STRING) if mapping.kind == "map" else tuple_value(names)
 
 
-@structural("values")
+@structural("values", deep=False)
 def values(context: Context, mapping: Value) -> Value:
     require_kind(mapping, MAPPINGS)
     if isinstance(mapping, Unknown):
@@ -87,22 +105,22 @@ def values(context: Context, mapping: Value) -> Value:
     return list_value(elements(mapping), element) if element else tuple_value(elements(mapping))
 
 
-@structural("lookup", 2, 3)
+@structural("lookup", 2, 3, deep=False)
 def lookup(context: Context, mapping: Value, key: Value, *default: Value) -> Value:
     require_kind(mapping, MAPPINGS)
     require_kind(key, types.PRIMITIVES)
     key = convert(key, STRING)
     element = (mapping.type.element if kind_of(mapping) == "map" else None) or ANY
+    fallback = convert(default[0], element) if default else None
     unknown = first_unknown([mapping, key])
     if not context.engine.has(Feature.PRECISE_LOOKUP):
         unknown = unknown or contents(mapping).unknown
     if unknown:
         if isinstance(key, Known) and (listed := mapping.type.attributes) is not None:
-            element = listed.get(key.data) or (default[0].type if default else ANY)
-        return unknown.derive(element)
-    if not default:
+            element = listed.get(key.data) or (fallback or index(mapping, key)).type
+        return with_unseen_type(unknown.derive(element), [mapping, key, *default])
+    if fallback is None:
         return index(mapping, key)
-    fallback = default[0] if is_null(default[0]) else convert(default[0], element)
     if isinstance(mapping, Known) and isinstance(key, Known):
         found: Value = mapping.data.get(key.data, fallback)
         return found
@@ -113,7 +131,22 @@ def lookup(context: Context, mapping: Value, key: Value, *default: Value) -> Val
     return choose([((present,), index(mapping, key)), ((absent,), fallback)])
 
 
-@structural("merge", 0, None)
+def _attribute_types(mapping: Value) -> Mapping[str, Type] | None:
+    if isinstance(mapping, Known) and mapping.kind == "map":
+        return dict.fromkeys(mapping.data, mapping.type.element or ANY)
+    return mapping.type.attributes
+
+
+def _merge_unseen(mappings: Sequence[Value]) -> Value:
+    """A later map may replace the entries of those before it, if the keys of one are unseen."""
+    *earlier, last = mappings
+    kept = doubt("no later map of the merge has the same key")
+    members = [only_if(member, kept) for mapping in earlier for member in members_of(mapping)]
+    whole = pooled("map", mappings)
+    return opaque_collection(whole.type, [*members, *members_of(last)], whole.blind)
+
+
+@structural("merge", 0, None, deep=False)
 def merge(context: Context, *mappings: Value) -> Value:
     given = [mapping for mapping in mappings if not is_null(mapping)]
     for mapping in given:
@@ -121,19 +154,29 @@ def merge(context: Context, *mappings: Value) -> Value:
     are_maps = bool(given) and all(kind_of(mapping) == "map" for mapping in mappings)
     shared = given[0].type if are_maps and all(m.type == given[0].type for m in mappings) else None
     if unknown := first_unknown(given):
-        shapes = [mapping.type.attributes for mapping in given]
-        if None in shapes:
-            return unknown.derive(shared or ANY, not_null=True)
+        shapes = [_attribute_types(mapping) for mapping in given]
+        if shared:
+            return unknown.derive(shared, not_null=True)
+        if None in shapes or any(mapping.type == ANY for mapping in mappings):
+            result = unknown.derive(ANY, not_null=True)
+            sized = all(m.type.kind == "object" for m in given if isinstance(m, Unknown))
+            return with_unseen_type(result, given) if sized else result
         merged_type = {name: part for shape in shapes if shape for name, part in shape.items()}
         return unknown.derive(types.object_of(merged_type), not_null=True)
     known = all_in_sight(given)
     if known is None:
-        return pooled("map", given)
+        return _merge_unseen([m for m in given if not isinstance(m, Known) or m.data])
     merged = {key: value for mapping in known for key, value in mapping.data.items()}
     return map_value(merged, shared.element or ANY) if shared else object_value(merged)
 
 
-@structural("zipmap", 2, 2)
+def _zipped(names: Sequence[str], items: Sequence[_Item]) -> dict[str, _Item]:
+    if len(names) != len(items) or None in names:
+        raise EvaluationError("zipmap needs one key for each value")
+    return dict(zip(names, items, strict=True))
+
+
+@structural("zipmap", 2, 2, deep=False)
 def zipmap(context: Context, names: Value, items: Value) -> Value:
     require_kind(names, SEQUENCES)
     require_kind(items, {"list", "tuple"})
@@ -142,16 +185,18 @@ def zipmap(context: Context, names: Value, items: Value) -> Value:
     found = contents(names)
     if unknown := found.unknown or first_unknown([items]):
         if found.plain and items.type.kind == "tuple":
-            listed = dict(zip(to_python(names), items.type.items, strict=False))
+            listed = _zipped(to_python(names), items.type.items)
             return unknown.derive(types.object_of(listed), not_null=True)
-        return unknown.derive(map_of(element) if element else ANY, not_null=True)
+        result = unknown.derive(map_of(element) if element else ANY, not_null=True)
+        return result.replace(
+            hazy=result.type == ANY
+            and not found.unknown
+            and (result.hazy or kind_of(items) == "tuple")
+        )
     if found.opaque or not isinstance(items, Known):
         blind = found.blind or getattr(items, "blind", None)
         return opaque_collection(map_of(element or ANY), members_of(items), blind)
-    texts = to_python(names)
-    if len(texts) != len(items.data) or None in texts:
-        raise EvaluationError("zipmap needs one key for each value")
-    zipped = dict(zip(texts, items.data, strict=True))
+    zipped = _zipped(to_python(names), items.data)
     return (map_value(zipped, element) if element else object_value(zipped)).marked(found.marks)
 
 

@@ -11,7 +11,7 @@ from typing import Any
 
 from tf_fix.evaluate.functions.registry import NotInSight, OverBudget, pure
 from tf_fix.evaluate.functions.shapes import integer
-from tf_fix.values.arithmetic import MOST_DIGITS, TOO_MANY_DIGITS, calculate, is_binary
+from tf_fix.values.arithmetic import MOST_DIGITS, TOO_MANY_DIGITS, calculate, is_binary, is_unsure
 from tf_fix.values.conversion import convert
 from tf_fix.values.model import EvaluationError, Known, Number
 from tf_fix.values.python import from_python
@@ -59,7 +59,7 @@ def _in_doubles(operation: Callable[[float, float], float], *amounts: Number) ->
     except (ValueError, ZeroDivisionError) as error:
         raise NotInSight from error
     # Go's routines and the C library's can differ in the last digit of an inexact result.
-    if not result.is_integer() or abs(result) > 2**64:
+    if not result.is_integer() or abs(result) > 2**53:
         raise NotInSight
     return int(result)
 
@@ -109,7 +109,10 @@ def sum_(items: Any) -> Number:
     amounts: list[Number] = [amount.data for amount in converted if isinstance(amount, Known)]
     if len(amounts) < len(items):
         raise NotInSight
-    return reduce(_add, amounts)
+    total = reduce(_add, amounts)
+    if is_unsure(total, *amounts):
+        raise NotInSight
+    return total
 
 
 @pure("range", rest=NUMBER, returns=list_of(NUMBER))

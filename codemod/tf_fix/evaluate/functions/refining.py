@@ -15,7 +15,7 @@ def _from_prefix(context: Context, result: Unknown, arguments: Sequence[Value]) 
     if context.engine.has(Feature.REFINEMENTS) and isinstance(text, Unknown):
         if isinstance(sought, Known) and len(text.prefix) >= len(sought.data):
             return boolean(text.prefix.startswith(sought.data))
-        if text.prefix and not isinstance(sought, Known | Unknown):
+        if not isinstance(sought, Unknown) and (text.hazy or isinstance(sought, Opaque)):
             return Opaque(BOOL)
     return result
 

@@ -62,6 +62,8 @@ class Function(NamedTuple):
     call: Callable[[Context, Sequence[Value]], Value]
     injective: bool = False
     """Whether distinct ids may be assumed to give distinct results."""
+    deep: bool = True
+    """Whether its work grows with all that its arguments hold, or only with their lengths."""
 
 
 FUNCTIONS: dict[str, Function] = {}
@@ -123,7 +125,7 @@ def pure(
 
 
 def structural(
-    name: str, least: int = 1, most: int | None = 1, injective: bool = True
+    name: str, least: int = 1, most: int | None = 1, deep: bool = True
 ) -> Callable[[_Body], _Body]:
     """Declare a function that gets the context and values, which are never a Choice."""
 
@@ -138,9 +140,12 @@ def structural(
                 result: Value = body(context, *given)
             except NotInSight as reason:
                 result = reason.result(ANY)
+            if isinstance(result, Unknown) and result.type == ANY and result.not_null:
+                # Terraform cannot refine a value that has no type.
+                result = result.replace(not_null=result.hazy or contents_of(given).opaque)
             return result if name == "nonsensitive" else result.marked(marks)
 
-        FUNCTIONS[name] = Function(call, injective)
+        FUNCTIONS[name] = Function(call, injective=True, deep=deep)
         return body
 
     return register

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from tf_fix.evaluate.functions.registry import Context, structural
-from tf_fix.evaluate.functions.shapes import first_unknown, require_kind
+from tf_fix.evaluate.functions.shapes import first_unknown, require_kind, with_unseen_type
 from tf_fix.values import types
-from tf_fix.values.choices import choose, doubt, members_of
-from tf_fix.values.contents import contents_of
+from tf_fix.values.choices import choose, doubt, doubted, members_of
+from tf_fix.values.contents import contents, contents_of
 from tf_fix.values.conversion import convert
 from tf_fix.values.equality import equals
 from tf_fix.values.model import (
@@ -52,12 +52,18 @@ def coalesce(context: Context, *candidates: Value) -> Value:
     shared = types.unify([candidate.type for candidate in candidates])
     if shared is None and all(candidate.type.is_exact() for candidate in candidates):
         raise EvaluationError("the arguments of coalesce have no common type")
-    return _first_filled(candidates, shared or ANY, "")
+    untyped = any(candidate.type == ANY for candidate in candidates)
+    if shared is None or (untyped and shared.kind not in types.PRIMITIVES):
+        shared = ANY
+    result = _first_filled(candidates, shared, "")
+    return with_unseen_type(result, candidates) if isinstance(result, Unknown) else result
 
 
 @structural("coalescelist", 1, None)
 def coalescelist(context: Context, *candidates: Value) -> Value:
     for candidate in candidates:
+        if isinstance(candidate, Unknown):
+            break
         if not is_null(candidate):
             require_kind(candidate, {"list", "tuple"})
     return _first_filled(candidates, ANY, ())
@@ -69,8 +75,8 @@ def _undecided(outcomes: Sequence[Value], type_: Type) -> Value:
     if not found.unknown:
         return Opaque(type_, blind=found.blind)
     unknown = found.unknown.derive(type_, not_null=True)
-    if any(isinstance(outcome, Opaque) for outcome in outcomes):
-        return unknown.replace(guards=(*unknown.guards, doubt("no other element decides it")))
+    if any(contents(outcome).opaque or getattr(outcome, "guards", ()) for outcome in outcomes):
+        return doubted(unknown, "no other element decides it") if len(outcomes) > 1 else unknown
     return unknown
 
 
@@ -82,13 +88,20 @@ def _any_of(outcomes: Sequence[Value], size_in_sight: bool) -> Value:
     return _undecided(outcomes, BOOL)
 
 
+def _typed(unknown: Unknown, type_: Type, *arguments: Value) -> Unknown:
+    """Given an unknown with no type, Terraform does not even work out the type of the result."""
+    untyped = any(isinstance(a, Unknown) and a.type == ANY and not a.hazy for a in arguments)
+    return unknown.derive(ANY) if untyped else unknown.derive(type_, not_null=True)
+
+
 @structural("contains", 2, 2)
 def contains(context: Context, sequence: Value, sought: Value) -> Value:
     require_kind(sequence, SEQUENCES)
     if is_null(sought):
-        raise EvaluationError("contains does not take null")
+        # An error, an unknown or an answer, from one release to the next.
+        return Opaque(BOOL)
     if unknown := first_unknown([sequence, sought]):
-        return unknown.derive(BOOL, not_null=True)
+        return _typed(unknown, BOOL, sequence, sought)
     return _any_of(
         [equals(item, sought) for item in members_of(sequence)], isinstance(sequence, Known)
     )
@@ -109,7 +122,9 @@ def alltrue(context: Context, sequence: Value) -> Value:
     truths = convert(sequence, list_of(BOOL))
     if isinstance(truths, Unknown):
         return truths.derive(BOOL, not_null=True)
-    passed: list[Value] = [] if isinstance(truths, Known) else [Opaque(BOOL)]
+    if isinstance(truths, Opaque):
+        return _undecided([Opaque(BOOL, blind=truths.blind), *truths.members], BOOL)
+    passed: list[Value] = []
     for truth in members_of(truths):
         if not isinstance(truth, Known):
             passed.append(truth)
@@ -123,11 +138,16 @@ def alltrue(context: Context, sequence: Value) -> Value:
 @structural("index", 2, 2)
 def index(context: Context, sequence: Value, sought: Value) -> Value:
     require_kind(sequence, {"list", "tuple"})
+    if is_null(sought):
+        raise EvaluationError("index does not take null")
     if unknown := first_unknown([sequence, sought]):
-        return unknown.derive(NUMBER, not_null=True)
+        return _typed(unknown, NUMBER, sequence, sought)
+    if isinstance(sequence, Opaque):
+        outcomes = [equals(item, sought) for item in members_of(sequence)]
+        return _undecided(outcomes if len(outcomes) == 1 else [*outcomes, Opaque()], NUMBER)
     for position, item in enumerate(members_of(sequence)):
         outcome = equals(item, sought)
-        if not isinstance(outcome, Known) or not isinstance(sequence, Known):
+        if not isinstance(outcome, Known):
             return _undecided([outcome], NUMBER)
         if outcome.data:
             return number(position)

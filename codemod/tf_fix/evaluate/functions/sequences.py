@@ -8,17 +8,20 @@ from tf_fix.evaluate.access import index
 from tf_fix.evaluate.functions.registry import Context, pure, structural
 from tf_fix.evaluate.functions.shapes import (
     all_in_sight,
+    first_blind,
     first_unknown,
+    part_of,
     pooled,
     require_kind,
     whole_number,
     within_budget,
 )
 from tf_fix.values import types
-from tf_fix.values.choices import members_of, opaque_collection, options_of
+from tf_fix.values.choices import doubt, members_of, only_if, opaque_collection, options_of
 from tf_fix.values.contents import contents, contents_of
 from tf_fix.values.conversion import convert
 from tf_fix.values.model import (
+    SENSITIVE,
     Choice,
     EvaluationError,
     Guards,
@@ -33,9 +36,8 @@ from tf_fix.values.model import (
     null,
     tuple_value,
 )
-from tf_fix.values.python import to_python
-from tf_fix.values.refinements import bounds, with_bounds
-from tf_fix.values.sets import blurring_unknown
+from tf_fix.values.refinements import bounds, has_unseen_type, with_bounds
+from tf_fix.values.sets import blurring_unknown, identity
 from tf_fix.values.types import ANY, NUMBER, SEQUENCES, STRING, Type, list_of
 from tf_fix.workspace.engine import Feature
 
@@ -52,15 +54,24 @@ def _as_list_type(type_: Type) -> Type:
     return list_of(type_.element) if type_.element else type_
 
 
-@structural("concat", 1, None)
+@structural("concat", 1, None, deep=False)
 def concat(context: Context, *sequences: Value) -> Value:
     for sequence in sequences:
         require_kind(sequence, _ORDERED)
+        if isinstance(sequence, Unknown) and sequence.type.kind != "tuple":
+            # Terraform checks no further.
+            break
     are_lists = all(kind_of(sequence) == "list" for sequence in sequences)
     shared = types.unify([sequence.type for sequence in sequences]) if are_lists else None
     if unknown := first_unknown(sequences):
         if shared or any(not isinstance(s, Known) and s.type.kind != "tuple" for s in sequences):
-            return unknown.derive(shared or ANY, not_null=True)
+            result = unknown.derive(shared or ANY, not_null=True)
+            sized = all(
+                s.type.kind == "tuple" or has_unseen_type(s)
+                for s in sequences
+                if isinstance(s, Unknown)
+            )
+            return result.replace(hazy=sized)
         parts = (
             [item.type for item in s.data] if isinstance(s, Known) else s.type.items
             for s in sequences
@@ -85,6 +96,9 @@ class _Flattening:
     def add(self, value: Value, guards: Guards) -> None:
         kind = kind_of(value)
         is_leaf = kind not in SEQUENCES and kind != "any"
+        if kind == "any" and isinstance(value, Unknown) and (value.hazy or value.marks & SENSITIVE):
+            # It may be a leaf: Terraform takes a marked unknown with no type for one.
+            value = Opaque()
         if isinstance(value, Choice) and not is_leaf:
             self.size_in_sight = False
             for given, option in options_of(value, guards):
@@ -113,13 +127,13 @@ def flatten(context: Context, sequence: Value) -> Value:
     flat = _Flattening()
     flat.add(sequence, ())
     if unknown := first_unknown(flat.unknowns):
-        return unknown.derive(ANY, not_null=True)
+        return unknown.derive(ANY).replace(hazy=False)
     if flat.size_in_sight:
         return tuple_value(flat.leaves).marked(flat.marks)
     return opaque_collection(list_of(ANY), flat.leaves, flat.blind).marked(flat.marks)
 
 
-@structural("element", 2, 2)
+@structural("element", 2, 2, deep=False)
 def element(context: Context, sequence: Value, position: Value) -> Value:
     require_kind(sequence, _ORDERED)
     require_kind(position, {"number", "string"})
@@ -139,13 +153,15 @@ def element(context: Context, sequence: Value, position: Value) -> Value:
     return chosen
 
 
-@structural("slice", 3, 3)
+@structural("slice", 3, 3, deep=False)
 def slice_(context: Context, sequence: Value, start: Value, end: Value) -> Value:
     require_kind(sequence, _ORDERED)
     if not (isinstance(start, Known) and isinstance(end, Known)):
         if unknown := first_unknown([sequence, start, end]):
-            return unknown.derive(sequence.type if kind_of(sequence) == "list" else ANY, True)
-        return pooled("list", [sequence])
+            result = unknown.derive(sequence.type if kind_of(sequence) == "list" else ANY, True)
+            sized = kind_of(sequence) != "list" and not first_unknown([start, end])
+            return result.replace(hazy=sized and (result.hazy or kind_of(sequence) == "tuple"))
+        return part_of(sequence)
     first, last = whole_number(start), whole_number(end)
     items = sequence.data if isinstance(sequence, Known) else sequence.type.items
     sized = isinstance(sequence, Known) or sequence.type.kind == "tuple"
@@ -155,10 +171,12 @@ def slice_(context: Context, sequence: Value, start: Value, end: Value) -> Value
         return _like(sequence, sequence.data[first:last])
     if isinstance(sequence, Unknown):
         return sequence.derive(types.tuple_of(items[first:last]) if sized else sequence.type, True)
-    return pooled("list", [sequence]) if last > first else tuple_value(())
+    return (
+        part_of(sequence) if last > first else Opaque(list_of(ANY), blind=first_blind([sequence]))
+    )
 
 
-@structural("reverse")
+@structural("reverse", deep=False)
 def reverse(context: Context, sequence: Value) -> Value:
     require_kind(sequence, SEQUENCES)
     if isinstance(sequence, Unknown):
@@ -177,13 +195,13 @@ def chunklist(context: Context, sequence: Value, size: Value) -> Value:
     if unknown := first_unknown([sequence, size]):
         return unknown.derive(list_of(sequence.type), not_null=True)
     if not (isinstance(sequence, Known) and isinstance(size, Known)):
-        return opaque_collection(list_of(sequence.type), [pooled("list", [sequence])])
+        return opaque_collection(list_of(sequence.type), [part_of(sequence)])
     step = whole_number(size)
     if step < 0:
         raise EvaluationError("the size of a chunk cannot be negative")
-    if step == 0:
+    if step == 0 and sequence.data:
         return list_value([sequence], sequence.type)
-    starts = range(0, len(sequence.data), step)
+    starts = range(0, len(sequence.data), step or 1)
     return list_value((_like(sequence, sequence.data[i : i + step]) for i in starts), sequence.type)
 
 
@@ -213,23 +231,26 @@ def distinct(context: Context, sequence: Value) -> Value:
     sequence = convert(sequence, list_of(ANY))
     found = contents(sequence)
     if found.unknown:
-        return found.unknown.derive(sequence.type, not_null=True)
+        return found.unknown.derive(sequence.type, not_null=True).replace(hazy=False)
     if found.opaque or not isinstance(sequence, Known):
         return pooled("list", [sequence])
-    firsts: dict[str, Value] = {}
+    firsts: dict[object, Value] = {}
     for item in sequence.data:
-        firsts.setdefault(repr(to_python(item)), item)
+        firsts.setdefault(identity(item), item)
     return _like(sequence, firsts.values()).marked(found.marks)
 
 
-@structural("one")
+@structural("one", deep=False)
 def one(context: Context, sequence: Value) -> Value:
     require_kind(sequence, SEQUENCES)
     element_type = sequence.type.element or next(iter(sequence.type.items), ANY)
+    if len(sequence.type.items) > 1:
+        raise EvaluationError("one takes at most one element")
     if unknown := first_unknown([sequence]):
         return unknown.derive(element_type)
     if not isinstance(sequence, Known):
-        return index(pooled("map", [sequence]), Opaque(STRING))
+        member = index(pooled("map", [sequence]), Opaque(STRING))
+        return only_if(member, doubt("the argument of one() is not empty"))
     if unknown := blurring_unknown(sequence):
         return unknown.derive(element_type)
     if len(sequence.data) > 1:
@@ -243,14 +264,20 @@ def matchkeys(context: Context, *lists: Value) -> Value:
     for given in lists:
         require_kind(given, SEQUENCES)
     items, keys, wanted = (convert(given, list_of(ANY)) for given in lists)
-    found = contents_of([items, keys, wanted])
-    if found.unknown:
-        return found.unknown.derive(items.type, not_null=True)
-    if found.opaque or not isinstance(items, Known):
-        return pooled("list", [items])
     shared = types.unify([keys.type, wanted.type])
-    if shared is None or len(to_python(keys)) != len(items.data):
-        raise EvaluationError("matchkeys needs one key for each value, of the type searched for")
-    sought = to_python(convert(wanted, shared))
-    pairs = zip(items.data, to_python(convert(keys, shared)), strict=True)
-    return _like(items, (item for item, key in pairs if key in sought))
+    if shared is None:
+        raise EvaluationError("matchkeys needs keys of the type that it searches for")
+    if unknown := first_unknown([items, keys, wanted]):
+        return unknown.derive(items.type, not_null=True).replace(hazy=False)
+    if isinstance(items, Known) and isinstance(keys, Known) and len(items.data) != len(keys.data):
+        raise EvaluationError("matchkeys needs one key for each value")
+    if isinstance(wanted, Known) and not wanted.data:
+        return list_value((), items.type.element or ANY)
+    if unknown := contents_of([items, keys]).unknown:
+        return unknown.derive(items.type, not_null=True).replace(hazy=False)
+    # An unknown among the keys searched for gives a known, if wrong, result.
+    if not isinstance(items, Known) or not contents_of([keys, wanted]).plain:
+        return Opaque(items.type, blind=contents_of([items, keys, wanted]).blind)
+    sought = set(map(identity, members_of(convert(wanted, shared))))
+    pairs = zip(items.data, members_of(convert(keys, shared)), strict=True)
+    return _like(items, (item for item, key in pairs if identity(key) in sought))

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 
 from tf_fix.evaluate.functions.registry import MOST_ELEMENTS, OverBudget
-from tf_fix.values.choices import members_of, opaque_collection
+from tf_fix.values.choices import members_of, opaque_collection, some_of
 from tf_fix.values.contents import contents_of, is_open
 from tf_fix.values.conversion import convert
 from tf_fix.values.model import EvaluationError, Known, Opaque, Unknown, Value, is_null, kind_of
@@ -38,6 +38,18 @@ def pooled(kind: str, collections: Sequence[Value]) -> Opaque:
     elements = [collection.type.element for collection in collections]
     element = elements[0] if all(other == elements[0] for other in elements) else None
     return opaque_collection(Type(kind, element or ANY), members, first_blind(collections))
+
+
+def part_of(sequence: Value) -> Opaque:
+    """A list of some of the elements, where the source does not show which."""
+    whole = pooled("list", [sequence])
+    return opaque_collection(whole.type, some_of(members_of(sequence)), whole.blind)
+
+
+def with_unseen_type(result: Unknown, arguments: Iterable[Value]) -> Unknown:
+    """For a result whose type follows from arguments that may be opaque."""
+    unseen = not result.type.is_exact() and contents_of(arguments).opaque
+    return result.replace(hazy=True) if unseen else result
 
 
 def whole_number(value: Value) -> int:
