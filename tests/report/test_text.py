@@ -117,7 +117,7 @@ def test_a_clean_run_says_what_it_did_not_look_at():
     assert "unchecked: a.b: it is too large\n" in text
     assert "unchecked: 2 more" in text
     assert re.search("`terraform get`.* 6 of these", text)
-    assert text.endswith("no findings, 7 unchecked blocks.\n")
+    assert text.endswith("nothing to report, 7 unchecked blocks.\n")
 
 
 def test_terraform_get_is_suggested_only_where_it_helps():

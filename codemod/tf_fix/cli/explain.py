@@ -30,7 +30,7 @@ def explain_rule(name: str) -> int:
 
 def explain_block(arguments: Namespace) -> int:
     question, options, here = Question.parse(arguments.why), options_from(arguments), Path.cwd()
-    if question.file and not arguments.paths:
+    if question.file and not arguments.paths and not question.file.resolve().is_relative_to(here):
         options = options._replace(paths=(question.file,))
     accounts, problems = why(question, options)
     show_problems(problems, here)

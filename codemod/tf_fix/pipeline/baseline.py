@@ -4,15 +4,17 @@ from __future__ import annotations
 
 import json
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from tf_fix.findings import Change, Finding, Problem, Result
 from tf_fix.pipeline import Select, run
 from tf_fix.pipeline.describing import problem_of
 from tf_fix.pipeline.options import Options
+from tf_fix.pipeline.stack import with_deep_stack
 from tf_fix.rules import RULES
-from tf_fix.rules.survey import Survey
+from tf_fix.rules.rule import block_address
+from tf_fix.rules.survey import Analysis, Survey
 from tf_fix.workspace.sources import SourceError, read_text
 
 FORMAT_VERSION = 1
@@ -33,7 +35,7 @@ def read_baseline(path: Path | None) -> frozenset[Entry]:
 
 def _parse(path: Path, text: str) -> frozenset[Entry]:
     try:
-        document = json.loads(text.removeprefix("\ufeff"))
+        document = with_deep_stack(lambda: json.loads(text.removeprefix("\ufeff")))
     except json.JSONDecodeError as error:
         raise SourceError(path, f"it is not JSON: {error.msg}", error.lineno, error.colno) from None
     except (ValueError, RecursionError):
@@ -87,7 +89,7 @@ def run_past_baseline(options: Options, survey: Survey, select: Select | None = 
     notes = list(result.notes)
     if hidden := len(result.findings) - len(findings):
         notes.append(f"{path.name} accepts {hidden} finding{'s' * (hidden > 1)}, not shown")
-    if stale := sorted(entry for entry in accepted if _is_stale(entry, survey, result)):
+    if stale := sorted(_stale(accepted, survey, result)):
         notes.append(_stale_note(path, stale))
     return result._replace(findings=findings, notes=tuple(notes))
 
@@ -98,6 +100,10 @@ def _stale_note(path: Path, stale: list[Entry]) -> str:
         lines[_MOST_LISTED:] = [f"and {len(lines) - _MOST_LISTED} more"]
     heading = f"{path.name} has stale entries, no longer found. --update-baseline drops them:"
     return "\n".join([heading, *lines])
+
+
+def _stale(entries: Iterable[Entry], survey: Survey, result: Result) -> set[Entry]:
+    return with_deep_stack(lambda: {e for e in entries if _is_stale(e, survey, result)})
 
 
 def _is_stale(entry: Entry, survey: Survey, result: Result) -> bool:
@@ -113,8 +119,16 @@ def _is_stale(entry: Entry, survey: Survey, result: Result) -> bool:
     analysis = survey.analysis(root)
     if is_off or rule in settings.ignore or analysis.problems:
         return False
-    is_unseen = any(f"{address}.".startswith(f"{other}.") for other in analysis.unchecked)
-    return not is_unseen and (rule, address) not in analysis.detections
+    if (rule, address) in analysis.detections:
+        return False
+    return not any(f"{address}.".startswith(f"{other}.") for other in _out_of_sight(analysis))
+
+
+def _out_of_sight(analysis: Analysis) -> Iterator[str]:
+    yield from analysis.unchecked
+    for instance in (instance for plan in analysis.plans for instance in plan.instances()):
+        calls = filter(instance.why_unseen, instance.module.calls)
+        yield from (block_address(instance, call) for call in calls)
 
 
 def update_baseline(options: Options, survey: Survey) -> Result:
@@ -132,7 +146,7 @@ def update_baseline(options: Options, survey: Survey) -> Result:
         return Result(base, problems=(problem_of(error),))
     result = run(options._replace(mode="find"), survey)
     new = {finding.identity for finding in result.findings}
-    new |= {entry for entry in old if not _is_stale(entry, survey, result)}
+    new |= old - _stale(old, survey, result)
     after = _render(path, new)
     if before and "\r\n" in before:
         after = after.replace("\n", "\r\n")

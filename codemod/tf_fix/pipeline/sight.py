@@ -15,6 +15,7 @@ from tf_fix.rules.trace import LONGEST_TRACE, Hop, definitions
 from tf_fix.values.choices import options_of
 from tf_fix.values.contents import contents
 from tf_fix.values.model import SECRET, SENSITIVE, Guards, Invalid, Unknown, Value, kind_of
+from tf_fix.values.types import MAPPINGS
 from tf_fix.workspace.addresses import key_text
 from tf_fix.workspace.modules import Declaration, Place
 from tf_fix.workspace.references import Reference, references
@@ -26,15 +27,30 @@ Step = tuple[Place, str]
 
 
 def hides_keys(instance: ModuleInstance, declaration: Declaration) -> bool:
-    """Whether its keys, or its count, derive from a sensitive value."""
+    """Whether its keys, or its count, may derive from a sensitive value."""
     if declaration.repetition is None:
         return False
-    value = try_evaluate(declaration.repetition.value, instance.scope)
-    # What a map holds as values does not show in its keys.
-    marks = (
-        o.marks if kind_of(o) in ("map", "object") else contents(o).marks
-        for _, o in options_of(value)
-    )
+    # A block's value does not say that its keys were sensitive, so ask every block on the way.
+    pending = [(instance, declaration.repetition.value, True)]
+    seen = set(pending)
+    while pending:
+        inner, node, gives_keys = pending.pop()
+        if gives_keys and _has_secret_keys(try_evaluate(node, inner.scope)):
+            return True
+        for reference in references(node):
+            further = {(hop.instance, hop.node, False) for hop in definitions(reference, inner)}
+            block = inner.module.declarations.get(reference.address)
+            if block and block.repetition:
+                further.add((inner, block.repetition.value, True))
+            pending += further - seen
+            seen |= further
+    return False
+
+
+def _has_secret_keys(value: Value) -> bool:
+    """What a map holds as values does not show in its keys."""
+    options = (option for _, option in options_of(value))
+    marks = (o.marks if kind_of(o) in MAPPINGS else contents(o).marks for o in options)
     return any(mark & _HIDDEN for mark in marks)
 
 

@@ -112,6 +112,8 @@ def _covers(block: _Block, file: Path, line: int) -> bool:
 
 
 def _not_found(question: Question, blocks: Sequence[_Block], base: Path) -> Problem:
+    if question.file and not question.file.exists():
+        return Problem(question.file.absolute(), "there is no such file")
     if question.file:
         message = "no resource, data source, module call or import in use is on this line"
         return Problem(question.file.absolute(), message, question.line)
@@ -175,13 +177,13 @@ def _trouble(instance: ModuleInstance, declaration: Declaration) -> tuple[bool, 
 
 
 def _statements(block: _Block) -> Iterator[str]:
-    seen: dict[tuple[str, ...], list[str]] = {}
+    seen: dict[tuple[str, ...], list[ModuleInstance]] = {}
     for instance in block.instances:
         said = tuple(statements_about(instance, block.declaration))
-        seen.setdefault(said, []).append(instance_name(instance))
+        seen.setdefault(said, []).append(instance)
     lines = []
     for said, (first, *others) in seen.items():
-        where = f"in {first}" + f" and {len(others)} more" * bool(others) + ", "
+        where = f"in {instance_name(first)}" + f" and {len(others)} more" * bool(others) + ", "
         lines += [where * (len(seen) > 1) + statement for statement in said]
     yield from lines[:_MOST_STATEMENTS]
     if len(lines) > _MOST_STATEMENTS:

@@ -38,7 +38,7 @@ def summary_lines(result: Result, terminal: Terminal) -> Iterator[str]:
     )
     parts = [terminal.paint(style, text) for number, style, text in totals if number]
     if not result.findings:
-        parts.insert(0, "no findings")
+        parts.insert(0, "nothing to report")
     line = f"Checked {counted(len(result.roots), 'root module')}: {', '.join(parts)}."
     if fixed and result.changes:
         line += f" Wrote {counted(len(result.changes), 'file')}."
