@@ -1,3 +1,91 @@
-from tf_fix.rules.rule import Rule
+from __future__ import annotations
 
-RULE = Rule("fragile-input", "", "", lambda instance: ())
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
+
+from tf_fix.evaluate.instances import ModuleInstance
+from tf_fix.rules.rule import Detection, Rule
+
+if TYPE_CHECKING:
+    from tf_fix.rules.library.probing import Fragility
+
+EXPLANATION = """\
+With --library, each module is also judged as callers that are not in sight will use it. An input
+is fragile when it takes an id, an ARN, an e-mail address or a policy, and the module works with a
+known value there but cannot be planned when the value comes from a new resource.
+
+    count = var.kms_key_arn != null ? 1 : 0
+
+The finding shows such a call. Shapes, booleans, numbers and map keys count as known, so let the
+caller say in one of those what the module needs to know:
+
+    count = coalesce(var.kms_key_arn_is_set, var.kms_key_arn != null) ? 1 : 0
+
+Nothing is reported where a flag, a count or a map already gives a caller the same instances, nor
+for examples, tests, or a folder with a backend or a configured provider. --strict adds such an
+input. It is optional, so today's callers keep their addresses.
+"""
+
+_SHOWCASES = frozenset({"example", "examples", "test", "tests"})
+_WHAT = {
+    "id": "a new resource's id",
+    "arn": "a new resource's ARN",
+    "email": "a new identity's e-mail address",
+    "policy": "a policy that names a new resource",
+}
+
+
+def check(instance: ModuleInstance) -> Iterator[Detection]:
+    if instance.parent is not None or not _is_for_callers(instance):
+        return
+    from tf_fix.rules.library.probing import fragilities
+
+    by_block: dict[str, list[Fragility]] = {}
+    for fragility in fragilities(instance):
+        by_block.setdefault(fragility.block.address, []).append(fragility)
+    yield from (_detection(instance, found) for found in by_block.values())
+
+
+def _is_for_callers(instance: ModuleInstance) -> bool:
+    module, top = instance.module, instance.run.deployment.top
+    if not _SHOWCASES.isdisjoint(module.folder.parts[len(top.parts) :]):
+        return False
+    providers = (
+        block.attributes.keys() - {"alias", "version"} for block in module.of_kind("provider")
+    )
+    return not (module.settings("backend", 1) or module.settings("cloud") or any(providers))
+
+
+def _detection(library: ModuleInstance, found: Sequence[Fragility]) -> Detection:
+    from tf_fix.rules.library.reach import callee
+
+    first, holder = found[0], library
+    for call in first.block.calls:
+        holder = callee(holder, call) or holder
+    repetition = first.block.declaration.repetition
+    assert repetition
+    notes = []
+    for fragility in found:
+        arguments = fragility.call.arguments(required=False)
+        listed = " and ".join(f"`{name} = {value}`" for name, value in arguments.items())
+        notes.append(f"a call with {listed} fails on {library.run.engine}")
+    others = ", ".join(str(other.slot) for other in found[1:])
+    return Detection(
+        "warning",
+        holder,
+        first.block.declaration,
+        repetition.value,
+        f"the {repetition.name} of {first.block.address} is not known until apply if a caller "
+        f"passes {_WHAT[first.slot.kind]} in {first.slot}" + f" (or in {others})" * bool(others),
+        first.reason or f"this depends on the value of {first.slot}",
+        notes=tuple(notes),
+    )
+
+
+RULE = Rule(
+    "fragile-input",
+    "An input that breaks a module when a caller passes a new resource's id",
+    EXPLANATION,
+    check,
+    library_only=True,
+)

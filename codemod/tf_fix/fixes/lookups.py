@@ -1,0 +1,165 @@
+"""Rewriting lookup() so that old engines see past the unknowns beside the wanted key."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import count
+
+from hcl_cst import build, nodes
+from hcl_cst.editor import Editor
+from tf_fix.fixes.lookup_sites import Site, sites_of
+from tf_fix.fixes.proposal import Proposal, Withheld
+from tf_fix.rules.rule import Detection
+from tf_fix.rules.survey import Survey
+from tf_fix.values.contents import contents
+from tf_fix.values.model import Unknown, Value, is_null, kind_of
+from tf_fix.values.types import ANY, PRIMITIVES
+from tf_fix.workspace.engine import Feature
+from tf_fix.workspace.modules import literal_of
+from tf_fix.workspace.references import free_names
+from tf_fix.workspace.sources import SourceFile
+
+Uses = Mapping[nodes.Node, Sequence[Site]]
+
+
+def propose(survey: Survey, detections: Sequence[Detection]) -> Iterator[Proposal]:
+    # Two roots can read one module as different objects, so calls are matched by position.
+    by_place: dict[tuple[SourceFile, int], list[Site]] = {}
+    for site in (site for detection in detections for site in sites_of(detection)):
+        if site.instance.target.editable:
+            file, _ = site.instance.module.holder_of(site.call)
+            by_place.setdefault((file, site.call.start), []).append(site)
+    by_file: dict[SourceFile, dict[nodes.Node, list[Site]]] = {}
+    for (file, _), sites in by_place.items():
+        if any(map(_is_blinded, sites)) and not _compares_a_converted_default(sites):
+            by_file.setdefault(file, {})[sites[0].call] = sites
+    if not by_file:
+        raise Withheld(
+            "no lookup() that can be rewritten is the cause: move to Terraform 0.14 or later"
+        )
+    changes = {file.path: _edited(file, uses) for file, uses in by_file.items()}
+    yield Proposal("known-value", "read each attribute by itself, without lookup()", changes)
+
+
+def _is_blinded(site: Site) -> bool:
+    """Whether it is given an object that is known, but holds an unknown."""
+    mappings = site.values(site.call.arguments[0])
+    return any(map(_is_partly_unknown, mappings))
+
+
+def _is_partly_unknown(value: Value) -> bool:
+    return not isinstance(value, Unknown) and contents(value).unknown is not None
+
+
+def _edited(file: SourceFile, uses: Uses) -> str:
+    editor = Editor(file.tree)
+    inner = {node for call in uses for node in call.walk() if node is not call}
+    for sites in (sites for call, sites in uses.items() if call not in inner):
+        editor.replace(sites[0].call, _rewritten(sites, uses))
+    return editor.apply()
+
+
+def _rewritten(sites: Sequence[Site], uses: Uses) -> nodes.Expression:
+    def rewrite(node: nodes.Node) -> nodes.Node | None:
+        return _rewritten(uses[node], uses) if node in uses else None
+
+    call = sites[0].call
+    mapping, key, *defaults = (build.transform(argument, rewrite) for argument in call.arguments)
+    name = literal_of(key)
+    if isinstance(name, str):
+        read = build.attribute_of(mapping, name)
+    else:
+        read = build.expression("mapping[key]", mapping=mapping, key=key)
+        if _kinds(sites, call.arguments[1]) != {"string"}:
+            key = build.call("tostring", key)
+    if not defaults:
+        return read
+    default = _as_an_element(defaults[0], sites)
+    path = _as_traversal(call.arguments[0])
+    if path and isinstance(name, str) and _try_is_enough(sites):
+        return build.call("try", build.attribute_of(path, name), default)
+    if _branches_keep_their_types(sites):
+        template = "contains(keys(mapping), key) ? read : default"
+        return build.expression(template, mapping=mapping, key=key, read=read, default=default)
+    return build.expression(
+        "concat([for k, v in mapping : v if k == key], [default])[0]",
+        k=_unused_name("k", key),
+        v=_unused_name("v", key),
+        mapping=mapping,
+        key=key,
+        default=default,
+    )
+
+
+def _unused_name(stem: str, node: nodes.Node) -> str:
+    taken = free_names(node)
+    return next(name for number in count() if (name := f"{stem}{number or ''}") not in taken)
+
+
+def _kinds(sites: Sequence[Site], node: nodes.Expression) -> set[str]:
+    return {kind_of(value) for site in sites for value in site.values(node) if not is_null(value)}
+
+
+def _try_is_enough(sites: Sequence[Site]) -> bool:
+    """An old try() is unknown if what it reads holds an unknown.
+
+    It also hides the error of a null object, which a lookup() reports.
+    """
+    call = sites[0].call
+    mapping = call.arguments[0]
+    return (
+        all(site.instance.run.engine.always_has(Feature.TRY) for site in sites)
+        and not any(is_null(value) for site in sites for value in site.values(mapping))
+        and not any(_is_partly_unknown(value) for site in sites for value in site.values(call))
+    )
+
+
+def _as_traversal(mapping: nodes.Expression) -> nodes.Expression | None:
+    """An old try() sees past unknowns only along attributes and literal indexes."""
+    match mapping:
+        case nodes.Call(name="lookup", arguments=(outer, key, nodes.Object(items=()))):
+            # An empty default lacks every key, just as a missing attribute does.
+            path, name = _as_traversal(outer), literal_of(key)
+            return build.attribute_of(path, name) if path and isinstance(name, str) else None
+    node = mapping
+    while isinstance(node, nodes.GetAttr | nodes.Index):
+        if isinstance(node, nodes.Index) and literal_of(node.key) is None:
+            return None
+        node = node.source
+    return mapping if isinstance(node, nodes.Name) else None
+
+
+def _branches_keep_their_types(sites: Sequence[Site]) -> bool:
+    """A conditional converts both results to one type, and fails if objects have none."""
+    call = sites[0].call
+    default = call.arguments[2]
+    if isinstance(default, nodes.Literal) and default.value is None:
+        return True
+    kinds = _kinds(sites, default) | _kinds(sites, call)
+    return len(kinds) == 1 and kinds <= PRIMITIVES
+
+
+def _element_kinds(sites: Sequence[Site]) -> set[str]:
+    """What lookup() converts its default to: a map's type of element, and otherwise "any"."""
+    mappings = (value for site in sites for value in site.values(site.call.arguments[0]))
+    return {((kind_of(value) == "map" and value.type.element) or ANY).kind for value in mappings}
+
+
+def _as_an_element(default: nodes.Expression, sites: Sequence[Site]) -> nodes.Expression:
+    wanted, given = _element_kinds(sites), _kinds(sites, sites[0].call.arguments[2])
+    if len(wanted) != 1 or not wanted <= PRIMITIVES or given <= wanted:
+        return default
+    if wanted == {"string"} and isinstance(default, nodes.Literal) and default.text.isalnum():
+        return build.literal(str(default.value).lower())
+    return build.call(f"to{wanted.pop()}", default)
+
+
+def _compares_a_converted_default(sites: Sequence[Site]) -> bool:
+    """`==` tells a tuple from a list, and no one conversion suits both a map and an object."""
+    call, parent = sites[0].call, sites[0].parent
+    if len(call.arguments) < 3 or not isinstance(parent, nodes.Binary):
+        return False
+    wanted, given = _element_kinds(sites), _kinds(sites, call.arguments[2])
+    is_cured = len(wanted) == 1 and wanted <= PRIMITIVES
+    converts = any(kind != "any" and given - {kind} for kind in wanted)
+    return parent.operator in ("==", "!=") and converts and not is_cured
