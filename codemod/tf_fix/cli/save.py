@@ -1,0 +1,105 @@
+"""Format-on-save. Editors replace the file with stdout, so the whole buffer always comes out."""
+
+from __future__ import annotations
+
+import os
+import re
+import sys
+from argparse import Namespace
+from pathlib import Path
+
+from tf_fix.cli.arguments import UsageError, options_from
+from tf_fix.cli.streams import complain, send
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from tf_fix.findings import Result
+
+_REPEATS = rb'\b(?:for_each|count)"?\s*[=:/]|(?s:\blifecycle\b.*?\benabled"?\s*[=:/])'
+_CALLS = rb'(?m:^\W*|\*/\s*)module[\s"/]|"module"\s*:'
+
+
+def format_on_save(arguments: Namespace) -> int:
+    output = buffer = sys.stdin.buffer.read()
+    try:
+        if re.search(_REPEATS, buffer) or re.search(_CALLS, buffer):
+            output = _fixed(arguments, buffer)
+    except UsageError:
+        raise
+    except Exception as error:
+        if os.environ.get("TF_FIX_DEBUG"):
+            raise
+        # Its text is left out, since it may quote a value from a state.
+        bug = f"a bug in tf-fix ({type(error).__name__}); TF_FIX_DEBUG=1 shows where"
+        complain(f"{arguments.stdin_filename}: left as it is: {bug}")
+    finally:
+        send(output.decode("utf-8", "surrogateescape"), sys.stdout)
+    return 0
+
+
+def _fixed(arguments: Namespace, buffer: bytes) -> bytes:
+    from tf_fix.workspace.sources import SourceError, SourceFile, decode
+    from tf_fix.workspace.workspace import is_configuration
+
+    path = _locate(os.fspath(arguments.stdin_filename), buffer)
+    if not is_configuration(path.name):
+        return buffer
+    try:
+        text = decode(path, buffer)
+        SourceFile(path, text).parse_fully()
+        result = _run(arguments, path, text)
+    except SourceError as error:
+        complain(f"{_where(error.path, error.line, error.column)}: {error.message}")
+        return buffer
+    _report(result)
+    changed = (change.after for change in result.changes if change.path == path.resolve())
+    return next(changed, text).encode()
+
+
+def _run(arguments: Namespace, path: Path, text: str) -> Result:
+    from tf_fix.pipeline import open_survey
+    from tf_fix.pipeline.baseline import run_past_baseline
+
+    # Naming the file keeps the findings that are in it, or that its module calls lead to.
+    options = options_from(arguments)._replace(paths=(path,), buffers={path: text})
+    options = options._replace(mode="safe", within=path)
+    return run_past_baseline(options, open_survey(options))
+
+
+def _locate(name: str, buffer: bytes) -> Path:
+    """Helix runs a formatter in the file's folder, but names the file from where it was started."""
+    given, here = Path(os.path.expanduser(name)), Path.cwd()
+    plain = Path(os.path.realpath((here / given).parent), given.name)
+    folders = given.parent.parts
+    # The shell's name for this folder may differ from the real one by a link.
+    names = [here, *(p for p in [Path(os.environ.get("PWD", here))] if p.resolve() == here)]
+    if not folders or all(folder.parts[-len(folders) :] != folders for folder in names):
+        return plain
+    if not plain.parent.is_dir():
+        return here / given.name
+
+    def likeness(path: Path) -> int:
+        saved = path.read_bytes() if path.is_file() else b""
+        return len(set(saved.splitlines()) & set(buffer.splitlines()))
+
+    return max(plain, here / given.name, key=likeness)
+
+
+def _report(result: Result) -> None:
+    for problem in result.problems:
+        complain(f"{_where(problem.path, problem.line, problem.column)}: {problem.message}")
+    lines = []
+    for finding in result.findings:
+        where, fix = _where(*finding.location[:3]), finding.fix
+        if fix and fix.applied:
+            lines.append(f"{where}: fixed {finding.address}: {fix.summary}")
+            lines += (f"{where}: {note}" for note in fix.notes)
+        else:
+            why = fix.needs if fix else finding.unfixable
+            lines.append(f"{where}: {finding.message}" + (f" (not fixed: {why})" if why else ""))
+    for line in dict.fromkeys((*lines, *(result.notes if result.changes else ()))):
+        complain(line)
+
+
+def _where(path: Path, line: int, column: int) -> str:
+    return ":".join([str(path), *(str(number) for number in (line, column) if number)])

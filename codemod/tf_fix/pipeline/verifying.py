@@ -1,0 +1,135 @@
+"""`--verify`: the real engine plans the result, and has the last word."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
+
+from tf_fix.engine.judging import Expectation, WrongRewrite, judge
+from tf_fix.engine.outcome import Block
+from tf_fix.engine.planning import Unplannable
+from tf_fix.engine.program import find_program
+from tf_fix.engine.rehearsal import Rehearsal
+from tf_fix.engine.scratch import scratch_copy
+from tf_fix.findings import Problem, Result
+from tf_fix.pipeline.progress import Progress
+from tf_fix.pipeline.writing import unapplied
+from tf_fix.state.files import State
+from tf_fix.workspace.deployments import Deployment, module_tree
+from tf_fix.workspace.sources import SourceError
+from tf_fix.workspace.workspace import is_local
+
+
+def verified(progress: Progress) -> Result:
+    """The result of the run, or if any plan is in doubt, that result with nothing changed."""
+    result = progress.result()
+    project = progress.original.project
+    stages = _stages(progress)
+    edited = progress.survey.folders_changed_since(progress.original)
+    edited -= {stage for found in stages.values() for stage in found}
+    roots = sorted({*project.roots_using(edited), *(root for _, root, _ in progress.accepted)})
+    reached = {folder for root in roots for folder in project.repository.reached_from(root)}
+    notes: list[str] = []
+    root = project.top
+    try:
+        for root in roots:
+            _check_plannable(progress, root, edited)
+        with scratch_copy({project.top, *reached}) as scratch:
+            rehearsal = Rehearsal(scratch, progress.original.workspace, progress.survey.workspace)
+            for root in roots:
+                name = os.path.relpath(root, project.top)
+                found = _verify_root(progress, rehearsal, root, stages.get(root, []))
+                notes += (f"--verify {name}: {note}" for note in found)
+    except WrongRewrite as error:
+        return _refused(result, root, f"the rewrite is wrong: {error}")
+    except (Unplannable, SourceError) as error:
+        return _refused(result, root, f"could not plan: {error}")
+    except OSError as error:
+        return _refused(result, root, f"could not plan in a scratch folder: {error}")
+    return result._replace(notes=(*dict.fromkeys(notes), *result.notes))
+
+
+def _stages(progress: Progress) -> dict[Path, list[Path]]:
+    """The new root modules of each root, in the order in which they are applied."""
+    stages: dict[Path, list[Path]] = {}
+    for identity in sorted(progress.accepted):
+        finding = progress.findings[identity]
+        if finding.fix and finding.fix.stage:
+            folder = Path(os.path.normpath(finding.root / finding.fix.stage))
+            stages.setdefault(finding.root, []).append(folder)
+    workspace = progress.survey.workspace
+
+    def depth(stage: Path) -> int:
+        reads = workspace.module(stage).declarations
+        return sum(address.startswith("data.terraform_remote_state.") for address in reads)
+
+    return {root: sorted(dict.fromkeys(found), key=depth) for root, found in stages.items()}
+
+
+def _check_plannable(progress: Progress, root: Path, edited: set[Path]) -> None:
+    """What can be told before anything is copied."""
+    deployment = progress.original.project.deployments(root)[0]
+    find_program(deployment)
+    for path in module_tree(progress.original.workspace, root, deployment.tofu, every_call=True):
+        published = (call for call in path.calls if not is_local(str(call.literal("source"))))
+        if path.module.folder in edited and (call := next(published, None)):
+            raise Unplannable(f"the engine would fetch {call.address}, without the edits to it")
+
+
+def _verify_root(
+    progress: Progress, rehearsal: Rehearsal, root: Path, stages: list[Path]
+) -> Iterator[str]:
+    expected = _expectation(progress, root)
+    trials: list[tuple[Deployment, State | None]] = []
+    trials += ((deployment, None) for deployment in progress.original.project.deployments(root))
+    trials += progress.states.deployed(root)
+    for deployment, state in trials:
+        setting = f"against the state of {deployment.name}" if state else "from an empty state"
+        if deployment.declared and not state:
+            setting += f" as {deployment.name}"
+        try:
+            remarks = _try(rehearsal, deployment, state, stages, expected)
+        except (WrongRewrite, Unplannable) as error:
+            raise type(error)(f"{setting}, {error}") from None
+        passed = f"{find_program(deployment).name} planned it {setting}"
+        yield "; ".join(
+            [passed + (", with no change of its own but moves" if state else ""), *remarks]
+        )
+
+
+def _try(
+    rehearsal: Rehearsal,
+    deployment: Deployment,
+    state: State | None,
+    stages: list[Path],
+    expected: Expectation,
+) -> list[str]:
+    program = find_program(deployment)
+    if state and stages:
+        outcome, unplanned = rehearsal.handed_over(program, deployment, state, stages)
+    else:
+        outcome, unplanned = rehearsal.rewritten(program, deployment, state), stages
+    remarks = judge(
+        outcome, cache(lambda: rehearsal.original(program, deployment, state)), expected
+    )
+    if names := ", ".join(os.path.relpath(stage, deployment.root) for stage in unplanned):
+        remarks.append(f"{names} was not planned, since it reads what only an apply gives")
+    elif stages:
+        remarks.append("the state was divided in the copy: the new backends were not tried")
+    return remarks
+
+
+def _expectation(progress: Progress, root: Path) -> Expectation:
+    fixed: set[Block] = set()
+    remaining: set[Block] = set()
+    for (rule, address), found in progress.original.analysis(root).detections.items():
+        blocks = fixed if (rule, root, address) in progress.accepted else remaining
+        blocks.update(Block(d.instance.module.folder, d.declaration.address) for d in found)
+    return Expectation(fixed - remaining, remaining)
+
+
+def _refused(result: Result, root: Path, why: str) -> Result:
+    problem = Problem(root, f"--verify changed nothing: {why}")
+    return unapplied(result)._replace(problems=(*result.problems, problem), changes=(), notes=())
