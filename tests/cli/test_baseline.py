@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from command import tf_fix
+from command import tf_fix, tf_fix_process
 from configurations import write
 from samples import BROKEN, CLEAN, COUNT, COUNTED, KEYS
 
@@ -51,6 +51,13 @@ def test_it_holds_in_another_checkout_and_from_another_folder(tmp_path):
     accept(tmp_path / "one", {"a/main.tf": KEYS, ".tf-fix.toml": 'baseline = "ci/baseline.json"'})
     (tmp_path / "one").rename(tmp_path / "two")
     assert tf_fix(tmp_path / "two/a").status == 0
+
+
+def test_it_is_the_same_in_any_locale(tmp_path):
+    accept(tmp_path, {"café/main.tf": KEYS})
+    ascii_only = {"LC_ALL": "C", "PYTHONUTF8": "0"}
+    assert tf_fix_process(tmp_path, *USE, "--update-baseline", env=ascii_only).status == 0
+    assert roots_in(tmp_path) == ["../café"]
 
 
 def test_write_leaves_what_is_accepted(tmp_path):

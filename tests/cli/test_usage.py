@@ -44,6 +44,7 @@ from tf_fix.workspace.engine import Engine
         ("--baseline=", "it is empty"),
         ("--format xml", "invalid choice"),
         ("--wri", "unrecognized arguments"),
+        ("--\x1b[2J", "unrecognized arguments: --\\x1b[2J"),
         ("missing", "missing: error: there is no such file or folder"),
     ],
 )

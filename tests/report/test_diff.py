@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from results import TOP, result
+from results import FIX, TOP, finding, result
 from tf_fix.findings import Change
 from tf_fix.report.diff import diff_to_look_at, notes_on_applying, unified_diff
 from tf_fix.report.terminal import Terminal
@@ -104,6 +104,12 @@ def test_a_note_says_where_to_apply_it():
     assert list(notes_on_applying(result(), TOP / "envs/prod")) == []
     (note,) = notes_on_applying(changed, TOP / "envs/prod")
     assert "relative to ../..," in note
+
+
+def test_a_note_warns_of_new_addresses_without_moves():
+    assert list(notes_on_applying(result(finding(fix=FIX)), TOP)) == []
+    (note,) = notes_on_applying(result(finding(fix=FIX._replace(needs="pass --state"))), TOP)
+    assert "could destroy" in note
 
 
 def test_the_note_about_files_outside_is_true(tmp_path):

@@ -8,6 +8,7 @@ from argparse import Namespace
 from collections.abc import Sequence
 from pathlib import Path
 
+from tf_fix.cli.parser import UsageError as UsageError
 from tf_fix.cli.parser import make_parser
 
 TYPE_CHECKING = False
@@ -29,12 +30,8 @@ _NEEDS = {"out": "batch", "branch": "batch", "timeout": "batch", "shard": "batch
 _PLAIN_SETTINGS = ("library", "strict", "split", "exit_zero", "fail_on", "format", "jobs")
 
 
-class UsageError(Exception):
-    """A command line that makes no sense."""
-
-
 def parse_arguments(argv: Sequence[str] | None = None) -> Namespace:
-    """Raises UsageError, or SystemExit once argparse has printed its help or an error."""
+    """Raises UsageError, or SystemExit once argparse has printed the help or the version."""
     words = list(sys.argv[1:] if argv is None else argv)
     # Paths may stand between options, and parse_intermixed_args mishandles `--` before 3.13.
     end = words.index("--") if "--" in words else len(words)

@@ -8,6 +8,10 @@ from pathlib import Path
 
 from tf_fix.version import VERSION
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import NoReturn
+
 _USAGE = """\
 tf-fix [--diff | --write] [options] [PATH...]
        tf-fix --stdin-filename FILE -
@@ -29,8 +33,18 @@ exit status:
 Settings also come from the nearest .tf-fix.toml."""
 
 
+class UsageError(Exception):
+    """A command line that makes no sense."""
+
+
+class _Parser(ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        # argparse would print the words that it was given as they are, controls and all.
+        raise UsageError(f"{message}. See --help")
+
+
 def make_parser() -> ArgumentParser:
-    parser = ArgumentParser(
+    parser = _Parser(
         prog="tf-fix",
         usage=_USAGE,
         description=_DESCRIPTION,

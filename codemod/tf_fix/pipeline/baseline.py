@@ -52,14 +52,17 @@ def _entry(path: Path, entry: object) -> Entry:
     match entry:
         case {"rule": str(rule), "root": str(root), "address": str(address)}:
             try:
-                return rule, Path(os.path.realpath(path.parent / root)), address
+                name = os.fsdecode(root.encode("utf-8", "surrogateescape"))
+                return rule, Path(os.path.realpath(path.parent / name)), address
             except ValueError:
                 raise SourceError(path, f"the root {root!r} is not a path") from None
     raise SourceError(path, "each accepted finding must have a rule, a root and an address")
 
 
 def _relative(root: Path, baseline: Path) -> str:
-    return Path(os.path.relpath(root, baseline.parent)).as_posix()
+    """The same text in any locale."""
+    name = Path(os.path.relpath(root, baseline.parent)).as_posix()
+    return os.fsencode(name).decode("utf-8", "surrogateescape")
 
 
 def _render(path: Path, entries: Iterable[Entry]) -> str:

@@ -115,6 +115,11 @@ def _signed(sign: str, lines: Sequence[str]) -> Iterator[str]:
 
 
 def notes_on_applying(result: Result, here: Path) -> Iterator[str]:
+    if any(f.fix and f.fix.needs and not f.fix.keeps_addresses for f in result.findings):
+        yield (
+            "the diff changes addresses, and lacks moved blocks that a deployment may need."
+            " As it is, it could destroy and recreate what is deployed"
+        )
     if result.changes and result.top != here:
         top = relative(result.top, here)
         yield f"the paths in the diff are relative to {top}, so run `git apply` there"
