@@ -147,8 +147,8 @@ def test_every_lookup_in_the_block_becomes_a_try(tmp_path):
             "try(origin.value.tls.on, true)",
         ),
         (
-            'length(lookup(origin.value, "tls", {})) > 0',
-            'length(concat([for k, v in origin.value : v if k == "tls"], [{}])[0]) > 0',
+            'length([for part in lookup(origin.value, "tls", {}) : 1]) > 0',
+            'in concat([for k, v in origin.value : v if k == "tls"], [{}])[0] : 1]',
         ),
         (
             'length([for k in ["is_s3"] : k if lookup(origin.value, k, 0)]) > 0',

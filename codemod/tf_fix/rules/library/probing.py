@@ -114,8 +114,10 @@ class Library:
                     if self.trial(plain).failures(block) or self.trial(undecided).failures(block):
                         yield slot, plain, block
 
-    def fragilities(self) -> Iterator[Fragility]:
+    def fragilities(self, address: str | None) -> Iterator[Fragility]:
         for slot, plain, block in self.suspects():
+            if address not in (None, block.address):
+                continue
             call = self._failing_call(plain, block, self._knobs(slot, block, "bool"))
             if call and not self._has_way_round(call, slot, block):
                 failure = self.trial(call).sure_failure(block)
@@ -195,10 +197,10 @@ class Library:
                 yield call.with_settings(moved)
 
 
-def fragilities(instance: ModuleInstance) -> Iterator[Fragility]:
-    """In a root's own blocks, and in those of the local modules that it calls."""
+def fragilities(instance: ModuleInstance, address: str | None = None) -> Iterator[Fragility]:
+    """In a root's own blocks, and in those of the local modules that it calls, or at one address."""
     blocks = [*own_blocks(instance.module), *_suspects_below(instance)]
-    return Library(instance, blocks).fragilities()
+    return Library(instance, blocks).fragilities(address)
 
 
 def _suspects_below(instance: ModuleInstance) -> Iterator[Repeated]:
