@@ -47,6 +47,19 @@ resource "terraform_data" "keyed" {
   input    = each.key
 }
 
+resource "terraform_data" "present" { count = var.on ? 1 : 0 }
+resource "terraform_data" "missing" { count = var.off ? 1 : 0 }
+
+resource "terraform_data" "many" {
+  count = length(var.names)
+  input = var.names[count.index]
+}
+
+resource "terraform_data" "named" {
+  for_each = var.name_set
+  input    = each.key
+}
+
 locals {
   id       = terraform_data.text.id
   text     = terraform_data.text.output

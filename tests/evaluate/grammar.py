@@ -26,13 +26,17 @@ LEAVES = {
     "P": '[["a"], [local.id, "b"]] | [[]]',
 }
 OPAQUE_LEAVES = {
-    "S": "var.text | var.absent | var.untyped_text",
+    "S": "var.text | var.absent | var.untyped_text | terraform_data.present[0].id"
+    ' | try(terraform_data.missing[0].id, "a") | one(terraform_data.present[*].id)'
+    ' | terraform_data.many[0].id | terraform_data.named["a"].id | terraform_data.named["z"].id',
     "N": "var.amount",
     "B": "var.on | var.off",
-    "L": "var.names | var.untyped_names",
+    "L": "var.names | var.untyped_names | terraform_data.many[*].id"
+    " | terraform_data.present[*].id | terraform_data.missing[*].id"
+    " | values(terraform_data.named)[*].id",
     "T": "var.name_set",
-    "M": "var.tags | var.untyped_tags",
-    "R": "var.people",
+    "M": "var.tags | var.untyped_tags | { for k, d in terraform_data.named : k => d.id }",
+    "R": "var.people | [for d in terraform_data.many : { name = d.input, id = d.id }]",
 }
 # `X` is the type of the form itself.
 SHARED_FORMS = """
@@ -302,7 +306,7 @@ def _expression(random, type_, depth, names, opaque):
         unseen = opaque and type_ in OPAQUE_LEAVES and random.random() < 0.4
         pool = (OPAQUE_LEAVES if unseen else LEAVES)[type_].split(" | ")
     leaf = random.choice(pool)
-    return f"({leaf})" if "*" in leaf or leaf[0].isdigit() or leaf[0] == "-" else leaf
+    return f"({leaf})" if "[*]" in leaf or leaf[0].isdigit() or leaf[0] == "-" else leaf
 
 
 @st.composite

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from engines import run_engine
 from tf_fix.values.arithmetic import is_rounded
+from tf_fix.values.contents import contents
 from tf_fix.values.model import Choice, Invalid, Known, Unknown, elements
 from tf_fix.values.types import MAPPINGS, SEQUENCES
 
@@ -50,8 +51,9 @@ def _plan(folder, questions, answers, program):
             return
         failed = _failures(done.stdout)
         if not failed:
-            # The engine crashed on one of them.
-            assert "panic" in (done.stdout + done.stderr).lower(), done.stdout + done.stderr
+            # The engine crashed on one of them, or cannot write its value to a plan file.
+            log = done.stdout + done.stderr
+            assert "panic" in log.lower() or "infinity" in log, log
             if len(questions) == 1:
                 answers[questions[0]] = Answer("error")
                 return
@@ -96,7 +98,8 @@ def _merged(after, unknown):
 def allows(value, real):
     """Whether nothing that tf-fix claims of a value is at odds with the engine's."""
     if isinstance(value, Choice):
-        return any(allows(option, real) for _, option in value.options)
+        # A condition that we take for opaque may be unknown: that hides a finding, and is safe.
+        return real == UNKNOWN or any(allows(option, real) for _, option in value.options)
     if isinstance(value, Unknown):
         return real == UNKNOWN or bool(value.guards)
     if not isinstance(value, Known):
@@ -106,6 +109,8 @@ def allows(value, real):
         return same_keys and all(allows(value.data[key], real[key]) for key in real)
     if value.kind in SEQUENCES:
         same_size = isinstance(real, list) and len(real) == len(value.data)
+        if same_size and value.kind == "set" and not contents(value).plain:
+            return all(any(allows(item, other) for other in real) for item in value.data)
         return same_size and all(map(allows, elements(value), real))
     if value.kind == "number" and is_rounded(value.data):
         return isinstance(real, Decimal) and math.isclose(value.data, real)

@@ -5,13 +5,15 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from decimal import Decimal
+from functools import partial
 
 from tf_fix.values import types
 from tf_fix.values.arithmetic import MOST_DIGITS, TOO_MANY_DIGITS, is_rounded
-from tf_fix.values.choices import distribute, doubted, opaque_collection
+from tf_fix.values.choices import attempt, distribute, doubted, opaque_collection
 from tf_fix.values.contents import is_open
 from tf_fix.values.model import (
     EvaluationError,
+    Invalid,
     Known,
     Number,
     Opaque,
@@ -88,6 +90,9 @@ def number_text(amount: Number) -> str:
 
 def common_type(values: Sequence[Value]) -> Type:
     found = types.unify([value.type for value in values])
+    if found is None:
+        # An opaque collection may be empty, and then has whatever type is wanted.
+        found = types.unify([value.type for value in values if not isinstance(value, Opaque)])
     if found is None:
         raise EvaluationError("the values have no common type")
     return found
@@ -219,7 +224,8 @@ def _convert_opaque(value: Opaque, target: Type, refining: bool) -> Value:
         return unknown.derive(type_)
     if not value.members:
         return value.replace(declared=type_)
-    members = [convert(member, target.element, refining) for member in value.members]
+    fit = partial(convert, target=target.element, refining=refining)
+    members = [m for m in (attempt(fit, m) for m in value.members) if not isinstance(m, Invalid)]
     if type_.element == ANY and all(member.type.is_exact() for member in members):
         type_ = Type(type_.kind, types.unify([member.type for member in members]) or ANY)
     return opaque_collection(type_, members, value.blind).marked(value.marks)

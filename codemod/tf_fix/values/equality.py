@@ -63,7 +63,9 @@ def _unknown_equals(unknown: Unknown, other: Value) -> Value:
     if unknown.hazy or (isinstance(other, Opaque) and unknown.prefix):
         return Opaque(BOOL, blind=contents(other).blind)
     refined = unknown.not_null or unknown.low is not None or unknown.high is not None
-    if isinstance(other, Opaque) and (refined or other.type != unknown.type):
+    if isinstance(other, Opaque) and (
+        refined or other.type != unknown.type or not other.type.is_exact()
+    ):
         return doubted(result, "the other value is of the same type, and not null")
     if other.type != unknown.type and (unknown.type.is_exact() or contents(other).opaque):
         return Opaque(BOOL, blind=contents(other).blind)

@@ -52,9 +52,9 @@ def identity(item: Value) -> Any:
 
 def _rank(item: Value) -> tuple[int, str, Any]:
     if not isinstance(item, Known):
-        return 1, "", 0
+        return 2 if _has_certain_unknown(item) else 1, "", 0
     if item.data is None:
-        return 2, "", 0
+        return 3, "", 0
     # Code points sort as UTF-8 bytes do.
     return 0, item.kind, item.data if item.kind in PRIMITIVES else _serialise(item)
 

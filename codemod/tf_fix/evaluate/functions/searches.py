@@ -97,7 +97,7 @@ def _typed(unknown: Unknown, type_: Type, *arguments: Value) -> Unknown:
 @structural("contains", 2, 2)
 def contains(context: Context, sequence: Value, sought: Value) -> Value:
     require_kind(sequence, SEQUENCES)
-    if is_null(sought):
+    if is_null(sought) and not isinstance(sequence, Unknown):
         # An error, an unknown or an answer, from one release to the next.
         return Opaque(BOOL)
     if unknown := first_unknown([sequence, sought]):
