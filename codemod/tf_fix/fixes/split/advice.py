@@ -1,0 +1,115 @@
+"""What the owner of a split root must know, and the steps to take in order."""
+
+from __future__ import annotations
+
+import os
+import shlex
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+
+from tf_fix.fixes.split.backends import MARK
+from tf_fix.fixes.split.splitter import Split
+from tf_fix.fixes.split.stages import Stage
+from tf_fix.state.files import State
+from tf_fix.workspace.engine import Feature
+
+_MOST_NAMED = 8
+
+
+def _listed(names: Iterable[str]) -> str:
+    unique = list(dict.fromkeys(names))
+    more = len(unique) - _MOST_NAMED
+    return ", ".join(unique[:_MOST_NAMED]) + f" and {more} more" * (more > 0)
+
+
+def _shown(path: Path) -> str:
+    return Path(os.path.relpath(path)).as_posix()
+
+
+def summary(split: Split, stage: Stage) -> str:
+    blocks = split.layout.items_of(stage, "resource", "module")
+    blocks = blocks or split.layout.items_of(stage, "data", "ephemeral")
+    return f"move {_listed(item.address for item in blocks)} to a new root module, {stage.name}/"
+
+
+def remarks(split: Split, stage: Stage) -> Iterator[str]:
+    """On what is different for one new root."""
+    layout, backend = split.layout, split.backend
+    if outputs := [item.declaration.name for item in layout.items_of(stage, "output")]:
+        yield f"other configurations must now read these outputs from {stage.name}/: {', '.join(outputs)}"
+    exports = split.crossings.read_by[stage].values()
+    if secrets := [export.label for export in exports if export.marks.any]:
+        yield f"these are sensitive, and are copied into the state of {stage.name}/: {', '.join(secrets)}"
+        if not layout.graph.plan.engine.always_has(Feature.SENSITIVE):
+            yield "marking them again with sensitive() needs Terraform 0.15"
+    if exports:
+        yield f"whoever applies {stage.name}/ must be allowed to read the whole of the earlier state"
+    if unsure := [export.label for export in exports if export.marks.may_be_more]:
+        yield f"whether these are sensitive is not in sight; if so, wrap their locals in sensitive(): {_listed(unsure)}"
+    if not backend.is_derived:
+        yield f"no state could be derived from the {backend.kind} backend: {stage.name}/ fails until each {MARK} is replaced"
+    elif backend.kind in ("cloud", "remote"):
+        if suffix := backend.workspace_suffix(stage):
+            yield f"each workspace of {stage.name}/ must have the first root's name with {suffix} after it"
+        yield f"give the workspaces of {stage.name}/ their variables and working directory, and share the earlier state with them"
+
+
+def root_remarks(split: Split, states: Mapping[str, State]) -> Iterator[str]:
+    layout, root = split.layout, split.layout.first.folder
+    if split.kept_paths:
+        yield (
+            f"the paths at {', '.join(dict.fromkeys(split.kept_paths))} reach arguments, so they keep"
+            " their values and now start in the new folder: link any file that they name into it"
+        )
+    if names := [item.declaration.name for item in layout.leaving("variable")]:
+        yield f"these variables leave the first root, so pass them only to the new: {', '.join(names)}"
+    written = split.variable_files.texts
+    if copies := [p for p in written if ".tfvars" in p.name and not p.exists()]:
+        files = _listed(path.relative_to(root).as_posix() for path in copies)
+        yield f"values were copied to {files}: if the originals are kept out of git, do the same"
+    if shared := split.variable_files.left_alone:
+        yield f"a new root needs the values in {_listed(map(_shown, shared))} too"
+    if layout.graph.plan.deployment.declared:
+        yield "add a [[deployment]] to .tf-fix.toml for each deployment of a new root"
+    for name, state in states.items():
+        if not split.handover.leaving(state):
+            yield f"the state of {name} has none of the blocks that move: is it up to date?"
+
+
+def steps(split: Split, states: Mapping[str, State]) -> str:
+    """Commands are in backquotes, and run from the working directory."""
+    layout, handover = split.layout, split.handover
+    engine = layout.graph.plan.engine.name
+
+    def command(stage: Stage, verb: str) -> str:
+        folder = _shown(stage.folder)
+        return f"`{shlex.join([engine, *[f'-chdir={folder}'] * (folder != '.'), verb])}`"
+
+    todo = []
+    if not split.backend.is_derived:
+        folders = _listed(f"{_shown(stage.folder)}/" for stage in layout.later)
+        todo.append(f"Replace each {MARK} in {folders}. Never give two roots the same state.")
+    todo.append(f"Run {' and '.join(command(stage, 'init') for stage in layout.stages)}.")
+    if states:
+        script = shlex.join(["sh", _shown(handover.script)])
+        todo.append(
+            f"Stop all other applies, and run `{script}`. It backs up both states and moves the"
+            " deployed objects, in every workspace. Until then, every root refuses to plan."
+        )
+        if not split.backend.is_derived:
+            todo.append(
+                "Do the same for each other backend of this root, and then delete"
+                f" {_listed(map(_shown, handover.guards))}."
+            )
+    for stage in layout.stages:
+        expected = " The plan must change nothing but outputs." * bool(states)
+        todo.append(f"Run {command(stage, 'apply')}.{expected}")
+    if states:
+        todo.append(
+            "Commit the result before anyone applies again: the old code would create the moved"
+            " objects a second time. Then delete the script and its backups, which hold secrets."
+        )
+    heading = f"to finish the split of {_shown(layout.first.folder)}".removesuffix(" of .")
+    if len(states) > 1:
+        heading += f", for each of {', '.join(states)}"
+    return "\n".join([f"{heading}:", *(f"  {n}. {step}" for n, step in enumerate(todo, 1))])

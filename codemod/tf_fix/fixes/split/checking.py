@@ -1,0 +1,84 @@
+"""Analysing the roots that a split has made, before anything is written."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+from tf_fix.fixes.proposal import Withheld
+from tf_fix.fixes.split.stages import Layout, Stage
+from tf_fix.rules.survey import Analysis, Survey
+from tf_fix.workspace.modules import Declaration, Module
+from tf_fix.workspace.references import is_resource, references_in
+from tf_fix.workspace.workspace import Target, Workspace
+
+Key = tuple[str, str]
+"""A rule and an address."""
+
+
+class _AsInstalled(Workspace):
+    """A new root will install the very modules that the first one has."""
+
+    def __init__(self, workspace: Workspace, first: Path) -> None:
+        super().__init__(workspace.changes, workspace.sources)
+        self._first = first
+
+    def target(self, root: Path, key: str, caller: Target, call: Declaration) -> Target | None:
+        return super().target(self._first, key, caller, call)
+
+
+class Trial(Survey):
+    """Takes each new root to be deployed in all the ways that the first one is."""
+
+    def __init__(self, before: Survey, layout: Layout, texts: Mapping[Path, str]) -> None:
+        changed = before.workspace.with_changes(texts)
+        super().__init__(before.project, _AsInstalled(changed, layout.first.folder))
+        self._before = before
+        self._layout = layout
+        self.results = {stage: self._analyse(stage) for stage in layout.stages}
+
+    def _analyse(self, stage: Stage) -> Analysis:
+        analysis = Analysis()
+        for deployment in self.project.deployments(self._layout.first.folder):
+            self._check(self.plan(deployment._replace(root=stage.folder)), analysis)
+        return analysis
+
+    def still_finds(self, key: Key) -> bool:
+        return any(key in analysis.detections for analysis in self.results.values())
+
+    def check(self) -> None:
+        """Raises Withheld for anything that is wrong now, and was not."""
+        before = self._before.analysis(self._layout.first.folder)
+        original = self._layout.graph.module
+        dangling = set(_unresolved(original))
+        for stage, analysis in self.results.items():
+            for path in analysis.problems.keys() - before.problems.keys():
+                raise Withheld(f"{path.name} could not be read after the split")
+            for rule, address in analysis.detections.keys() - before.detections.keys():
+                raise Withheld(f"{address} would then be reported by {rule}")
+            for address in set(_unresolved(self._module(stage))) - dangling:
+                raise Withheld(f"{address} would not be declared in {stage.name}")
+        after = [self._module(stage) for stage in self._layout.stages]
+        if _comments(original).keys() - sum(map(_comments, after), Counter()).keys():
+            raise Withheld("a comment would be lost")
+
+    def _module(self, stage: Stage) -> Module:
+        return self.results[stage].plans[0].root.module
+
+
+def _unresolved(module: Module) -> Iterator[str]:
+    for declaration in module.everything():
+        if declaration.kind in ("moved", "removed", "check", "terraform"):
+            continue
+        for reference in references_in(declaration):
+            kind, _, name = reference.address.partition(".")
+            if kind == "local":
+                yield from [reference.address] * (name not in module.locals)
+            elif kind in ("var", "module") or is_resource(reference.address):
+                yield from [reference.address] * (reference.address not in module.declarations)
+
+
+def _comments(module: Module) -> Counter[str]:
+    native = (file for file in module.files if not file.is_json)
+    return Counter(" ".join(text.split()) for file in native for text in file.tree.comments())

@@ -1,0 +1,165 @@
+"""The text of each root's files after a split."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence, Set
+from pathlib import Path
+
+from hcl_cst import nodes, parse
+from hcl_cst.editor import Editor, text_with_comments
+from hcl_cst.layout import format_text
+from tf_fix.fixes.proposal import Withheld
+from tf_fix.fixes.split.backends import Backend
+from tf_fix.fixes.split.crossing import Crossings
+from tf_fix.fixes.split.edits import Edits
+from tf_fix.fixes.split.graph import Item, Piece
+from tf_fix.fixes.split.stages import Layout, Stage, unused
+from tf_fix.workspace.sources import SourceFile
+
+_OUTPUTS, _REMOTE_STATE = "outputs", "remote_state"
+
+
+def line_end_of(text: str) -> str:
+    return "\r\n" if text.partition("\n")[0].endswith("\r") else "\n"
+
+
+def joined(parts: Iterable[str], line_end: str) -> str:
+    """Blocks, with an empty line between each two."""
+    return (line_end * 2).join(part.strip("\r\n") for part in parts) + line_end
+
+
+def generated(blocks: Iterable[nodes.Block], line_end: str, comment: str = "") -> str:
+    text = format_text(joined((block.code for block in blocks), "\n"))
+    heading = "".join(f"# {line}\n" for line in comment.splitlines())
+    return (heading + text).replace("\n", line_end)
+
+
+class Files:
+    def __init__(self, layout: Layout, crossings: Crossings, backend: Backend) -> None:
+        self._layout = layout
+        self._crossings = crossings
+        self._backend = backend
+        self._sources = layout.graph.module.files
+        self._names = layout.graph.plan.workspace.names_in(layout.first.folder)
+        moved = next(iter(layout.leaving())).pieces[0].file
+        self.line_end = line_end_of(moved.text)
+        self.texts: dict[Path, str] = {}
+
+    def add(self, stage: Stage, stem: str, text: str) -> Path:
+        """A new file, under a name that no other has."""
+        names = [path.name for path in self.texts if path.parent == stage.folder]
+        taken = {name.partition(".")[0] for name in (*names, *self._names * (not stage.number))}
+        path = stage.folder / f"{unused(stem, taken)}.tf"
+        self.texts[path] = text
+        return path
+
+    def empty_first(self) -> None:
+        leaving = self._layout.leaving()
+        for item in leaving:
+            self._check_editable(item)
+        for file in self._sources:
+            if gone := {piece.node for piece in _pieces_in(file, leaving)}:
+                self.texts[file.path] = _without(file.tree, gone)
+        self._add_outputs(self._layout.first)
+        for file in self._sources:
+            if file.path in self.texts and not self.texts[file.path].strip():
+                self.texts[file.path] = self._signpost(file)
+
+    def _check_editable(self, item: Item) -> None:
+        for piece in item.pieces:
+            name = piece.file.path.name
+            if piece.file.is_generated:
+                raise Withheld(f"{item.address} is in {name}, which is generated")
+            if piece.file.path.is_symlink():
+                raise Withheld(f"{item.address} is in {name}, a link that other roots may share")
+            if name.endswith(".tofu") and name.removesuffix("tofu") + "tf" in self._names:
+                raise Withheld(f"{item.address} is in {name}, which has a twin for Terraform")
+        _check_native(item)
+
+    def _signpost(self, file: SourceFile) -> str:
+        homes = (s for s in self._layout.later if any(_pieces_in(file, self._layout.items_of(s))))
+        places = " and ".join(f"{stage.name}/" for stage in homes)
+        return f"# All that was in this file is now in {places}.{line_end_of(file.text)}"
+
+    def fill(self, stage: Stage, edits: Edits) -> None:
+        items = self._layout.items_of(stage)
+        for item in items:
+            _check_native(item)
+        for file in self._sources:
+            if pieces := list(_pieces_in(file, items)):
+                self.texts[stage.folder / file.path.name] = _extract(file, pieces, edits)
+        self._add_reading(stage)
+        self._add_outputs(stage)
+
+    def _add_reading(self, stage: Stage) -> None:
+        crossings = self._crossings
+        sources = sorted(crossings.sources[stage])
+        blocks = [self._backend.remote_state(crossings.state_names[s], s, stage) for s in sources]
+        if exports := crossings.read_by[stage].values():
+            empty = parse("locals {\n}\n")
+            editor = Editor(empty)
+            for export in exports:
+                state = crossings.remote_state(self._layout.home_of(export.source.address))
+                editor.set_attribute(empty.body.blocks[0], export.name, export.reading(state))
+            blocks += parse(editor.apply()).body.blocks
+        earlier = " and ".join(f"../{s.name}" if s.number else "the one above" for s in sources)
+        comment = f"This root module is applied after {earlier}."
+        self.add(stage, _REMOTE_STATE, generated(blocks, self.line_end, comment))
+
+    def _add_outputs(self, stage: Stage) -> None:
+        exports = self._crossings.exported_by(stage)
+        if not exports:
+            return
+        readers = [
+            f"{'../' * bool(stage.number)}{reader.name}/"
+            for reader, read in self._crossings.read_by.items()
+            if any(export.name in read for export in exports)
+        ]
+        comment = f"For {' and '.join(readers)}. Each is wrapped, since state drops a null output."
+        blocks = [export.output() for export in exports]
+        path = stage.folder / f"{_OUTPUTS}.tf"
+        usual = (f for f in self._sources if f.path == path and not f.is_generated)
+        file = None if path.is_symlink() else next(usual, None)
+        before = self.texts.get(path, file.text if file else None)
+        if before is None:
+            self.add(stage, _OUTPUTS, generated(blocks, self.line_end, comment))
+            return
+        line_end = line_end_of(before)
+        kept = [before.rstrip("\r\n")] if before.strip() else []
+        self.texts[path] = (line_end * 2).join([*kept, generated(blocks, line_end, comment)])
+
+
+def _check_native(item: Item) -> None:
+    for piece in item.pieces:
+        if piece.file.is_json:
+            raise Withheld(f"{item.address} is in {piece.file.path.name}, and JSON is not split")
+
+
+def _pieces_in(file: SourceFile, items: Iterable[Item]) -> Iterator[Piece]:
+    return (piece for item in items for piece in item.pieces if piece.file is file)
+
+
+def _without(tree: nodes.File, gone: Set[nodes.Node]) -> str:
+    editor = Editor(tree)
+    for block in tree.body.blocks:
+        lines = list(block.body.attributes.values()) if block.type == "locals" else []
+        leaving = [line for line in lines if line in gone]
+        for item in [block] if block in gone or (lines and leaving == lines) else leaving:
+            editor.remove(item, with_comments=True)
+    return editor.apply()
+
+
+def _extract(file: SourceFile, pieces: Sequence[Piece], edits: Edits) -> str:
+    """Some of a file's blocks and locals, edited, in their order and with their comments."""
+    editor = Editor(file.tree)
+    wanted = {piece.node for piece in pieces}
+    for node in wanted:
+        edits.make_in(editor, node)
+    holders = {piece.block for piece in pieces}
+    for block in holders - wanted:
+        for line in set(block.body.attributes.values()) - wanted:
+            editor.remove(line, with_comments=True)
+    edited = parse(editor.apply())
+    pairs = zip(file.tree.body.blocks, edited.body.blocks, strict=True)
+    parts = (text_with_comments(edited, new) for old, new in pairs if old in holders)
+    return joined(parts, line_end_of(file.text))

@@ -1,0 +1,141 @@
+"""Moving what is deployed into the new roots' states, and holding off applies until then."""
+
+from __future__ import annotations
+
+import re
+import shlex
+from collections.abc import Iterable, Iterator, Sequence
+from importlib.resources import files as package_files
+from pathlib import Path
+
+from hcl_cst import build
+from tf_fix.fixes.proposal import Withheld
+from tf_fix.fixes.split.backends import Backend
+from tf_fix.fixes.split.files import Files, generated
+from tf_fix.fixes.split.stages import Layout, unused
+from tf_fix.state.files import State, Stored
+from tf_fix.state.replay import Move, declared_moves, replay
+from tf_fix.workspace.addresses import Address, address_text
+
+SCRIPT = "handover.sh"
+GUARD_VARIABLE = "handed_over"
+
+_FIRST_WITH_VALIDATION = (0, 13, 0)
+_EVERY_WORKSPACE = "$(in_root . '' workspace list -no-color)"
+_THE_ONLY_WORKSPACE = "'* '"
+_GUARD = """\
+variable "name" {
+  description = "Whether the state is handed over already, or nothing is deployed yet."
+  type        = bool
+  default     = false
+
+  validation {
+    condition     = var.name
+    error_message = complaint
+  }
+}"""
+
+
+class Handover:
+    def __init__(self, layout: Layout) -> None:
+        self._layout = layout
+        plan = layout.graph.plan
+        self._moves = list(declared_moves(plan.workspace, plan.deployment))
+        self._stateful = [item.address for item in layout.leaving("resource", "data", "module")]
+        self.script = layout.later[0].folder / SCRIPT
+        self.guards: list[Path] = []
+        taken = {item.declaration.name for item in layout.graph.of_kind("variable")}
+        self.variable = unused(GUARD_VARIABLE, taken)
+
+    def leaving(self, state: State) -> dict[Address, Stored]:
+        """The managed instances that change roots, at the addresses that they end up with."""
+        moved = replay(state, self._moves)
+        return {a: moved.instances[a] for a in moved.managed if a[0].block in self._stateful}
+
+    def check_routes(self, state: State) -> None:
+        """The script makes the root's own moves, and only then do the modules make theirs."""
+        own = [move for move in self._moves if not move.calls]
+        inner = [move for move in self._moves if move.calls]
+        if set(replay(replay(state, own), inner).managed) != set(
+            replay(state, self._moves).managed
+        ):
+            raise Withheld("moved blocks of the root and of a module are pending: apply them first")
+
+    def write(self, files: Files, backend: Backend, deployments: int) -> None:
+        engine = self._layout.graph.plan.engine
+        if engine.version < _FIRST_WITH_VALIDATION:
+            raise Withheld(
+                "before Terraform 0.13, nothing can hold off an apply until the hand-over"
+            )
+        for stage in self._layout.stages:
+            script = self.script.relative_to(self._layout.first.folder).as_posix()
+            script = "../" * bool(stage.number) + script
+            script = SCRIPT if stage.folder == self.script.parent else script
+            harm = "create a second time" if stage.number else "destroy"
+            complaint = f"Run {script} first, or this would {harm} what is deployed."
+            guard = build.block(_GUARD, name=self.variable, complaint=build.literal(complaint))
+            comment = "Stops every plan until the hand-over. Delete this file only after that."
+            self.guards.append(
+                files.add(stage, "handover", generated([guard], files.line_end, comment))
+            )
+        fillings = {
+            "ENGINE": engine.name,
+            "ROUTES": _commands(self._routes()),
+            "WORKSPACES": _EVERY_WORKSPACE if backend.has_workspaces else _THE_ONLY_WORKSPACE,
+            "STAGES": _commands(self._calls(backend)),
+            "ENDING": self._ending(backend, deployments),
+        }
+        template = (package_files(__package__) / SCRIPT).read_text(encoding="utf-8")
+        files.texts[self.script] = re.sub(r"@([A-Z]+)@", lambda hole: fillings[hole[1]], template)
+
+    def _routes(self) -> Iterator[Sequence[str]]:
+        for move in self._pending_moves():
+            is_whole = move.source[-1].key is None and move.target[-1].key is None
+            ends = address_text(move.source), address_text(move.target)
+            yield "moved" if is_whole else "moved_instance", *ends
+        for address in self._stateful:
+            yield "goes_to", self._layout.home_of(address).name, address
+
+    def _pending_moves(self) -> Iterator[Move]:
+        """The root's moves that bear on what leaves it, each after those that lead to it."""
+        moves = [move for move in self._moves if not move.calls]
+        blocks = set(self._stateful)
+        for _ in moves:
+            blocks |= {move.source[0].block for move in moves if move.target[0].block in blocks}
+        moves = [move for move in moves if move.source[0].block in blocks]
+        while moves:
+            ready = (m for m in moves if not any(_feeds(o, m) for o in moves if o is not m))
+            yield (move := next(ready, moves[0]))
+            moves.remove(move)
+
+    def _calls(self, backend: Backend) -> Iterator[Sequence[str]]:
+        for stage in self._layout.later:
+            yield "hand_over", stage.name, *filter(None, [backend.workspace_suffix(stage)])
+
+    def _ending(self, backend: Backend, deployments: int) -> str:
+        """The guards go only when the script has surely seen every deployment."""
+        root = self._layout.first.folder
+        guards = shlex.join(f"./{path.relative_to(root).as_posix()}" for path in self.guards)
+        advice = (
+            f"This backend is handed over: apply with -var {self.variable}=true."
+            f" Once every other backend of this root is too, delete {guards}"
+        )
+        unfinished = f"echo {shlex.quote(advice)}"
+        if not backend.is_derived:
+            return unfinished
+        return (
+            f'if [ "$deployed" -ge {deployments} ]; then\n'
+            f"  rm -f {guards}\n"
+            "  echo 'Handed over. Now apply each root in turn.'\n"
+            f"else\n  {unfinished}\nfi"
+        )
+
+
+def _commands(lines: Iterable[Sequence[str]]) -> str:
+    return "\n".join(f"  {shlex.join(words)}" for words in lines)
+
+
+def _feeds(earlier: Move, later: Move) -> bool:
+    """Whether what one move delivers may be what another picks up."""
+    pairs = zip(earlier.target, later.source, strict=False)
+    return all(a.block == b.block and (a.key == b.key or None in (a.key, b.key)) for a, b in pairs)

@@ -1,0 +1,187 @@
+"""Relative paths in code that moves one folder down.
+
+A path that is only opened is made to lead to the same file. One that reaches an argument keeps
+its value, since another value would update or replace the resource.
+"""
+
+from __future__ import annotations
+
+import os
+import posixpath
+import re
+from collections.abc import Iterator, Set
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from hcl_cst import build, nodes
+from tf_fix.workspace.modules import Module, literal_of
+from tf_fix.workspace.references import Reference, address_of, references
+
+FOLDERS = frozenset({"path.module", "path.root"})
+ABSOLUTE, RELATIVE, UNSURE = "absolute", "relative", "unsure"
+
+_OPENS = re.compile(r"(core::)?(abspath|templatefile|file(exists|set|md5|(base64)?(sha\d+)?))")
+_ABSOLUTE_TEXT = re.compile(r"[/\\~]|[A-Za-z]:[/\\]")
+_NAMES_A_PATH = re.compile(r"(^|_)(filename|files?|paths?|dir|directory|program|pattern)$")
+# Arguments that are a path whatever they are given, by the type of their block.
+_ALWAYS_PATHS = {
+    "local_file": ("filename",),
+    "local_sensitive_file": ("filename",),
+    "archive_file": ("source_dir", "source_file"),
+    "external": ("working_dir",),
+    "local-exec": ("working_dir",),
+    "remote-exec": ("script",),
+    "file": ("source",),
+}
+
+
+class Site(NamedTuple):
+    node: nodes.Expression
+    use: Literal["opened", "stored"]
+
+
+def starts(node: nodes.Node, module: Module, seen: Set[str] = frozenset()) -> Iterator[str]:
+    """What a path may begin with: ABSOLUTE, RELATIVE, UNSURE, `path.x` or `var.x`."""
+    address = address_of(node) or ""
+    kind, _, name = address.partition(".")
+    if address == "path.cwd":
+        yield ABSOLUTE
+    elif kind in ("path", "var"):
+        yield address
+    elif kind == "local" and name in module.locals and address not in seen:
+        yield from starts(module.locals[name].value, module, {*seen, address})
+    elif isinstance(node, nodes.Text):
+        yield ABSOLUTE if _ABSOLUTE_TEXT.match(node.value) else RELATIVE
+    elif isinstance(node, nodes.Call) and node.name in ("abspath", "pathexpand"):
+        is_absolute = node.name == "abspath"
+        yield from [ABSOLUTE] if is_absolute else starts(node.arguments[0], module, seen)
+    elif heads := _heads(node):
+        for head in heads:
+            yield from starts(head, module, seen)
+    else:
+        yield UNSURE
+
+
+def _heads(node: nodes.Node) -> list[nodes.Node]:
+    match node:
+        case nodes.Template():
+            return list(node.parts[:1])
+        case nodes.Interpolation():
+            return [node.expression]
+        case nodes.Parens():
+            return [node.inner]
+        case nodes.Conditional():
+            return [node.if_true, node.if_false]
+        case nodes.Call(name="dirname" | "tostring" | "coalesce" | "try"):
+            return list(node.arguments)
+        case nodes.Call(name="join", arguments=(_, nodes.Tuple() as parts)):
+            return list(parts.items[:1])
+        case nodes.Call(name="format", arguments=(pattern, first, *_)):
+            text = literal_of(pattern)
+            if isinstance(text, str):
+                return [first if text.startswith("%") else pattern]
+    return []
+
+
+def from_below(kinds: Set[str], node: nodes.Expression) -> nodes.Expression:
+    """The same path as seen from a subfolder, given what it `starts` with."""
+    if kinds <= {ABSOLUTE}:
+        return node
+    if address_of(node) in FOLDERS:
+        return build.template_of([node, "/.."])
+    if isinstance(node, nodes.Template) and not node.is_heredoc:
+        if node.literal is not None:
+            return build.literal(posixpath.join("..", node.literal.removeprefix("./")).rstrip("/"))
+        head = node.parts[0]
+        if isinstance(head, nodes.Interpolation) and address_of(head.expression) in FOLDERS:
+            return build.substitute(node, {head.expression: from_below(kinds, head.expression)})
+    above = build.template_of(["../", node])
+    if kinds <= {RELATIVE, *FOLDERS}:
+        return above
+    template = 'can(regex("^[^/~]([^:]|$)", path)) ? above : path'
+    return build.expression(template, path=node, above=above)
+
+
+class PathFinder:
+    """Finds the paths in the blocks of one module."""
+
+    def __init__(self, module: Module, root: Path, carriers: Set[str]) -> None:
+        """`carriers` are the references that hold a path from the start."""
+        self._module = module
+        self._root = root
+        self._carriers = dict.fromkeys(carriers, True)
+
+    def sites_in(self, top: nodes.Node, opened_inputs: Set[str] = frozenset()) -> Iterator[Site]:
+        """`opened_inputs` are those that the module opens, when `top` is a call of one."""
+        yield from (Site(path, "opened") for path in _function_paths(top))
+        if isinstance(top, nodes.Block) and top.type not in ("variable", "terraform"):
+            yield from self._in_block(top, top, opened_inputs)
+
+    def _in_block(self, top: nodes.Block, block: nodes.Block, inputs: Set[str]) -> Iterator[Site]:
+        is_run = block.type in ("provisioner", "connection")
+        label = block.labels[0] if block.labels else ""
+        for name, attribute in block.body.attributes.items():
+            value = attribute.value
+            if block.type == "module" and name == "source":
+                continue
+            is_unread = block.type == "data" and not self._is_read(block, name)
+            is_path = (is_run or is_unread) and name in _ALWAYS_PATHS.get(label, ())
+            if is_path or (block is top and name in inputs):
+                yield Site(value, "opened")
+            elif is_run and label in ("local-exec", "remote-exec") and name != "scripts":
+                # A command still runs in the first root's folder, or on another machine.
+                continue
+            else:
+                is_setting = top.type == "provider" and not name.endswith(("tags", "labels"))
+                is_opened = is_run or is_setting or (is_unread and _NAMES_A_PATH.search(name))
+                for path in self._paths_in(value):
+                    yield Site(path, "opened" if is_opened and self._is_whole(path) else "stored")
+        for inner in block.body.blocks:
+            if inner.type != "lifecycle":
+                yield from self._in_block(top, inner, inputs)
+
+    def _paths_in(self, value: nodes.Expression) -> Iterator[nodes.Expression]:
+        yield from (found.node for found in _unopened(value) if self.carries(found.address))
+        for node in value.items if isinstance(value, nodes.Tuple) else [value]:
+            if isinstance(text := literal_of(node), str) and self._is_here(text):
+                yield node
+
+    def _is_whole(self, path: nodes.Expression) -> bool:
+        """Whether it is a path, and not a text or a collection with one inside."""
+        return literal_of(path) is not None or set(starts(path, self._module)) <= FOLDERS
+
+    def _is_here(self, text: str) -> bool:
+        if _ABSOLUTE_TEXT.match(text) or "\0" in text or not re.search(r"\w[./]\w|\./\w", text):
+            return False
+        return os.path.exists(self._root / text)
+
+    def carries(self, address: str) -> bool:
+        if address not in self._carriers:
+            self._carriers[address] = False
+            kind, _, name = address.partition(".")
+            if kind == "local" and name in self._module.locals:
+                inner = _unopened(self._module.locals[name].value)
+                self._carriers[address] = any(self.carries(found.address) for found in inner)
+        return self._carriers[address]
+
+    def _is_read(self, data: nodes.Block, name: str) -> bool:
+        """Whether another block reads this argument of a data source."""
+        address = ".".join(["data", *data.labels])
+        files = (file for file in self._module.files if address in file.text)
+        for reference in (r for f in files for r in references(f.tree) if r.address == address):
+            steps = (a for a in reversed(reference.ancestors) if not isinstance(a, nodes.Index))
+            step = next(steps)
+            step = step.each if isinstance(step, nodes.Splat) else step
+            if isinstance(step, nodes.GetAttr) and step.name == name:
+                return True
+        return False
+
+
+def _function_paths(top: nodes.Node) -> list[nodes.Expression]:
+    calls = (node for node in top.walk() if isinstance(node, nodes.Call) and node.arguments)
+    return [call.arguments[0] for call in calls if _OPENS.fullmatch(call.name)]
+
+
+def _unopened(value: nodes.Expression) -> list[Reference]:
+    opened: set[nodes.Node] = set(_function_paths(value))
+    return [r for r in references(value) if opened.isdisjoint((*r.ancestors, r.node))]

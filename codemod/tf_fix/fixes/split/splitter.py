@@ -1,0 +1,150 @@
+"""Working out a split of one root module, with as few stages as will do."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from tf_fix.evaluate.planned import AnyInputs
+from tf_fix.fixes.proposal import Withheld
+from tf_fix.fixes.split.backends import Backend
+from tf_fix.fixes.split.checking import Trial
+from tf_fix.fixes.split.crossing import Crossings
+from tf_fix.fixes.split.edits import Edits
+from tf_fix.fixes.split.files import Files
+from tf_fix.fixes.split.graph import Graph
+from tf_fix.fixes.split.handover import Handover
+from tf_fix.fixes.split.relocation import Relocation
+from tf_fix.fixes.split.stages import Layout, Stage
+from tf_fix.fixes.split.variable_files import VariableFiles
+from tf_fix.rules.rule import Detection
+from tf_fix.rules.survey import Survey
+from tf_fix.state.files import State
+from tf_fix.workspace.addresses import without_keys
+from tf_fix.workspace.engine import Feature
+
+# The object that such a resource manages is the file at its path.
+_FILE_RESOURCES = ("local_file", "local_sensitive_file")
+
+
+class Split(NamedTuple):
+    layout: Layout
+    backend: Backend
+    crossings: Crossings
+    variable_files: VariableFiles
+    handover: Handover
+    kept_paths: list[str]
+    texts: dict[Path, str]
+    trial: Trial
+
+    def stage_of(self, detection: Detection) -> Stage:
+        return self.layout.home_of(self.layout.graph.holder_of(detection))
+
+
+class Splitter:
+    def __init__(
+        self, survey: Survey, root: Path, states: Sequence[State], var_files: Sequence[Path]
+    ) -> None:
+        """With no `states`, no hand-over is written."""
+        self._survey = survey
+        self._root = root
+        self._states = states
+        self._var_files = var_files
+        self._deployments = survey.project.deployments(root)
+        self._any_inputs = survey.plan(self._deployments[0], AnyInputs())
+        self._graph = Graph(self._any_inputs)
+
+    def split(self, failing: Sequence[Detection]) -> Split:
+        """Raises Withheld, or SourceError."""
+        self._check_root()
+        holders = {self._graph.holder_of(found): found for found in failing}
+        floors = dict.fromkeys(holders, 1)
+        for holder, detection in holders.items():
+            if not self._movable_apart(holder):
+                raise Withheld(self._why_inseparable(holder, detection))
+        while True:
+            layout = Layout(self._graph, floors)
+            split = self._build(layout)
+            stuck = [d for d in failing if split.trial.still_finds((d.rule, d.address))]
+            if not stuck:
+                split.trial.check()
+                return split
+            for detection in stuck:
+                holder = self._graph.holder_of(detection)
+                level = layout.levels[holder]
+                if all(layout.levels[other] != level for other in self._movable_apart(holder)):
+                    raise Withheld(self._why_inseparable(holder, detection))
+                floors[holder] = level + 1
+
+    def _check_root(self) -> None:
+        if any(deployment.unit for deployment in self._deployments):
+            raise Withheld("Terragrunt deploys this module, so a new root needs a unit of its own")
+        if self._survey.project.repository.callers.get(self._root):
+            raise Withheld("other modules call this one, and would lose what leaves it")
+        for file in self._graph.module.files:
+            file.parse_fully()
+
+    def _movable_apart(self, holder: str) -> list[str]:
+        """What a block needs that could be applied in a root before its own."""
+        if holder not in self._graph.items:
+            return []
+        needed = self._graph.reached_from([holder]) - self._graph.dependents_of(holder)
+        return [address for address in needed if not self._graph.items[address].is_copied]
+
+    def _why_inseparable(self, holder: str, detection: Detection) -> str:
+        cause = detection.cause.origin.address if detection.cause else "its cause"
+        owners = (a for a in self._graph.items if cause.startswith(f"{a}."))
+        owner = next(owners, None)
+        if owner == holder:
+            return f"{cause} and the block are both inside {holder}, which can only move whole"
+        if owner and holder in self._graph.items and owner in self._graph.dependents_of(holder):
+            return f"{holder} and {owner} depend on each other"
+        return f"{cause} would be just as unknown in another root"
+
+    def _build(self, layout: Layout) -> Split:
+        backend = Backend.of(self._graph.module)
+        crossings = Crossings(layout, self._any_inputs, self._states)
+        handover = Handover(layout)
+        edits = {stage: Edits() for stage in layout.later}
+        kept: list[str] = []
+        for stage in layout.later:
+            crossings.redirect(stage, edits[stage])
+            relocation = Relocation(layout, stage, backend.workspace_suffix(stage))
+            relocation.adjust(edits[stage])
+            for written in Backend.all_of(self._graph.module):
+                written.separate(stage, edits[stage])
+            kept += relocation.kept
+            self._check_deployed_paths(handover, relocation)
+        engine = self._any_inputs.engine
+        if any(e.marks.any for e in crossings.exports) and not engine.has(Feature.SENSITIVE):
+            raise Withheld(
+                "a sensitive value would lose its mark: sensitive() needs Terraform 0.15"
+            )
+        files = Files(layout, crossings, backend)
+        files.empty_first()
+        for stage in layout.later:
+            files.fill(stage, edits[stage])
+        for state in self._states:
+            handover.check_routes(state)
+        if self._states:
+            handover.write(files, backend, len(self._states))
+        variables = VariableFiles(layout, self._survey.project, self._var_files)
+        texts = files.texts | variables.texts
+        trial = Trial(self._survey, layout, texts)
+        return Split(layout, backend, crossings, variables, handover, kept, texts, trial)
+
+    def _check_deployed_paths(self, handover: Handover, relocation: Relocation) -> None:
+        for state in self._states:
+            for address, stored in handover.leaving(state).items():
+                for call, place in relocation.altered.items():
+                    raise Withheld(
+                        f"in {call}, the path at {place} reaches an argument,"
+                        " and would have another value under a new root"
+                    )
+                is_file = address[-1].block.partition(".")[0] in _FILE_RESOURCES
+                if is_file and not Path(str(stored.attributes.get("filename"))).is_absolute():
+                    raise Withheld(
+                        f"{without_keys(address)} is a file at a relative path,"
+                        " which a new root would create again"
+                    )

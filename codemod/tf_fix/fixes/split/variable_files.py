@@ -1,0 +1,80 @@
+"""Giving each new root the values of its variables, and its providers' locked versions."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+from hcl_cst import nodes
+from hcl_cst.editor import Editor, text_with_comments
+from hcl_cst.layout import format_text
+from tf_fix.fixes.split.files import line_end_of
+from tf_fix.fixes.split.stages import Layout
+from tf_fix.workspace.project import Project
+from tf_fix.workspace.sources import SourceError, SourceFile, read_text
+
+LOCK_FILE = ".terraform.lock.hcl"
+_SUFFIXES = (".tfvars", ".tfvars.json")
+
+
+class VariableFiles:
+    def __init__(self, layout: Layout, project: Project, given: Iterable[Path]) -> None:
+        """`given` are the files of `--var-file`."""
+        self._layout = layout
+        root = layout.first.folder
+        workspace = layout.graph.plan.workspace
+        settings = project.settings_for(root)
+        entries = [entry for entry in settings.deployment if entry.root == root]
+        named = [*given, *settings.var_files, *(path for e in entries for path in e.var_files)]
+        modules = set(project.repository.folders)
+        beside = [root / name for name in workspace.names_in(root) if name.endswith(_SUFFIXES)]
+        below = [
+            path
+            for suffix in _SUFFIXES
+            for path in sorted(root.glob(f"[!.]*/*{suffix}"))
+            if path.parent not in modules
+        ]
+        self.texts: dict[Path, str] = {}
+        self.left_alone: list[Path] = []
+        """Files that a new root needs too, but that are shared with others or unreadable."""
+        for path in dict.fromkeys((*beside, *below, *named)):
+            try:
+                self._divide(workspace.file(path))
+            except SourceError:
+                self.left_alone.append(path)
+        if (root / LOCK_FILE).is_file():
+            for stage in layout.later:
+                self.texts[stage.folder / LOCK_FILE] = read_text(root / LOCK_FILE)
+
+    def _divide(self, file: SourceFile) -> None:
+        file.parse_fully()
+        first = self._layout.first
+        entries = {f"var.{name}": entry for name, entry in file.tree.body.attributes.items()}
+        for stage in self._layout.later:
+            wanted = [entry for address, entry in entries.items() if address in stage.items]
+            if wanted and not file.path.is_relative_to(first.folder):
+                self.left_alone.append(file.path)
+                return
+            if wanted:
+                self.texts[stage.folder / file.path.relative_to(first.folder)] = _only(file, wanted)
+        leaving = [entries[i.address] for i in self._layout.leaving() if i.address in entries]
+        if leaving and not (file.is_generated or file.path.is_symlink()):
+            editor = Editor(file.tree)
+            for entry in leaving:
+                editor.remove(entry, with_comments=True)
+            self.texts[file.path] = editor.apply()
+
+
+def _only(file: SourceFile, entries: Sequence[nodes.Attribute]) -> str:
+    line_end = line_end_of(file.text)
+    if not file.is_json:
+        return format_text("".join(_lines(file, entries, line_end)))
+    members = (f"  {json.dumps(entry.name)}: {entry.value.text}" for entry in entries)
+    return line_end.join(["{", f",{line_end}".join(members), "}", ""])
+
+
+def _lines(file: SourceFile, entries: Sequence[nodes.Attribute], line_end: str) -> Iterator[str]:
+    for entry in entries:
+        is_apart = entry is not entries[0] and entry.trivia.lstrip(" \t").startswith(line_end)
+        yield line_end * is_apart + text_with_comments(file.tree, entry).rstrip("\r\n") + line_end

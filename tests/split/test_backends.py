@@ -1,0 +1,146 @@
+import pytest
+
+from configurations import write
+from engines import needs_engine, run_engine
+from split.support import (
+    BASE,
+    failing_with,
+    notes_of,
+    refusal,
+    split,
+    split_texts,
+    squeezed,
+    state_with,
+    texts,
+)
+
+
+def backend(header, *lines):
+    return (
+        f"terraform {{\n  {header} {{\n" + "".join(f"    {line}\n" for line in lines) + "  }\n}\n"
+    )
+
+
+def workspaces(line):
+    return f"workspaces {{\n      {line}\n    }}"
+
+
+def both_sides(folder, block, main=BASE):
+    after = split_texts(folder, {"main.tf": main, "backend.tf": block})
+    assert after["backend.tf"] == block
+    return squeezed(after["shard/backend.tf"]), squeezed(after["shard/remote_state.tf"])
+
+
+@pytest.mark.parametrize(
+    ("kind", "shared", "setting", "derived"),
+    [
+        ("s3", ['bucket = "b"'], 'key = "app/main.tfstate"', 'key = "app/main-shard.tfstate"'),
+        ("s3", ['bucket = "b"', 'workspace_key_prefix = "w"'], 'key = "k"', 'key = "k-shard"'),
+        ("gcs", ['bucket = "b"'], 'prefix = "app"', 'prefix = "app/shard"'),
+        ("gcs", [], 'bucket = "b"', 'prefix = "shard"'),
+        (
+            "azurerm",
+            ['storage_account_name = "a"', 'container_name = "c"'],
+            'key = "app.tfstate"',
+            'key = "app-shard.tfstate"',
+        ),
+    ],
+)
+def test_a_distinct_place_is_derived(tmp_path, kind, shared, setting, derived):
+    own, reading = both_sides(tmp_path, backend(f'backend "{kind}"', *shared, setting))
+    assert derived in own and derived not in reading and setting in reading
+    assert all(line in own and line in reading for line in shared)
+    assert f'backend = "{kind}" workspace = terraform.workspace' in reading
+
+
+@pytest.mark.parametrize(
+    ("path", "own_path", "read_path"),
+    [
+        ("state/a.tfstate", "state/a.tfstate", "../state/a.tfstate"),
+        ("../a.tfstate", "../../a-shard.tfstate", "../../a.tfstate"),
+        ("/states/a.tfstate", "/states/a-shard.tfstate", "/states/a.tfstate"),
+    ],
+)
+def test_a_local_path_stays_apart(tmp_path, path, own_path, read_path):
+    own, reading = both_sides(tmp_path, backend('backend "local"', f'path = "{path}"'))
+    assert f'path = "{own_path}"' in own and f'path = "{read_path}"' in reading
+
+
+def test_nested_settings_become_objects(tmp_path):
+    role = 'assume_role {\n      role_arn = "r"\n    }'
+    _, reading = both_sides(tmp_path, backend('backend "s3"', 'bucket = "b"', 'key = "k"', role))
+    assert 'assume_role = { role_arn = "r" }' in reading
+
+
+@pytest.mark.parametrize(
+    ("header", "selector", "derived", "read"),
+    [
+        ("cloud", 'name = "app"', 'name = "app-shard"', 'name = "app"'),
+        (
+            "cloud",
+            'tags = ["app", "eu"]',
+            'tags = ["app-shard", "eu-shard"]',
+            'name = trimsuffix(terraform.workspace, "-shard")',
+        ),
+        ('backend "remote"', 'prefix = "app-"', 'prefix = "shard-app-"', 'prefix = "app-"'),
+    ],
+)
+def test_hcp_terraform_gets_other_workspaces(tmp_path, header, selector, derived, read):
+    own, reading = both_sides(tmp_path, backend(header, 'organization = "o"', workspaces(selector)))
+    assert derived in own
+    assert 'backend = "remote"' in reading and f"workspaces = {{ {read} }}" in reading
+
+
+def test_the_name_of_a_cloud_workspace_keeps_its_value(tmp_path):
+    block = backend("cloud", 'organization = "o"', workspaces('tags = ["app"]'))
+    both_sides(tmp_path, block, failing_with("input = terraform.workspace"))
+    assert 'trimsuffix(terraform.workspace, "-shard")' in texts(tmp_path)["shard/main.tf"]
+
+
+UNDERIVED = [
+    backend('backend "s3"', 'key = "mine"'),
+    backend('backend "s3"'),
+    backend("cloud"),
+    backend('backend "consul"', 'path = "mine"'),
+]
+
+
+@pytest.mark.parametrize("block", UNDERIVED)
+def test_a_partial_or_other_backend_is_marked(tmp_path, block):
+    result = split(tmp_path, {"main.tf": BASE, "backend.tf": block})
+    after = texts(tmp_path)
+    assert "FILL_IN" in after["shard/backend.tf"] and "mine" not in after["shard/backend.tf"]
+    assert "FILL_IN" in after["shard/remote_state.tf"]
+    assert "FILL_IN" in notes_of(result) and "1. Replace each FILL_IN" in result.notes[-1]
+
+
+def test_comments_in_a_marked_backend_stay_in_the_first_root(tmp_path):
+    block = backend('backend "s3"', "# Given by CI.")
+    assert "# Given by CI." in split_texts(tmp_path, {"main.tf": BASE, "b.tf": block})["b.tf"]
+
+
+@needs_engine
+def test_a_marked_backend_fails_at_the_mark(tmp_path):
+    split(tmp_path, {"main.tf": BASE, "backend.tf": backend('backend "http"')})
+    done = run_engine(tmp_path / "shard", "init", check=False)
+    assert done.returncode and "Never the first root's" in done.stderr
+
+
+def test_the_backend_of_an_override_file_is_the_one_that_counts(tmp_path):
+    write(tmp_path, {"override.tf": backend('backend "gcs"', 'bucket = "real"')})
+    _, reading = both_sides(tmp_path, backend('backend "s3"', 'bucket = "b"', 'key = "k"'))
+    assert '"real"' in reading and 'prefix = "shard"' in texts(tmp_path)["shard/override.tf"]
+    assert '"k"' not in texts(tmp_path)["shard/backend.tf"]
+
+
+def test_encrypted_state_is_not_split(tmp_path):
+    files = {"main.tf": BASE, "e.tf": "terraform {\n  encryption {\n  }\n}\n"}
+    assert "encrypted" in refusal(tmp_path, files, engine="tofu")
+
+
+def test_the_script_hands_over_to_the_other_cloud_workspace(tmp_path):
+    block = backend("cloud", 'organization = "o"', workspaces('name = "app"'))
+    states = state_with(tmp_path / "pulled.json", "terraform_data.shard")
+    split(tmp_path, {"main.tf": BASE, "backend.tf": block}, states=states)
+    script = texts(tmp_path)["shard/handover.sh"]
+    assert "hand_over shard -shard" in script and "workspace list" not in script

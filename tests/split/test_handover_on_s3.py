@@ -1,0 +1,95 @@
+"""The hand-over between two states in a bucket, on a moto that the test starts."""
+
+import os
+import shutil
+import socket
+import subprocess
+import time
+import urllib.request
+
+import pytest
+
+from engines import REQUIRED, needs_engine, run_engine
+from split.support import (
+    BASE,
+    assert_empty_plans,
+    commands_of,
+    deploy,
+    objects_in,
+    run_step,
+    split_deployed,
+)
+
+MOTO = shutil.which("moto_server")
+BACKEND = """\
+terraform {
+  backend "s3" {
+    bucket                      = "states"
+    key                         = "app/terraform.tfstate"
+    region                      = "us-east-1"
+    endpoints                   = { s3 = "URL" }
+    force_path_style            = true # Deprecated, so the engine warns.
+    use_lockfile                = true
+    skip_credentials_validation = true
+    skip_metadata_api_check     = true
+    skip_requesting_account_id  = true
+  }
+}
+"""
+
+pytestmark = [
+    pytest.mark.slow,
+    needs_engine,
+    pytest.mark.skipif(not MOTO and not REQUIRED, reason="moto_server is not on PATH"),
+]
+
+
+@pytest.fixture
+def endpoint(monkeypatch):
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        port = probe.getsockname()[1]
+    url = f"http://127.0.0.1:{port}"
+    for name in [name for name in os.environ if name.startswith("AWS_")]:
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("AWS_ACCESS_KEY_ID", "test")
+    monkeypatch.setenv("AWS_SECRET_ACCESS_KEY", "test")
+    monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
+    monkeypatch.setenv("AWS_ENDPOINT_URL", url)
+    command = [MOTO, "-H", "127.0.0.1", "-p", str(port)]
+    server = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+    try:
+        for _ in range(600):
+            try:
+                direct.open(urllib.request.Request(f"{url}/states", method="PUT")).close()
+                break
+            except OSError:
+                time.sleep(0.1)
+        yield url
+    finally:
+        server.terminate()
+        server.wait()
+
+
+@pytest.mark.parametrize("program", [p for p in ("terraform", "tofu") if shutil.which(p)])
+def test_the_steps_end_in_two_empty_plans(tmp_path, endpoint, monkeypatch, program):
+    monkeypatch.chdir(tmp_path)
+    roots = tmp_path, tmp_path / "shard"
+    deploy(tmp_path, {"main.tf": BASE, "backend.tf": BACKEND.replace("URL", endpoint)}, program)
+    before = {"default": objects_in(tmp_path, program=program)}
+    run_engine(tmp_path, "workspace", "new", "prod", program=program)
+    deploy(tmp_path, program=program)
+    before["prod"] = objects_in(tmp_path, program=program)
+    *inits, script, first, second = commands_of(split_deployed(tmp_path, program, pull_state=True))
+    for command in inits:
+        run_step(tmp_path, command)
+    assert "handover.sh first" in run_step(tmp_path, first, check=False).stderr
+    assert run_step(tmp_path, script).stdout.count("2 moved") == 2
+    assert run_step(tmp_path, script).stdout.count("0 moved") == 2
+    for workspace, objects in before.items():
+        monkeypatch.setenv("TF_WORKSPACE", workspace)
+        for command in (first, second):
+            assert "0 added, 0 changed, 0 destroyed" in run_step(tmp_path, command).stdout
+        assert_empty_plans(*roots, program=program)
+        assert objects_in(*roots, program=program) == objects
