@@ -9,6 +9,7 @@ Every round times each command once, so that a busy machine slows them all alike
 from __future__ import annotations
 
 import argparse
+import compileall
 import json
 import shutil
 import statistics
@@ -19,6 +20,9 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
+
+import hcl_cst
+import tf_fix
 
 TF_FIX = str(Path(sysconfig.get_path("scripts"), "tf-fix"))
 
@@ -105,6 +109,9 @@ def main() -> None:
     for name in ("main.tf", arguments.plain):
         if not (folder / name).is_file():
             parser.error(f"there is no {name} in {folder}")
+    # As an installation does, and as lark's did.
+    for package in (hcl_cst, tf_fix):
+        compileall.compile_dir(package.__path__[0], quiet=1)
     session = Session(folder / "main.tf")
     work = {
         ("import lark",): process(folder, sys.executable, "-c", "import lark"),

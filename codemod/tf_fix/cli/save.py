@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import os
 import re
 import sys
@@ -21,6 +22,8 @@ _CALLS = rb'(?m:^\W*|\*/\s*)module[\s"/]|"module"\s*:'
 
 def format_on_save(arguments: Namespace) -> int:
     output = buffer = sys.stdin.buffer.read()
+    # The process is about to end, and nearly all that it makes lives until then.
+    gc.disable()
     try:
         if re.search(_REPEATS, buffer) or re.search(_CALLS, buffer):
             output = _fixed(arguments, buffer)
@@ -34,11 +37,13 @@ def format_on_save(arguments: Namespace) -> int:
         complain(f"{arguments.stdin_filename}: left as it is: {bug}")
     finally:
         send(output.decode("utf-8", "surrogateescape"), sys.stdout)
+        gc.freeze()
+        gc.enable()
     return 0
 
 
 def _fixed(arguments: Namespace, buffer: bytes) -> bytes:
-    from tf_fix.workspace.sources import SourceError, SourceFile, decode
+    from tf_fix.workspace.sources import SourceError, decode
     from tf_fix.workspace.workspace import is_configuration
 
     path = _locate(os.fspath(arguments.stdin_filename), buffer)
@@ -46,7 +51,6 @@ def _fixed(arguments: Namespace, buffer: bytes) -> bytes:
         return buffer
     try:
         text = decode(path, buffer)
-        SourceFile(path, text).parse_fully()
         result = _run(arguments, path, text)
     except SourceError as error:
         complain(f"{_where(error.path, error.line, error.column)}: {error.message}")
@@ -63,7 +67,10 @@ def _run(arguments: Namespace, path: Path, text: str) -> Result:
     # Naming the file keeps the findings that are in it, or that its module calls lead to.
     options = options_from(arguments)._replace(paths=(path,), buffers={path: text})
     options = options._replace(mode="safe", within=path)
-    return run_past_baseline(options, open_survey(options))
+    survey = open_survey(options)
+    # The analysis parses only what it reaches, and would miss a half-typed line elsewhere.
+    survey.workspace.file(path).parse_fully()
+    return run_past_baseline(options, survey)
 
 
 def _locate(name: str, buffer: bytes) -> Path:

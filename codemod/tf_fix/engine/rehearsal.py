@@ -5,26 +5,20 @@ Both are planned in the same folder, so that `path.cwd` and `abspath` give them 
 
 from __future__ import annotations
 
-import json
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any
 
 from tf_fix.engine.inputs import explicit_inputs
-from tf_fix.engine.outcome import Block, Outcome
+from tf_fix.engine.outcome import Block, Failure, Outcome
 from tf_fix.engine.planning import ScratchRoot
 from tf_fix.engine.program import Program, selected_workspace
 from tf_fix.engine.scratch import Scratch
-from tf_fix.engine.states import file_holding, part_of, state_file
+from tf_fix.engine.stages import divided, outputs_read, redirect
+from tf_fix.engine.states import state_file
 from tf_fix.state.files import State
-from tf_fix.state.replay import declared_moves, replay
-from tf_fix.workspace.addresses import Address
+from tf_fix.state.replay import declared_moves
 from tf_fix.workspace.deployments import Deployment
-from tf_fix.workspace.modules import Module
 from tf_fix.workspace.workspace import Workspace
-
-_REMOTE_STATE = "data.terraform_remote_state."
-_REDIRECTION_FILE = "zz-tf-fix-scratch_override.tf.json"
 
 
 class Rehearsal:
@@ -51,74 +45,26 @@ class Rehearsal:
 
         Also gives the stages that were left out, because what they read is known only after apply.
         """
-        home = deployment.root
+        home, tofu = deployment.root, program.name == "tofu"
+        original = self._before.module(home, tofu)
+        modules = [self._after.module(folder, tofu) for folder in (home, *stages)]
         whole = state_file(
             state.text, lambda: self._root(self._before, program, home, home).schemas()
         )
-        roots = [self._root(self._after, program, folder, home) for folder in (home, *stages)]
-        modules = [root.module for root in roots]
-        parts = self._divided(whole, state, deployment, modules)
-        total = Outcome()
-        for index, (root, part) in enumerate(zip(roots, parts, strict=True)):
-            if index:
-                if total.failures or not self._passed_on(modules[:index]) <= total.outputs.keys():
-                    return total, list(stages[index - 1 :])
-                self._redirect(
-                    root.module, self._before.module(home, deployment.tofu), total.outputs
-                )
-            found = self._plan(root, deployment, part)
-            # A failure belongs to the block that it was before the split.
-            moved = {Block(root.module.folder, a): Block(home, a) for a in root.module.declarations}
-            failures = (
-                f._replace(block=f.block and moved.get(f.block, f.block)) for f in found.failures
-            )
+        parts = divided(whole, state, list(declared_moves(self._after, deployment)), modules)
+        total = self._plan(self._root(self._after, program, home, home), deployment, parts[home])
+        waiting = {stage: outputs_read(stage, original) for stage in modules[1:]}
+        while ready := [stage for stage, read in waiting.items() if read <= total.outputs.keys()]:
+            del waiting[stage := ready[0]]
+            root = self._root(self._after, program, stage.folder, home)
+            redirect(self._scratch, stage, original, total.outputs)
+            found = self._plan(root, deployment, parts[stage.folder])
             total = Outcome(
-                (*total.failures, *failures),
+                (*total.failures, *(_as_in(home, stage.folder, f) for f in found.failures)),
                 (*total.differences, *found.differences),
                 {**total.outputs, **found.outputs},
             )
-        return total, []
-
-    def _passed_on(self, modules: Sequence[Module]) -> set[str]:
-        had = self._before.module(modules[0].folder).declarations
-        outputs = (output for module in modules for output in module.of_kind("output"))
-        return {output.name for output in outputs if output.address not in had}
-
-    def _divided(
-        self, whole: str, state: State, deployment: Deployment, modules: Sequence[Module]
-    ) -> Iterator[str]:
-        moves = list(declared_moves(self._after, deployment))
-        ends = {
-            a: next(iter(replay(State({a: s}), moves).instances))
-            for a, s in state.instances.items()
-        }
-
-        def owner(address: str) -> Module:
-            return next((m for m in modules if address in m.declarations), modules[0])
-
-        for module in modules:
-
-            def destination(address: Address, module: Module = module) -> Address | None:
-                end = ends.get(address, address)
-                if owner(end[0].block) is not module:
-                    return None
-                # The first root's own moved blocks are left for the engine to apply.
-                return address if module is modules[0] else end
-
-            def has_output(name: str, module: Module = module) -> bool:
-                return owner(f"output.{name}") is module
-
-            yield part_of(whole, destination, has_output)
-
-    def _redirect(self, stage: Module, original: Module, outputs: Mapping[str, Any]) -> None:
-        """Have a stage read the earlier roots' planned outputs, and not their real backend."""
-        path = self._scratch.private_folder() / "terraform.tfstate"
-        path.write_text(file_holding(outputs), encoding="utf-8")
-        local = {"backend": "local", "workspace": "default", "config": {"path": str(path)}}
-        added = (a for a in stage.declarations if a not in original.declarations)
-        reads = {a.removeprefix(_REMOTE_STATE): local for a in added if a.startswith(_REMOTE_STATE)}
-        overrides = {"data": {"terraform_remote_state": reads}} if reads else {}
-        self._scratch.write(stage.folder / _REDIRECTION_FILE, json.dumps(overrides))
+        return total, [stage.folder for stage in waiting]
 
     def _plan(self, root: ScratchRoot, deployment: Deployment, state: str | None) -> Outcome:
         workspace = deployment.workspace or selected_workspace(deployment.root)
@@ -137,3 +83,10 @@ class Rehearsal:
             for name in {path, path.resolve()}:
                 self._scratch.write(name, side.file(path).text if exists else None)
         self._showing, self._roots = side, {}
+
+
+def _as_in(home: Path, stage: Path, failure: Failure) -> Failure:
+    """A stage's failure, as one of the block that it was before the split."""
+    if failure.block and failure.block.folder == stage:
+        return failure._replace(block=Block(home, failure.block.address))
+    return failure

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import asyncio
+import gc
 from argparse import Namespace
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from lsprotocol import types
-from pygls.exceptions import JsonRpcException
+from pygls.exceptions import JsonRpcException, JsonRpcInternalError
 from pygls.lsp.server import LanguageServer
 
 from tf_fix.cli.arguments import UsageError, options_from
@@ -20,6 +21,7 @@ from tf_fix.lsp.documents import Document, Documents, path_of
 from tf_fix.lsp.live import Sighting
 from tf_fix.lsp.watching import WATCHERS, is_buffer_read, matters_on_disk
 from tf_fix.pipeline.options import Options
+from tf_fix.rules.survey import describe_bug
 from tf_fix.version import VERSION
 
 
@@ -132,7 +134,11 @@ async def _code_actions(server: Server, params: types.CodeActionParams) -> list[
     )
     if not (request.quick_fixes or request.fix_all):
         return []
-    actions = await asyncio.wrap_future(server.fixer.submit(actions_for, server.options, request))
+    try:
+        work = server.fixer.submit(actions_for, server.options, request)
+        actions = await asyncio.wrap_future(work)
+    except Exception as error:
+        raise JsonRpcInternalError(describe_bug(error)) from None
     # An edit that was worked out for other text would corrupt this one.
     return actions if server.documents.buffers == documents.buffers else []
 
@@ -177,6 +183,8 @@ def serve(arguments: Namespace) -> int:
         # An editor asks for code actions whenever the cursor moves.
         raise UsageError("--lsp never runs the engine: leave out --verify and --pull-state")
     server = create_server(options)
+    # The protocol's thousands of classes would slow every full collection.
+    gc.freeze()
     server.start_io()
     server.fixer.shutdown(wait=False, cancel_futures=True)
     return 0 if server.has_shut_down else 1

@@ -14,10 +14,11 @@ from tf_fix.engine.program import find_program
 from tf_fix.engine.rehearsal import Rehearsal
 from tf_fix.engine.scratch import scratch_copy
 from tf_fix.findings import Problem, Result
+from tf_fix.fixes.split.handover import GUARD_VARIABLE
 from tf_fix.pipeline.progress import Progress
 from tf_fix.pipeline.writing import unapplied
 from tf_fix.state.files import State
-from tf_fix.workspace.deployments import Deployment, module_tree
+from tf_fix.workspace.deployments import Deployment, Typed, module_tree
 from tf_fix.workspace.sources import SourceError
 from tf_fix.workspace.workspace import is_local
 
@@ -52,20 +53,14 @@ def verified(progress: Progress) -> Result:
 
 
 def _stages(progress: Progress) -> dict[Path, list[Path]]:
-    """The new root modules of each root, in the order in which they are applied."""
+    """The new root modules of each root."""
     stages: dict[Path, list[Path]] = {}
     for identity in sorted(progress.accepted):
         finding = progress.findings[identity]
         if finding.fix and finding.fix.stage:
             folder = Path(os.path.normpath(finding.root / finding.fix.stage))
             stages.setdefault(finding.root, []).append(folder)
-    workspace = progress.survey.workspace
-
-    def depth(stage: Path) -> int:
-        reads = workspace.module(stage).declarations
-        return sum(address.startswith("data.terraform_remote_state.") for address in reads)
-
-    return {root: sorted(dict.fromkeys(found), key=depth) for root, found in stages.items()}
+    return {root: sorted(set(found)) for root, found in stages.items()}
 
 
 def _check_plannable(progress: Progress, root: Path, edited: set[Path]) -> None:
@@ -85,7 +80,9 @@ def _verify_root(
     trials: list[tuple[Deployment, State | None]] = []
     trials += ((deployment, None) for deployment in progress.original.project.deployments(root))
     trials += progress.states.deployed(root)
+    released = _released_guards(progress, root)
     for deployment, state in trials:
+        deployment = deployment._replace(inputs={**deployment.inputs, **released})
         setting = f"against the state of {deployment.name}" if state else "from an empty state"
         if deployment.declared and not state:
             setting += f" as {deployment.name}"
@@ -97,6 +94,14 @@ def _verify_root(
         yield "; ".join(
             [passed + (", with no change of its own but moves" if state else ""), *remarks]
         )
+
+
+def _released_guards(progress: Progress, root: Path) -> dict[str, Typed]:
+    """A split holds off every plan until the hand-over, which in the copy has been made."""
+    tofu = progress.original.project.deployments(root)[0].tofu
+    before, after = (s.workspace.module(root, tofu) for s in (progress.original, progress.survey))
+    added = (v.name for v in after.of_kind("variable") if v.address not in before.declarations)
+    return {name: Typed("true") for name in added if name.startswith(GUARD_VARIABLE)}
 
 
 def _try(
