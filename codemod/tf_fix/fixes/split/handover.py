@@ -16,6 +16,7 @@ from tf_fix.fixes.split.stages import Layout, unused
 from tf_fix.state.files import State, Stored
 from tf_fix.state.replay import Move, declared_moves, replay
 from tf_fix.workspace.addresses import Address, address_text
+from tf_fix.workspace.workspace import Workspace
 
 SCRIPT = "handover.sh"
 GUARD_VARIABLE = "handed_over"
@@ -23,6 +24,7 @@ GUARD_VARIABLE = "handed_over"
 _FIRST_WITH_VALIDATION = (0, 13, 0)
 _EVERY_WORKSPACE = "$(in_root . '' workspace list -no-color)"
 _THE_ONLY_WORKSPACE = "'* '"
+_GUARD_COMMENT = "Stops every plan until the hand-over. Delete this file only after that."
 _GUARD = """\
 variable "name" {
   description = "Whether the state is handed over already, or nothing is deployed yet."
@@ -74,9 +76,8 @@ class Handover:
             harm = "create a second time" if stage.number else "destroy"
             complaint = f"Run {script} first, or this would {harm} what is deployed."
             guard = build.block(_GUARD, name=self.variable, complaint=build.literal(complaint))
-            comment = "Stops every plan until the hand-over. Delete this file only after that."
             self.guards.append(
-                files.add(stage, "handover", generated([guard], files.line_end, comment))
+                files.add(stage, "handover", generated([guard], files.line_end, _GUARD_COMMENT))
             )
         fillings = {
             "ENGINE": engine.name,
@@ -129,6 +130,12 @@ class Handover:
             "  echo 'Handed over. Now apply each root in turn.'\n"
             f"else\n  {unfinished}\nfi"
         )
+
+
+def without_guards(workspace: Workspace) -> Workspace:
+    """The files as they are once the script has run."""
+    guards = (p for p, text in workspace.changes.items() if text.startswith(f"# {_GUARD_COMMENT}"))
+    return workspace.with_changes(dict.fromkeys(guards, ""))
 
 
 def _commands(lines: Iterable[Sequence[str]]) -> str:
