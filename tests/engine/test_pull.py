@@ -1,3 +1,7 @@
+from functools import partial
+from http.server import HTTPServer, SimpleHTTPRequestHandler
+from threading import Thread
+
 import pytest
 
 from command import tf_fix
@@ -40,6 +44,20 @@ def test_every_workspace_is_pulled_and_the_selected_one_stays(tmp_path, monkeypa
     assert inputs == {"default": [], "prod": ["prod"], "staging": ["staging"]}
     assert not states["default"].exists
     assert (tmp_path / ".terraform/environment").read_text() == "staging"
+
+
+@needs_engine
+def test_a_backend_that_has_no_workspaces(tmp_path):
+    run_engine(write(tmp_path / "served", NAMED), "apply", "-auto-approve")
+    handler = partial(SimpleHTTPRequestHandler, directory=tmp_path / "served")
+    with HTTPServer(("127.0.0.1", 0), handler) as server:
+        Thread(target=server.serve_forever, daemon=True).start()
+        address = f"http://127.0.0.1:{server.server_port}/terraform.tfstate"
+        backend = f'terraform {{\n  backend "http" {{\n    address = "{address}"\n  }}\n}}\n'
+        run_engine(write(tmp_path, backend + NAMED), "init")
+        states = pull(tmp_path)
+        server.shutdown()
+    assert {name: len(state.managed) for name, state in states.items()} == {"default": 1}
 
 
 @needs_engine

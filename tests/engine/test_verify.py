@@ -1,6 +1,7 @@
 """The rewrites here are given, right or deliberately wrong, so that --verify alone judges them."""
 
 import json
+import os
 import shutil
 import tempfile
 
@@ -159,6 +160,36 @@ def test_a_module_that_cannot_be_installed(root):
 def test_a_finding_that_remains_is_not_the_rewrites(root):
     write(root, {"other.tf": UNFIXABLE})
     assert "what depends on terraform_data.some was not planned" in notes(verify(root, REKEYED))
+
+
+def test_a_finding_that_remains_does_not_hide_a_wrong_rewrite(root):
+    moves = deploy(root)
+    write(root, {"other.tf": UNFIXABLE})
+    assert notes(verify(root, REKEYED + moves, "terraform.tfstate"))
+    assert "the rewrite is wrong" in refusal(verify(root, REKEYED, "terraform.tfstate"))
+
+
+def test_a_destroy_is_refused_where_the_original_cannot_be_planned(root):
+    moves = deploy(root)
+    write(root, {"sources.tf": SOURCES.replace('"b"', '"c"')})
+    why = refusal(verify(root, REKEYED + moves, "terraform.tfstate"))
+    assert "could not plan" in why
+    assert "destroy terraform_data.keyed" in why
+
+
+def test_modules_that_init_installed_are_not_fetched_again(root):
+    archive = shutil.make_archive(root.parent / "m", "zip", write(root.parent / "module", SOURCES))
+    write(root, {"call.tf": f'module "m" {{\n  source = "{archive}"\n}}\n'})
+    run_engine(root, "init")
+    os.remove(archive)
+    assert notes(verify(root, REKEYED))
+
+
+def test_a_module_that_the_engine_would_fetch_cannot_be_verified(root):
+    settings = '[sources]\n"acme/network/aws" = "network"\n'
+    call = 'module "m" {\n  source = "acme/network/aws"\n}\n'
+    write(root.parent, {"live/main.tf": call, ".tf-fix.toml": settings, ".git/HEAD": ""})
+    assert "could not plan: the engine would fetch module.m" in refusal(verify(root, REKEYED))
 
 
 def test_a_silenced_finding_is_not_the_rewrites(root):

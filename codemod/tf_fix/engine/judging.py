@@ -27,12 +27,14 @@ def judge(rewritten: Outcome, original: Callable[[], Outcome], expected: Expecta
     known = [f for f in rewritten.failures if f.is_repetition and f.block in expected.remaining]
     if others := [failure for failure in rewritten.failures if failure not in known]:
         _judge_failures(others, original(), expected)
+    if rewritten.is_blank:
+        raise Unplannable(_listed(rewritten.failures))
     notes = []
     if rewritten.failures:
         blocks = _listed(f.block.address if f.block else f.place for f in rewritten.failures)
         notes.append(f"what depends on {blocks} was not planned, since that still fails")
     if rewritten.differences:
-        notes += _judge_differences(rewritten.differences, original())
+        notes += _judge_differences(rewritten, original())
     return notes
 
 
@@ -47,14 +49,14 @@ def _judge_failures(failures: Sequence[Failure], original: Outcome, expected: Ex
         raise Unplannable(_listed(obstacles))
 
 
-def _judge_differences(differences: Sequence[Difference], original: Outcome) -> list[str]:
-    own = _beyond(differences, original.differences)
+def _judge_differences(rewritten: Outcome, original: Outcome) -> list[str]:
+    own = _beyond(rewritten.differences, original.differences)
     if not own:
-        return [f"the original also plans to {_listed(map(repr, differences))}"]
+        return [f"the original also plans to {_listed(map(repr, rewritten.differences))}"]
     listed = _listed(map(repr, own))
-    if not original.failures or any("delete" in difference.actions for difference in own):
+    if all(any(map(failure.is_like, rewritten.failures)) for failure in original.failures):
         raise WrongRewrite(f"it would {listed}")
-    # The original stopped early, so there is nothing to compare these with.
+    # The original stopped earlier, so there is nothing to compare these with.
     if any(difference.actions != ("create",) for difference in own):
         why = _listed(original.failures)
         raise Unplannable(f"the rewrite would {listed}, and the original fails before that: {why}")

@@ -62,6 +62,8 @@ class Outcome(NamedTuple):
     """After a failure, those that the engine had found by then."""
     outputs: Mapping[str, Any] = {}
     """As a state would hold them. Those that are not known yet are left out."""
+    is_blank: bool = False
+    """Whether it failed without saying what it had planned, as older engines do."""
 
     def __repr__(self) -> str:
         return f"Outcome({self.failures}, {self.differences})"

@@ -53,20 +53,26 @@ class ScratchRoot:
         scratch.write(root / _BACKEND_FILE, json.dumps(settings))
         self._failure = self._initialise(like)
 
-    def _initialise(self, like: Path) -> Failure | None:
+    def _borrow(self, like: Path) -> list[list[str]]:
+        """Gives the options for `init` that avoid a download of providers, to try in turn."""
         installed, data = data_folder(like), self._folder / ".terraform"
-        shutil.rmtree(data, ignore_errors=True)
-        if (installed / "modules").is_dir():
+        if (installed / "modules").is_dir() and not data.exists():
             skipped = shutil.ignore_patterns(".git")
             shutil.copytree(installed / "modules", data / "modules", symlinks=True, ignore=skipped)
-        if (like / LOCK_FILE).is_file():
-            self._scratch.write(self.module.folder / LOCK_FILE, None)
-            shutil.copyfile(like / LOCK_FILE, self._folder / LOCK_FILE)
+        lock = self._scratch.place(like / LOCK_FILE)
+        if lock.is_file() and not os.path.lexists(self._folder / LOCK_FILE):
+            shutil.copyfile(lock, self._folder / LOCK_FILE)
+        stores = installed, self._scratch.place(like) / ".terraform"
+        found = (store / "providers" for store in stores if store != data)
+        return [[f"-plugin-dir={folder}"] for folder in found if folder.is_dir()]
+
+    def _initialise(self, like: Path) -> Failure | None:
+        ways, data = self._borrow(like), self._folder / ".terraform"
+        (data / "terraform.tfstate").unlink(missing_ok=True)
         # `init` would offer to migrate these, and other roots may read them as remote state.
         local = [path for path in self._folder.glob("terraform.tfstate*") if os.path.lexists(path)]
         for path in local:
             path.rename(self._private / path.name)
-        ways = [[f"-plugin-dir={installed / 'providers'}"]] * (installed / "providers").is_dir()
         for extra in (*ways, []):
             (data / "plugin_path").unlink(missing_ok=True)
             done = self._program.run(self._folder, "init", "-input=false", "-no-color", *extra)
@@ -103,8 +109,10 @@ class ScratchRoot:
         failures = tuple(dict.fromkeys(map(self._failure_of, errors_in(done.output))))
         if not done.succeeded and not failures:
             raise Unplannable(done.headline or f"`{self._program.name} plan` failed")
-        if state is None or (failures and not (folder / "plan").exists()):
+        if state is None:
             return Outcome(failures)
+        if not (folder / "plan").exists():
+            return Outcome(failures, is_blank=True)
         return read_plan(self._json("show", "-json", f"{folder}/plan", workspace=name), failures)
 
     def schemas(self) -> Mapping[str, Any]:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import atexit
 import os
 import re
 import shutil
@@ -12,6 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from tf_fix.engine.stopping import awaited_at_exit, stop_if_exiting
 from tf_fix.workspace.deployments import Deployment
 from tf_fix.workspace.sources import SourceError, read_text
 
@@ -67,18 +67,13 @@ class Program(NamedTuple):
             )
         except OSError as error:
             raise SourceError(Path(self.path), f"cannot run it: {error.strerror}") from error
-
-        def stop() -> None:
-            process.kill()
-            process.wait()
-
-        # Ctrl-C ends the main thread only, and this may be another one.
-        atexit.register(stop)
-        try:
-            output, errors = process.communicate()
-        finally:
-            stop()
-            atexit.unregister(stop)
+        with process:
+            try:
+                with awaited_at_exit(process):
+                    output, errors = process.communicate()
+            finally:
+                process.kill()
+        stop_if_exiting()
         return Done(process.returncode == 0, output, errors)
 
     def _environment(self, folder: Path, workspace: str | None) -> Mapping[str, str]:

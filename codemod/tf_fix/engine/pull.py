@@ -7,7 +7,7 @@ import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from tf_fix.engine.program import Program, find_program
+from tf_fix.engine.program import Done, Program, find_program
 from tf_fix.state.files import State, parse_state
 from tf_fix.workspace.deployments import Deployment
 from tf_fix.workspace.sources import SourceError
@@ -29,29 +29,37 @@ def pull_states(deployments: Sequence[Deployment]) -> Mapping[str, State]:
         program = find_program(deployments[0])
     except SourceError as error:
         raise SourceError(root, f"cannot pull the state: {error.message}") from error
-    listing = _ask(program, root, "workspace list", os.environ.get("TF_WORKSPACE"))
-    if not (names := _LISTED.findall(listing)):
+    return {name: _pull(program, root, name) for name in _workspaces(program, root)}
+
+
+def _workspaces(program: Program, root: Path) -> list[str]:
+    done = program.run(root, "workspace", "list", workspace=os.environ.get("TF_WORKSPACE"))
+    if not done.succeeded and "workspaces not supported" in done.errors:
+        return ["default"]
+    if not done.succeeded:
+        raise _failure(program, root, done, "workspace list")
+    if not (names := _LISTED.findall(done.output)):
         raise SourceError(root, f"cannot pull the state: {program.name} lists no workspace")
-    return {name: _pull(program, root, name) for name in names}
+    return names
 
 
 def _pull(program: Program, root: Path, workspace: str) -> State:
-    text = _ask(program, root, "state pull", workspace)
+    done = program.run(root, "state", "pull", workspace=workspace)
+    if not done.succeeded:
+        raise _failure(program, root, done, "state pull", f" in the workspace {workspace}")
     try:
-        return parse_state(root, text)
+        return parse_state(root, done.output)
     except SourceError as error:
         problem = f"cannot use the state of the workspace {workspace}: {error.message}"
         raise SourceError(root, problem) from None
 
 
-def _ask(program: Program, root: Path, command: str, workspace: str | None) -> str:
-    done = program.run(root, *command.split(), workspace=workspace)
-    if done.succeeded:
-        return done.output
+def _failure(
+    program: Program, root: Path, done: Done, command: str, where: str = ""
+) -> SourceError:
     if _UNINITIALISED.search(done.errors):
         why = f"this folder is not initialised: run `{program.name} init` in it"
     else:
         # What the engine says of a damaged state may quote it.
-        where = f" in the workspace {workspace}" if workspace else ""
         why = f"`{program.name} {command}` failed{where}: run it here to see why"
-    raise SourceError(root, f"cannot pull the state: {why}")
+    return SourceError(root, f"cannot pull the state: {why}")

@@ -63,6 +63,7 @@ class Rehearsal:
                 (*total.failures, *(_as_in(home, stage.folder, f) for f in found.failures)),
                 (*total.differences, *found.differences),
                 {**total.outputs, **found.outputs},
+                total.is_blank or found.is_blank,
             )
         return total, [stage.folder for stage in waiting]
 

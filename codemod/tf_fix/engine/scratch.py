@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from tf_fix.engine.stopping import awaited_at_exit, stop_if_exiting
 from tf_fix.workspace.repository import SKIPPED_FOLDERS
 
 
@@ -52,6 +53,7 @@ class Scratch:
 
     def _copy(self, tree: Path) -> None:
         for parent, folders, names in os.walk(tree):
+            stop_if_exiting()
             self.place(Path(parent)).mkdir(parents=True, exist_ok=True)
             # The temporary folder may itself lie in the tree.
             folders[:] = [name for name in folders if Path(parent, name) != self._folder]
@@ -74,5 +76,8 @@ class Scratch:
 @contextmanager
 def scratch_copy(trees: Collection[Path]) -> Iterator[Scratch]:
     """Only its owner can read it. It is also removed if the process exits first."""
-    with TemporaryDirectory(prefix="tf-fix-", ignore_cleanup_errors=True) as folder:
+    with (
+        awaited_at_exit(),
+        TemporaryDirectory(prefix="tf-fix-", ignore_cleanup_errors=True) as folder,
+    ):
         yield Scratch(Path(os.path.realpath(folder)), trees)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future
@@ -85,9 +86,14 @@ class Analyst:
                     self._waiting = []
                     self._changed.wait()
                 self._task = None
-            for _ in self._steps(task):
-                if self._task:
-                    break
+            try:
+                for _ in self._steps(task):
+                    if self._task:
+                        break
+            except Exception as error:
+                # Code actions wait for this thread, so it must live on.
+                self._projects, self._sightings = {}, []
+                logging.error("the diagnostics were not refreshed: %s", type(error).__name__)
 
     def _steps(self, task: Task) -> Iterator[None]:
         """Yields wherever the task may be abandoned."""
