@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Set
+from collections.abc import Iterator, Sequence, Set
 from functools import cached_property
 from pathlib import Path
 from typing import Protocol
@@ -131,6 +131,6 @@ class Plan:
             self._versions[provider] = provider_version(root, (p.module for p in tree), provider)
         return self._versions[provider]
 
-    def facts_about(self, mode: str, type_: str, attribute: str) -> list[Fact]:
+    def facts_about(self, mode: str, type_: str, attribute: str) -> Sequence[Fact]:
         version = self.provider_version(type_.partition("_")[0])
         return self.facts.about("data" if mode == "data" else "managed", type_, attribute, version)

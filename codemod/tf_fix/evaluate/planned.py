@@ -76,13 +76,27 @@ def facts_of(resource: Resource, path: str, surely: bool = True) -> list[Fact]:
     """The facts whose `when` is true, or if not `surely`, may be."""
 
     def holds(fact: Fact) -> bool:
-        verdict = fact_value(resource, fact.when) if fact.when else None
+        # A condition may read the block that its attribute is in, which asks for the facts again.
+        asked = resource.memory.setdefault("conditions", set())
+        if fact in asked:
+            return False
+        asked.add(fact)
+        try:
+            verdict = fact_value(resource, fact.when) if fact.when else None
+        finally:
+            asked.remove(fact)
         if isinstance(verdict, Known):
             return verdict.data is True
         return verdict is None or not (surely or isinstance(verdict, Invalid))
 
     facts = resource.instance.run.facts_about(resource.declaration.kind, resource.type, path)
     return list(filter(holds, facts))
+
+
+def is_identifying(resource: Resource, name: str) -> bool:
+    """Whether an attribute may be assumed to differ between resources."""
+    stated = (fact.identifying for fact in facts_of(resource, name))
+    return next((found for found in stated if found is not None), name in ALWAYS_COMPUTED)
 
 
 class Section(NamedTuple):

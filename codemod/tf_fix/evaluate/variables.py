@@ -6,14 +6,12 @@ from collections.abc import Callable
 from weakref import WeakKeyDictionary
 
 from hcl_cst import ParseError, nodes, parse_expression
-from tf_fix.values.choices import choose, distribute, doubt, may_hold_unknown
+from tf_fix.values.choices import distribute
 from tf_fix.values.conversion import convert
 from tf_fix.values.model import (
-    NULL,
     SECRET,
     SENSITIVE,
     EvaluationError,
-    Opaque,
     Value,
     is_null,
     string,

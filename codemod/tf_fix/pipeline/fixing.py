@@ -6,7 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from tf_fix.findings import Finding, Result
-from tf_fix.fixes.choosing import choose_fix
+from tf_fix.fixes.choosing import choose_fix, is_cured
 from tf_fix.fixes.proposal import Withheld
 from tf_fix.pipeline.describing import is_wanted, problem_of
 from tf_fix.pipeline.options import Options
@@ -111,7 +111,7 @@ def _fix_block(
         why = describe_bug(error)
     else:
         open_ = (identity for identity in progress.findings if identity not in progress.accepted)
-        cured = [i for i in open_ if (i[0], i[2]) not in later.analysis(i[1]).detections]
+        cured = [i for i in open_ if is_cured(survey, later, i[1], (i[0], i[2]))]
         progress.offer(cured, fix, later)
         return
     for identity in found:

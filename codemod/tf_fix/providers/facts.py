@@ -39,8 +39,8 @@ class Fact(NamedTuple):
     keys: str | None = None
     """The values that it plans for `key`."""
     type: str | None = None
-    identifying: bool = False
-    """Not empty, and different for different resources, like an id."""
+    identifying: bool | None = None
+    """Not empty, and different for different resources. Unless stated, `id` and `arn` are."""
     non_empty: bool = False
     not_null: bool = False
     """The plan itself knows that it will not be null."""

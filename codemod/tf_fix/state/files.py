@@ -28,6 +28,11 @@ class State(NamedTuple):
     instances: Mapping[Address, Stored]
     exists: bool = True
     """False for the nothing that `state pull` prints in an unused workspace."""
+    text: str = ""
+    """As it was given, for the engine to plan against."""
+
+    def __repr__(self) -> str:
+        return "State(...)"
 
     @property
     def managed(self) -> list[Address]:
@@ -54,10 +59,10 @@ def parse_state(path: Path, text: str) -> State:
         if "encrypted_data" in data:
             raise SourceError(path, "the state is encrypted: pass the output of `state pull`")
         if data.get("version") == 4:
-            return State(dict(_from_state_file(data["resources"])))
+            return State(dict(_from_state_file(data["resources"])), text=text)
         if "format_version" in data and "planned_values" not in data:
             root = data.get("values", {}).get("root_module", {})
-            return State(dict(_from_show(root)), exists="values" in data)
+            return State(dict(_from_show(root)), "values" in data, text)
     except (AttributeError, KeyError, TypeError, IndexError, ParseError):
         pass
     raise SourceError(path, "it is neither a state file of version 4 nor `show -json` of one")

@@ -49,6 +49,12 @@ class GivenStates:
                 return candidates[0]
         raise SourceError(option.file, "say whose state this is, as --state ROOT=FILE")
 
+    def is_given(self, root: Path) -> bool:
+        if self._pull:
+            return root in self.project.roots
+        listed = self.project.settings_for(root).deployment + self.project.settings.deployment
+        return root in self._options or any(entry.root == root and entry.state for entry in listed)
+
     def of(self, root: Path) -> RootState:
         """Raises SourceError."""
         if root not in self._states:
@@ -89,7 +95,9 @@ def _named_files(
             yield option.name, option.file
         elif option.file.parent.parent.name == WORKSPACES_FOLDER:
             yield option.file.parent.name, option.file
-        elif len(unnamed) == 1 or option.file.name == "terraform.tfstate" and option is unnamed[0]:
+        elif len(unnamed) == 1 or (
+            option.file.name == "terraform.tfstate" and option is unnamed[0]
+        ):
             yield deployments[0].name if len(deployments) == 1 else "default", option.file
         else:
             is_unique = sum(other.file.stem == option.file.stem for other in unnamed) == 1

@@ -40,7 +40,7 @@ def _new_instances(
         declaration = instance.module.declarations[renaming.block]
         expansion = instance.expansion(declaration)
         for repeat in expansion.repeats:
-            old = former_address(renaming, instance, declaration, repeat)
+            old = former_address([renaming], instance, declaration, repeat)
             in_sight = expansion.in_sight and _keys_in_sight(instance)
             repeats = (repeat, *(outer.repeat for outer in instance.ancestry()))
             keys = [attribute(r.names["each"], "key") for r in repeats if "each" in r.names]

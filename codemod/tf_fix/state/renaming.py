@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -35,14 +36,17 @@ class Renaming(NamedTuple):
 
 
 def former_address(
-    renaming: Renaming | None, instance: ModuleInstance, declaration: Declaration, repeat: Repeat
+    renamings: Sequence[Renaming],
+    instance: ModuleInstance,
+    declaration: Declaration,
+    repeat: Repeat,
 ) -> Address | None:
     """None when the old key cannot be had."""
     outer: Address | None = ()
     if instance.parent and instance.call:
-        outer = former_address(renaming, instance.parent, instance.call, instance.repeat)
+        outer = former_address(renamings, instance.parent, instance.call, instance.repeat)
     key = repeat.key
-    if renaming and renaming.applies(instance, declaration):
+    if renaming := next((r for r in renamings if r.applies(instance, declaration)), None):
         old = renaming.old_key_of(instance, repeat)
         if not isinstance(old, Known) or old.data is None:
             return None

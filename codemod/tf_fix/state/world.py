@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from tf_fix.evaluate.planned import EmptyState
 from tf_fix.evaluate.resources import Resource
 from tf_fix.state.files import State, Stored
@@ -13,13 +15,13 @@ from tf_fix.values.python import from_python
 
 
 class Deployed(EmptyState):
-    def __init__(self, state: State, renaming: Renaming | None = None) -> None:
+    def __init__(self, state: State, renamings: Sequence[Renaming] = ()) -> None:
         self.state = state
-        self.renaming = renaming
+        self.renamings = renamings
 
     def _stored(self, resource: Resource) -> Stored | None:
         address = former_address(
-            self.renaming, resource.instance, resource.declaration, resource.repeat
+            self.renamings, resource.instance, resource.declaration, resource.repeat
         )
         if address is None:
             return None

@@ -161,7 +161,12 @@ def _holds(outer: nodes.Node, node: nodes.Node) -> bool:
     """Search only where the offsets allow, so that nothing else gets parsed."""
     if outer is node:
         return True
-    around = (child for child in outer.children() if child.start <= node.start <= child.end)
+    children = list(outer.children())
+    if isinstance(outer, nodes.Body) and outer.is_json:
+        children += [
+            b for name in outer.attributes for n in (0, 1) for b in outer.blocks_of(name, n)
+        ]
+    around = (child for child in children if child.start <= node.start <= child.end)
     return any(_holds(child, node) for child in around)
 
 

@@ -1,0 +1,73 @@
+"""What the fixes for `for_each` and `count` share: trying a translation in several styles."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
+
+from tf_fix.evaluate.instances import ModuleInstance
+from tf_fix.evaluate.planned import AnyInputs
+from tf_fix.fixes import guards, tidying
+from tf_fix.fixes.draft import Draft, Style
+from tf_fix.fixes.proposal import Proposal, Withheld
+from tf_fix.fixes.translate.sites import Site
+from tf_fix.rules.rule import Detection, block_address
+from tf_fix.rules.survey import Survey
+from tf_fix.state.renaming import Renaming
+
+Rewrite = Callable[[Site], Sequence[Renaming]]
+"""Puts its edits in the site's draft. Raises Untranslatable."""
+
+
+class Way(NamedTuple):
+    strategy: str
+    rewrite: Rewrite
+    style: Style = Style()
+
+
+def attempts(
+    survey: Survey, detections: Sequence[Detection], ways: Sequence[Way]
+) -> Iterator[Proposal]:
+    """Each way for any values of the root's variables first, and then for today's."""
+    block = detections[0].declaration
+    assert block.repetition is not None
+    engine = min((found.instance.run.engine for found in detections), key=lambda e: e.oldest)
+    views = [_with_any_inputs(survey, detections), [found.instance for found in detections]]
+    obstacle = None
+    for way in ways:
+        for instances in filter(None, views):
+            draft = Draft(engine, block, way.style)
+            scopes = [instance.scope for instance in instances]
+            site = Site(draft, instances[0].module, block.repetition.value, scopes, owned=True)
+            renamings = draft.attempt(lambda: _guarded(way.rewrite, site))  # noqa: B023
+            obstacle = obstacle or draft.obstacle
+            if renamings is not None and (changes := draft.changes()):
+                yield Proposal(
+                    "index" if draft.sized else way.strategy,
+                    ", and ".join(draft.steps),
+                    tidying.tidied(survey, changes, instances[0].run.deployment.tofu),
+                    tuple(draft.notes),
+                    tuple(renamings),
+                )
+    if obstacle:
+        raise Withheld(obstacle)
+
+
+def _guarded(rewrite: Rewrite, site: Site) -> Sequence[Renaming]:
+    renamings = rewrite(site)
+    guards.guard_positions(site)
+    return renamings
+
+
+def _with_any_inputs(survey: Survey, detections: Sequence[Detection]) -> list[ModuleInstance]:
+    block, folder = detections[0].declaration, detections[0].instance.module.folder
+    failing = {(found.instance.run.deployment.root, found.address) for found in detections}
+    deployments = {
+        found.instance.run.deployment.root: found.instance.run.deployment for found in detections
+    }
+    return [
+        instance
+        for root, deployment in deployments.items()
+        for instance in survey.plan(deployment, AnyInputs()).instances_of({folder})
+        if (root, block_address(instance, block)) in failing and instance.expansion(block).failure
+    ]

@@ -1,0 +1,1 @@
+"""What every rewrite must pass before it is offered."""

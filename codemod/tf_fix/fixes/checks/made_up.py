@@ -1,0 +1,181 @@
+"""A world after apply, with made-up values for all that the source does not give."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from hashlib import sha256
+from typing import NamedTuple
+
+from tf_fix.evaluate.planned import EmptyState, Section, fact_value, facts_of, is_identifying
+from tf_fix.evaluate.resources import Resource
+from tf_fix.state.renaming import Renaming, former_address
+from tf_fix.values.choices import attempt, options_of
+from tf_fix.values.conversion import convert
+from tf_fix.values.model import (
+    NULL,
+    TRUE,
+    Invalid,
+    Known,
+    Opaque,
+    Record,
+    Unknown,
+    Value,
+    boolean,
+    is_null,
+    null,
+    number,
+    object_value,
+    string,
+    tuple_value,
+)
+from tf_fix.values.types import MAPPINGS, SEQUENCES, Type
+
+_TOKEN = re.compile(r"\d{6}made\d{6}")
+_USUAL_SIZE = 3
+
+
+class Scenario(NamedTuple):
+    reverse: bool = False
+    """Whether made-up values sort the other way round."""
+    colliding: bool = False
+    """Whether all that need not differ is equal."""
+    variables: Mapping[str, Value] = {}
+
+
+class MadeUp(EmptyState):
+    def __init__(self, scenario: Scenario, renamings: Sequence[Renaming] = ()) -> None:
+        self.scenario = scenario
+        self.renamings = renamings
+        self.variables: dict[str, tuple[Type, Value]] = {}
+        """Those that were read."""
+
+    def _token(self, seed: str) -> str:
+        drawn = int.from_bytes(sha256(seed.encode(errors="replace")).digest()[:8]) % 10**12
+        digits = f"{10**12 - 1 - drawn if self.scenario.reverse else drawn:012}"
+        return f"{digits[:6]}made{digits[6:]}"
+
+    def _invent(
+        self, type_: Type, seed: str, size: int = _USUAL_SIZE, common: str | None = None
+    ) -> Value:
+        """`common` seeds all but what keeps the elements of a collection apart."""
+        if type_.kind == "bool":
+            return TRUE
+        if type_.kind == "number":
+            return number(1 + int(self._token(seed)[-6:]) % _USUAL_SIZE)
+        if type_.element:
+            shared = seed if self.scenario.colliding else None
+            items = [
+                self._invent(type_.element, f"{seed}[{i}]", common=shared) for i in range(size)
+            ]
+            entries = {f"key{position}": item for position, item in enumerate(items)}
+            return convert(
+                object_value(entries) if type_.kind == "map" else tuple_value(items), type_
+            )
+        if type_.kind == "tuple":
+            return tuple_value(self._invent(t, f"{seed}[{i}]") for i, t in enumerate(type_.items))
+        if type_.attributes:
+            first = min(type_.attributes)
+            seeds = {
+                n: f"{seed if n in (first, 'id', 'arn') else common or seed}.{n}"
+                for n in type_.attributes
+            }
+            return object_value({n: self._invent(t, seeds[n]) for n, t in type_.attributes.items()})
+        prefix = "arn:aws:service:region:123456789012:thing/" * seed.endswith("arn")
+        return string(prefix + self._token(seed))
+
+    def _filled(self, value: Value, seed: str, size: int = _USUAL_SIZE) -> Value:
+        """With its unknown and opaque parts made up."""
+        value = options_of(value)[0][1]
+        if isinstance(value, Unknown) or (isinstance(value, Opaque) and not value.blind):
+            return self._invent(value.type, seed, size).marked(value.marks)
+        if not isinstance(value, Known) or value.data is None or isinstance(value.data, Record):
+            return value
+        if value.kind in MAPPINGS:
+            entries = {key: self._filled(item, f"{seed}.{key}") for key, item in value.data.items()}
+            return Known(
+                value.kind, entries, value.declared if value.kind == "map" else None, value.marks
+            )
+        if value.kind in SEQUENCES:
+            seeds = (
+                seed if self.scenario.colliding else f"{seed}[{i}]" for i in range(len(value.data))
+            )
+            items = tuple_value(map(self._filled, value.data, seeds)).marked(value.marks)
+            return items if value.kind == "tuple" else convert(items, value.type)
+        return value
+
+    def attribute(self, resource: Resource, name: str) -> Value | None:
+        section, facts = Section.of(resource), facts_of(resource, name)
+        for alias in filter(None, (fact.equals for fact in facts)):
+            if not is_null(section.written(alias) or NULL):
+                return resource[alias]
+        address = former_address(
+            self.renamings, resource.instance, resource.declaration, resource.repeat
+        )
+        is_shared = self.scenario.colliding and not is_identifying(resource, name)
+        sizes = (fact_value(resource, fact.size) for fact in facts if fact.size)
+        size = next(
+            (s.data for s in sizes if isinstance(s, Known) and type(s.data) is int), _USUAL_SIZE
+        )
+        seed = name if is_shared else f"{address}.{name}"
+        return self._filled(section.planned(name), seed, min(size, 1000))
+
+    def sample(self, resource: Resource) -> Value:
+        return NULL
+
+    def variable(self, name: str, type_: Type, given: Value | None) -> Value:
+        value = self.scenario.variables.get(name) or given or self._invent(type_, f"var.{name}")
+        self.variables[name] = type_, value
+        return value
+
+    def impure(self, name: str) -> Value:
+        return string("2001-02-03T04:05:06Z" if name == "timestamp" else self._token(name))
+
+    def arguments_for(self, injective: bool, arguments: list[Value]) -> list[Value]:
+        """A function that may lose what tells ids apart is taken to do so."""
+        if injective or not self.scenario.colliding:
+            return arguments
+        return [
+            (
+                string(_TOKEN.sub(self._token(""), a.data)).marked(a.marks)
+                if isinstance(a, Known) and a.kind == "string"
+                else a
+            )
+            for a in arguments
+        ]
+
+
+def other_values(type_: Type, value: Value) -> Iterator[Value]:
+    """Values of a variable that a rewrite which is right only for today's would get wrong."""
+    candidates = (
+        [null(type_), *_variations(value)]
+        if not is_null(value)
+        else [
+            MadeUp(Scenario())._invent(type_, "other"),
+            *([string("")] if type_.kind == "string" else []),
+        ]
+    )
+    converted = (attempt(lambda found: convert(found, type_), found) for found in candidates)
+    return (found for found in converted if not isinstance(found, Invalid))
+
+
+def _variations(value: Value) -> Iterator[Value]:
+    if not isinstance(value, Known) or value.data is None:
+        return
+    match value.kind:
+        case "bool":
+            yield boolean(not value.data)
+        case "number":
+            yield from (number(amount) for amount in {0, 1, value.data + 1} - {value.data})
+        case "string":
+            yield from (string(text) for text in ("", "other") if text != value.data)
+        case "list" | "tuple" | "set":
+            yield from (tuple_value(()), tuple_value([*value.data, *value.data[:1]]))
+            yield tuple_value([*value.data, string("other"), string("other")])
+            yield tuple_value([*value.data, string("")])
+        case "map" | "object":
+            yield object_value({})
+            for key in sorted(value.data)[:3]:
+                yield object_value({**value.data, "other": value.data[key]})
+                for other in (NULL, *list(_variations(value.data[key]))[:1]):
+                    yield object_value({**value.data, key: other})

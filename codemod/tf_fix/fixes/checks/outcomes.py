@@ -1,0 +1,152 @@
+"""What a plan makes of the blocks that a rewrite reaches, in a form that can be compared."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from hcl_cst import nodes
+from tf_fix.evaluate.bodies import nested_blocks, nested_names
+from tf_fix.evaluate.expansion import Repeat
+from tf_fix.evaluate.expressions import try_evaluate
+from tf_fix.evaluate.instances import ModuleInstance, Outputs
+from tf_fix.evaluate.plan import Plan
+from tf_fix.evaluate.resources import Resource
+from tf_fix.evaluate.scope import Scope
+from tf_fix.state.renaming import Renaming, former_address
+from tf_fix.values.choices import attempt
+from tf_fix.values.model import Invalid, Known, Value, object_value
+from tf_fix.values.types import MAPPINGS, SEQUENCES
+from tf_fix.workspace.addresses import Address, Step, without_keys
+from tf_fix.workspace.dependencies import reached_from
+from tf_fix.workspace.modules import Declaration, Module
+
+_NOT_ARGUMENTS = frozenset(
+    {"count", "for_each", "depends_on", "provider", "providers", "lifecycle"}
+)
+_UNSEEN: Any = object()
+_FAILS: Any = object()
+
+
+def blocks_to_compare(before: Module, after: Module) -> list[str]:
+    """Those that were edited, or that depend on something that was."""
+
+    def texts(module: Module) -> dict[str, str]:
+        blocks = {a: "".join(b.text for b in d.layers) for a, d in module.declarations.items()}
+        return blocks | {f"local.{name}": local.text for name, local in module.locals.items()}
+
+    old, new = texts(before), texts(after)
+    edited = {address for address, text in old.items() if new.get(address) != text}
+    blocks = (found.address for found in before.of_kind("resource", "data", "module", "output"))
+    return [a for a in blocks if a in edited or not edited.isdisjoint(reached_from(before, a))]
+
+
+class Outcome:
+    def __init__(
+        self, plan: Plan, wanted: Mapping[Path, Sequence[str]], renamings: Sequence[Renaming] = ()
+    ) -> None:
+        self.renamings = renamings
+        self.blocks: dict[Address, dict[Address | None, Any] | None] = {}
+        """For each block, by its old address, the arguments of each instance. None if unseen."""
+        self.errors: dict[Address, str | None] = {}
+        """Why a block's instances are not in sight."""
+        self.moved: set[str] = set()
+        """The blocks, without keys, of which some instance has a new key."""
+        self.failed_conditions: dict[str, int] = {"precondition": 0, "postcondition": 0}
+        for instance in plan.instances_of(wanted.keys()):
+            outer = self._path(instance)
+            for address in wanted[instance.module.folder] if outer is not None else ():
+                self._record(
+                    (*(outer or ()), Step(address)), instance, instance.module.declarations[address]
+                )
+
+    def _path(self, instance: ModuleInstance) -> Address | None:
+        if not (instance.parent and instance.call):
+            return ()
+        return former_address(self.renamings, instance.parent, instance.call, instance.repeat)
+
+    def _record(self, address: Address, instance: ModuleInstance, block: Declaration) -> None:
+        expansion = instance.expansion(block)
+        if not expansion.in_sight or expansion.invalid:
+            self.blocks[address] = None
+            self.errors[address] = "it fails" if expansion.invalid else expansion.blind
+            return
+        instances: dict[Address | None, Any] = {}
+        for repeat in expansion.repeats:
+            old = former_address(self.renamings, instance, block, repeat)
+            if old and old[-1].key != repeat.key:
+                self.moved.add(without_keys(address))
+            # Two instances for one old key can equal nothing.
+            instances[None if old in instances else old] = self._arguments(instance, block, repeat)
+        self.blocks[address] = instances
+
+    def _arguments(self, instance: ModuleInstance, block: Declaration, repeat: Repeat) -> Any:
+        scope = instance.scope.bind(repeat.names)
+        if block.kind in ("resource", "data"):
+            resource = next(r for r in instance.resources(block) if r.repeat is repeat)
+            scope = scope.bind({"self": object_value(resource)})
+        for lifecycle in block.blocks_of("lifecycle"):
+            for kind in self.failed_conditions:
+                checks = (
+                    b.body.attributes.get("condition") for b in lifecycle.body.blocks_of(kind)
+                )
+                verdicts = [self._plain(try_evaluate(c.value, scope)) for c in checks if c]
+                self.failed_conditions[kind] += sum(verdict is False for verdict in verdicts)
+        return self._plain(_written(block, scope, _NOT_ARGUMENTS))
+
+    def _plain(self, value: Value) -> Any:
+        if not isinstance(value, Known):
+            return _FAILS if isinstance(value, Invalid) else _UNSEEN
+        data = value.data
+        if isinstance(data, Resource):
+            return str(former_address(self.renamings, data.instance, data.declaration, data.repeat))
+        if isinstance(data, Outputs):
+            return str(self._path(data.instance))
+        if value.kind in MAPPINGS:
+            return {key: self._plain(item) for key, item in data.items()}
+        return [self._plain(item) for item in data] if value.kind in SEQUENCES else data
+
+
+def _written(
+    body: nodes.Body | Declaration, scope: Scope, skipped: frozenset[str] = frozenset()
+) -> Value:
+    values = {
+        k: try_evaluate(v.value, scope) for k, v in body.attributes.items() if k not in skipped
+    }
+    for name in set(nested_names(body)) - skipped:
+        values[name] = attempt(
+            lambda name=name: nested_blocks(body, name, scope, _written) or Invalid()
+        )
+    return object_value(values)
+
+
+def difference(old: Outcome, new: Outcome, edited_calls: frozenset[str]) -> str | None:
+    """The first block that differs. Of `edited_calls`, only the arguments in both are compared."""
+    for address, before in old.blocks.items():
+        if before is None:
+            continue
+        after = new.blocks.get(address)
+        if after is None or before.keys() != after.keys():
+            return f"the instances of {without_keys(address)}"
+        for key, arguments in before.items():
+            shared = [
+                name
+                for name in arguments
+                if name in after[key] or address[-1].block not in edited_calls
+            ]
+            for name in shared:
+                if not _agree(arguments[name], after[key].get(name, _FAILS)):
+                    return f"{name} of {without_keys(address)}"
+    return None
+
+
+def _agree(old: Any, new: Any) -> bool:
+    """Where the old one failed or was not in sight, anything does."""
+    if old is _UNSEEN or old is _FAILS:
+        return True
+    if isinstance(old, dict) and isinstance(new, dict):
+        return old.keys() == new.keys() and all(_agree(old[key], new[key]) for key in old)
+    if isinstance(old, list) and isinstance(new, list):
+        return len(old) == len(new) and all(map(_agree, old, new))
+    return bool(old == new) and isinstance(old, bool) == isinstance(new, bool)

@@ -1,0 +1,101 @@
+"""Taking the first rewrite that passes every check."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from importlib import import_module
+from pathlib import Path
+
+from tf_fix.findings import Fix
+from tf_fix.fixes import cdktf
+from tf_fix.fixes.checks.addresses import with_moves
+from tf_fix.fixes.checks.equivalence import check_equivalence
+from tf_fix.fixes.checks.reanalysis import Step, check_reanalysis, is_cured, new_detections
+from tf_fix.fixes.proposal import Fixer, Proposal, Withheld
+from tf_fix.rules.rule import Detection
+from tf_fix.rules.survey import Survey
+from tf_fix.state.given import GivenStates
+
+__all__ = ["choose_fix", "is_cured"]
+
+FIXERS = {
+    "unknown-for-each": "repetition",
+    "unknown-count": "repetition",
+    "unknown-dynamic-block": "lookups",
+    "managed-certificate": "managed_certificate",
+    "fragile-input": "fragile_input",
+}
+"""For each rule, the module here whose `propose` is a Fixer."""
+
+_MOST_FOLLOW_UPS = 12
+_NO_WAY = "nothing in the source tells what its instances will be"
+
+
+def choose_fix(
+    survey: Survey, states: GivenStates, detections: Sequence[Detection]
+) -> tuple[Fix, Survey]:
+    """One fix for all the detections of a rule at one block. Raises Withheld."""
+    return _choose(survey, survey, states, detections, _MOST_FOLLOW_UPS)
+
+
+def _choose(
+    start: Survey, survey: Survey, states: GivenStates, detections: Sequence[Detection], depth: int
+) -> tuple[Fix, Survey]:
+    reasons: list[str] = []
+    for proposal in _proposals(survey, detections, reasons):
+        try:
+            step = Step(survey, survey.with_changes(proposal.changes), proposal, detections)
+            check_reanalysis(step)
+            rekeyed = () if proposal.alters_arguments else check_equivalence(step)
+        except Withheld as reason:
+            reasons.append(str(reason))
+            continue
+        # Another rewrite would meet the same state, so what is withheld here stays so.
+        fix, later = with_moves(step, states, rekeyed)
+        fix = fix._replace(notes=(*fix.notes, *_generator_notes(step)))
+        try:
+            return _followed_up(start, fix, later, states, step, depth)
+        except Withheld as reason:
+            reasons.append(f"a rewrite would make another block fail, and there {reason}")
+    raise Withheld(next(iter(reasons), _NO_WAY))
+
+
+def _proposals(
+    survey: Survey, detections: Sequence[Detection], reasons: list[str]
+) -> Iterator[Proposal]:
+    propose: Fixer = import_module(f"{__package__}.{FIXERS[detections[0].rule]}").propose
+    seen: list[Proposal] = []
+    try:
+        for proposal in propose(survey, detections):
+            if all(proposal.changes != earlier.changes for earlier in seen):
+                seen.append(proposal)
+                yield proposal
+    except Withheld as reason:
+        reasons.append(str(reason))
+
+
+def _followed_up(
+    start: Survey, fix: Fix, later: Survey, states: GivenStates, step: Step, depth: int
+) -> tuple[Fix, Survey]:
+    """A block that took its keys from the old ones now fails in its turn, and is fixed with it."""
+    fresh = new_detections(start, later, step.roots)
+    if not fresh:
+        return fix, later
+    if not depth or fresh[0].incurable:
+        raise Withheld(fresh[0].message)
+    block = fresh[0].rule, fresh[0].declaration
+    more, last = _choose(
+        start, later, states, [d for d in fresh if (d.rule, d.declaration) == block], depth - 1
+    )
+    notes = (*fix.notes, f"{fresh[0].address} is rewritten with it", *more.notes)
+    keeps = fix.keeps_addresses and more.keeps_addresses
+    joined = fix._replace(keeps_addresses=keeps, notes=tuple(dict.fromkeys(notes)))
+    return joined._replace(needs=fix.needs or more.needs), last
+
+
+def _generator_notes(step: Step) -> Iterator[str]:
+    paths: list[Path] = [path for path in step.proposal.changes if path.name == cdktf.FILE_NAME]
+    for path in paths:
+        yield from cdktf.override_notes(
+            step.before.workspace.file(path).text, step.proposal.changes[path]
+        )

@@ -1,0 +1,168 @@
+"""The edits of one rewrite, while it is being worked out."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Iterator
+from pathlib import Path
+from typing import Any, NamedTuple, TypeVar
+
+from hcl_cst import build, nodes
+from hcl_cst.editor import Editor
+from hcl_cst.nodes import Expression
+from tf_fix.fixes.syntax import fresh_name, spelling
+from tf_fix.workspace.engine import Engine, Feature
+from tf_fix.workspace.modules import Declaration, Module
+from tf_fix.workspace.sources import SourceFile
+
+_Answer = TypeVar("_Answer")
+_BARE_IN_JSON = (
+    "depends_on",
+    "ignore_changes",
+    "replace_triggered_by",
+    "variable.type",
+    "moved.from",
+    "moved.to",
+    "import.to",
+    "removed.from",
+)
+
+
+def editor_for(file: SourceFile) -> Editor:
+    return Editor(file.tree, bare_arguments=_BARE_IN_JSON)
+
+
+class Untranslatable(Exception):
+    """This way leads nowhere. A message, if there is one, is fit for the user."""
+
+
+class Style(NamedTuple):
+    """Choices that a translation cannot make locally. The neatest are tried first."""
+
+    neat: bool = True
+    """Take short cuts that hold only if no two elements are the same thing."""
+    qualifying: int = 0
+    """How much of a resource's address goes into a name."""
+    positional: bool = False
+    rebuilding: bool = False
+    """Restore the shape of a collection that is unknown as a whole."""
+
+
+class Draft:
+    def __init__(self, engine: Engine, subject: Declaration, style: Style) -> None:
+        self.engine = engine
+        self.subject = subject
+        """The block that fails."""
+        self.style = style
+        self.obstacle: str | None = None
+        self.replacements: dict[nodes.Node, Expression] = {}
+        self.loop_keys: dict[nodes.For, str] = {}
+        self.modules: dict[Module, None] = {}
+        self.edits: dict[Hashable, tuple[SourceFile, Callable[[Editor], object]]] = {}
+        self.locals: dict[tuple[Module, str], tuple[nodes.Node, Expression]] = {}
+        self.notes: dict[str, None] = {}
+        self.steps: dict[str, None] = {}
+        """What it does, for the summary."""
+        self.name_sources: dict[str, bool] = {}
+        """What names were made from, and whether a key went into them."""
+        self.dropped_parts: dict[str, None] = {}
+        """The unknown parts that were left out of names, as common to them all."""
+        self.sized: dict[Declaration, None] = {}
+        """The resources whose collections were given a size from a provider fact."""
+        self.counted: dict[tuple[Module, Expression], Expression] = {}
+        """Each `length()` that was restated, and how."""
+
+    def attempt(self, work: Callable[[], _Answer]) -> _Answer | None:
+        """Leaves no edit behind if the work fails."""
+        saved: dict[str, Any] = {k: dict(v) for k, v in vars(self).items() if type(v) is dict}
+        try:
+            return work()
+        except Untranslatable as failure:
+            vars(self).update(saved)
+            self.obstacle = self.obstacle or str(failure) or None
+            return None
+
+    def may_use(self, feature: Feature) -> bool:
+        return self.engine.always_has(feature)
+
+    def require(self, feature: Feature) -> None:
+        if not self.engine.has(feature):
+            raise Untranslatable(f"the rewrite would need {feature.value[0]}")
+        if not self.may_use(feature):
+            version = ".".join(map(str, self.engine.since(feature)))
+            self.notes[f"it needs {self.engine.name} {version}, for {feature.value[0]}"] = None
+
+    def replace(self, module: Module, old: nodes.Node, new: Expression) -> None:
+        self.modules[module] = None
+        self.replacements[old] = new
+
+    def current(self, node: Expression) -> Expression:
+        """The node with the replacements so far."""
+        return build.transform(node, self._replacement) if self.replacements else node
+
+    def _replacement(self, node: nodes.Node) -> nodes.Node | None:
+        if node in self.replacements:
+            return self.replacements[node]
+        if not isinstance(node, nodes.For) or node not in self.loop_keys:
+            return None
+        children = (child for child in node.children() if isinstance(child, Expression))
+        body = build.substitute(node, {child: self.current(child) for child in children})
+        return body.with_changes(key_name=self.loop_keys[node])
+
+    def edit(self, key: Hashable, file: SourceFile, change: Callable[[Editor], object]) -> None:
+        """Of several edits with one key, the last is made."""
+        self.edits[key] = file, change
+
+    def define_local(
+        self, module: Module, wanted: str, value: Expression, beside: nodes.Node
+    ) -> Expression:
+        """`beside` is a local, or a block above which the new one goes."""
+        defined = {name: local.value for name, local in module.locals.items()}
+        defined |= {name: new for (home, name), (_, new) in self.locals.items() if home is module}
+        equal = (n for n, old in defined.items() if spelling(old) == spelling(value))
+        name = next((found for found in equal if found.startswith(wanted)), None)
+        if name is None:
+            name = fresh_name(wanted, defined)
+            self.locals[module, name] = beside, value
+        return build.attribute_of(build.expression("local"), name)
+
+    def changes(self) -> dict[Path, str]:
+        editors: dict[SourceFile, Editor] = {}
+
+        def editor(file: SourceFile) -> Editor:
+            return editors.get(file) or editors.setdefault(file, editor_for(file))
+
+        for file in (file for module in self.modules for file in module.files):
+            for old, new in self._outermost(file.tree):
+                editor(file).replace(old, new)
+        above: dict[tuple[Module, nodes.Node], list[tuple[str, Expression]]] = {}
+        for (module, name), (beside, value) in self.locals.items():
+            if isinstance(beside, nodes.Attribute):
+                file, block = module.holder_of(beside)
+                editor(file).set_attribute(block, name, value, after=beside.name)
+            else:
+                above.setdefault((module, beside), []).append((name, value))
+        for (module, beside), listed in above.items():
+            file, block = module.holder_of(beside)
+            editor(file).insert_block(block_of("locals", listed), before=block)
+        for file, change in self.edits.values():
+            change(editor(file))
+        texts = ((file, found.apply()) for file, found in editors.items())
+        return {file.path: text for file, text in texts if text != file.text}
+
+    def _outermost(self, tree: nodes.Node) -> Iterator[tuple[Expression, Expression]]:
+        pending = [tree]
+        while pending:
+            node = pending.pop()
+            new = self._replacement(node)
+            if isinstance(node, Expression) and isinstance(new, Expression):
+                yield node, new
+            else:
+                pending += node.children()
+
+
+def block_of(header: str, arguments: list[tuple[str, Expression]], **parts: str) -> nodes.Block:
+    lines = "".join(f"  _name{i} = _value{i}\n" for i in range(len(arguments)))
+    holes: dict[str, Any] = {}
+    for position, (name, value) in enumerate(arguments):
+        holes |= {f"_name{position}": name, f"_value{position}": value}
+    return build.block(f"{header} {{\n{lines}}}", **holes, **parts)

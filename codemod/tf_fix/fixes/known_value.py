@@ -1,0 +1,23 @@
+"""`known-value`: the same keys or the same number, had at plan time."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from tf_fix.fixes import guards, syntax
+from tf_fix.fixes.translate import same
+from tf_fix.fixes.translate.needs import KEYS, WHOLE
+from tf_fix.fixes.translate.sites import Site
+from tf_fix.state.renaming import Renaming
+
+
+def rewrite(site: Site) -> Sequence[Renaming]:
+    block = site.draft.subject
+    site = site.at(site.node)
+    better = same.improved(site, KEYS if "for_each" in block.attributes else WHOLE)
+    if better is not site.node:
+        site.replace(syntax.bare(better))
+    if "count" in block.attributes:
+        guards.list_indexed_sets(site)
+        guards.guard_restated_lengths(site)
+    return ()

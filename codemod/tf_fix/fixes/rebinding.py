@@ -1,0 +1,140 @@
+"""Repairing every use of a block's old keys."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from hcl_cst import build, nodes
+from hcl_cst.nodes import Expression
+from tf_fix.fixes import readers, syntax
+from tf_fix.fixes.draft import Untranslatable
+from tf_fix.fixes.translate.sites import Site
+from tf_fix.state.renaming import Renaming
+from tf_fix.workspace.modules import Declaration
+from tf_fix.workspace.references import Reference, free_names, references, references_in, static
+
+
+def rekey(site: Site, keyed: Expression, key: Expression, value: Expression) -> list[Renaming]:
+    """`keyed` is the new `for_each`; the old key and value are in terms of the new `each`."""
+    draft, block = site.draft, site.draft.subject
+    family = readers.family_of(site, block)
+    outside = key
+    if "each.value" in (reference.address for reference in references(key)) and (
+        family.chained or family.need_old_keys
+    ):
+        if not syntax.is_traversal(keyed):
+            wanted = f"{block.name}_{'keys' if key.text == 'each.value' else 'entries'}"
+            keyed = draft.define_local(site.module, wanted, keyed, block.block)
+        outside = syntax.rebound(key, {"each.value": build.expression("m[each.key]", m=keyed)})
+    if keyed is not site.node:
+        site.replace(keyed)
+    _rebind(site, block, key, value)
+    for follower, is_set in family.chained.items():
+        _rebind(site, follower, outside, outside if is_set else None, family.blocks)
+    _give_views(site, family, outside, "each.key", "name")
+    return [
+        Renaming(site.module.folder, b.address, key if b is block else outside)
+        for b in family.blocks
+    ]
+
+
+def recount(site: Site, size: Expression, key: Expression, value: Expression) -> list[Renaming]:
+    """The `for_each` becomes a `count`."""
+    block = site.draft.subject
+    attribute = block.attributes["for_each"]
+    site.replace(size)
+    site.draft.edit(
+        attribute, block.file, lambda editor: editor.rename_attribute(attribute, "count")
+    )
+    _rebind(site, block, key, value)
+    _give_views(site, readers.family_of(site, block, is_counted=True), key, "count.index", "index")
+    return [Renaming(site.module.folder, block.address, key)]
+
+
+def _give_views(
+    site: Site, family: readers.Family, key: Expression, own_key: str, word: str
+) -> None:
+    """A reader that needs the old keys reads a local that has the instances under them."""
+    for block, found in family.need_old_keys.items():
+        name, item = (syntax.fresh_name(n, syntax.names_in(key)) for n in (word, "instance"))
+        old_key = syntax.rebound(key, {own_key: syntax.name(name)})
+        view = syntax.loop_over((name, item), found[0].node, syntax.name(item), old_key)
+        wanted = f"{block.name}_by_{_word_for(key)}"
+        local = site.draft.define_local(site.module, wanted, view, block.block)
+        site.draft.steps[f"give readers {local.text}, which has the old keys"] = None
+        for reference in found:
+            site.at(reference.node).replace(local)
+
+
+def _word_for(key: Expression) -> str:
+    return key.name if isinstance(key, nodes.GetAttr) and key.name != "value" else "key"
+
+
+def _rebind(
+    site: Site,
+    block: Declaration,
+    key: Expression,
+    value: Expression | None,
+    siblings: Sequence[Declaration] = (),
+) -> None:
+    """`siblings` have the same new keys as the block, so indexing them by `each.key` still works."""
+    meanings = {"each.key": key, **({"each.value": value} if value else {})}
+    table = {}
+    for layer in block.layers:
+        table |= syntax.replacements_in(layer, meanings)
+    addresses = {sibling.address for sibling in siblings}
+    for reference in references_in(block):
+        if reference.address == "each":
+            raise Untranslatable(f"{block.address} uses `each` as a whole")
+        if reference.address in meanings and readers.indexes(reference, addresses):
+            table.pop(reference.node, None)
+        elif reference.address in meanings and reference.inside(
+            nodes.Attribute, "replace_triggered_by"
+        ):
+            raise Untranslatable(f"replace_triggered_by of {block.address} needs the old keys")
+        elif reference.address == "each.key" and _runs_at_destroy(block, reference):
+            table[reference.node] = _own_copy_of_key(site, block, key)
+    for old, new in table.items():
+        if isinstance(old, Expression) and syntax.spelling(old) != syntax.spelling(new):
+            site.at(old).replace(new)
+
+
+def _is_destroy_provisioner(body: nodes.Body) -> bool:
+    when = body.attributes.get("when")
+    return when is not None and static(when.value).text == "destroy"
+
+
+def _runs_at_destroy(block: Declaration, reference: Reference) -> bool:
+    hooks = [b for b in block.blocks_of("provisioner", 1) if _is_destroy_provisioner(b.body)]
+    around = [*hooks, *(block.blocks_of("connection") if hooks else ())]
+    return any(hook.start <= reference.node.start < hook.end for hook in around)
+
+
+def _own_copy_of_key(site: Site, block: Declaration, key: Expression) -> Expression:
+    """At destroy time only `self` and the instance's own key are left."""
+    if free_names(key) <= {"each", "count"} and "each.value" not in key.text:
+        return key
+    spellings = {"each.key", *(["each.value"] if "set" in site.kinds else [])}
+    for name, attribute in block.attributes.items():
+        for path in _paths_to(
+            attribute.value, spellings, build.attribute_of(build.expression("self"), name)
+        ):
+            return path
+    raise Untranslatable(
+        f"a destroy provisioner of {block.address} reads each.key, and no argument holds that key"
+        " for it to read through self"
+    )
+
+
+def _paths_to(node: Expression, spellings: set[str], path: Expression) -> Iterator[Expression]:
+    node = syntax.bare(node)
+    if node.text in spellings:
+        yield path
+    elif isinstance(node, nodes.Object):
+        for item in node.items:
+            if item.literal_key:
+                yield from _paths_to(
+                    item.value, spellings, build.attribute_of(path, item.literal_key)
+                )
+    elif isinstance(node, nodes.Tuple) and len(node.items) == 1:
+        yield from _paths_to(node.items[0], spellings, build.expression("one(x)", x=path))

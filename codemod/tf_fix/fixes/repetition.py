@@ -1,0 +1,32 @@
+"""The ways to fix a `for_each` or a `count`, best first."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from tf_fix.fixes import index, known_value, static_keys
+from tf_fix.fixes.attempts import Way, attempts
+from tf_fix.fixes.draft import Style
+from tf_fix.fixes.proposal import Proposal
+from tf_fix.rules.rule import Detection
+from tf_fix.rules.survey import Survey
+
+_KEEPING_ADDRESSES = [
+    Way("known-value", known_value.rewrite, style)
+    for style in (Style(), Style(neat=False, qualifying=2), Style(rebuilding=True))
+]
+_BY_NAME = [
+    Style(neat, qualifying, rebuilding=True) for qualifying in range(3) for neat in (True, False)
+]
+_BY_POSITION = [Style(True, level, positional=True, rebuilding=True) for level in range(3)]
+_CHANGING_KEYS = [
+    *(Way("static-keys", static_keys.rewrite, style) for style in _BY_NAME[:4]),
+    Way("index", index.rewrite),
+    *(Way("static-keys", static_keys.rewrite, style) for style in (*_BY_NAME[4:], *_BY_POSITION)),
+]
+
+
+def propose(survey: Survey, detections: Sequence[Detection]) -> Iterator[Proposal]:
+    block = detections[0].declaration
+    has_keys = "for_each" in block.attributes and block.kind != "import"
+    return attempts(survey, detections, _KEEPING_ADDRESSES + _CHANGING_KEYS * has_keys)

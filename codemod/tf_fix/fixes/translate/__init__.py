@@ -1,0 +1,6 @@
+"""Recursive translations of source expressions into ones that are known while planning.
+
+`same` gives an equal expression. A `Query` gives something about one: whether it is set, its
+size, a name for it, its members or its entries under known keys. Each has one rule for a syntax
+form or a function, and `asking` takes them all through conditionals, locals, loops and modules.
+"""

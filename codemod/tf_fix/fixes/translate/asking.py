@@ -1,0 +1,106 @@
+"""Taking a query through the forms that merely hand a value on."""
+
+from __future__ import annotations
+
+from hcl_cst import build, nodes
+from hcl_cst.nodes import Expression
+from tf_fix.fixes import syntax
+from tf_fix.fixes.draft import Untranslatable
+from tf_fix.fixes.translate import companions, existence, same, structure
+from tf_fix.fixes.translate.query import Query
+from tf_fix.fixes.translate.sites import Site
+from tf_fix.workspace.engine import Feature
+from tf_fix.workspace.modules import literal_of
+
+
+def ask(query: Query, site: Site) -> Expression:
+    """Raises Untranslatable."""
+    if site.node is not (inner := syntax.bare(site.node)):
+        return ask(query, site.into(inner))
+    if site.always(query.is_known):
+        return query.of(site.text)
+    answer = site.draft.attempt(lambda: query.rule(site) or _pass_through(query, site))
+    return answer or query.fallback(site)
+
+
+def _pass_through(query: Query, site: Site) -> Expression:
+    node = site.node
+    if loop := site.loop:
+        return structure.of_element(query, site, loop)
+    if found := site.definition():
+        return _through_local(query, site, *found)
+    if (site.address or "").startswith("var."):
+        return companions.through_input(query, site)
+    match node:
+        case nodes.Conditional():
+            condition = same.known(site.at(node.condition))
+            if_true, if_false = (ask(query, site.into(n)) for n in (node.if_true, node.if_false))
+            return syntax.conditional(condition, if_true, if_false)
+        case nodes.GetAttr() if not site.address:
+            return ask(structure.Field(node.name, query), site.at(node.source))
+        case nodes.Index():
+            return _through_index(query, site.at(node.source), site.at(node.key))
+        case nodes.Call(name="try", arguments=[first, *rest], expands=False):
+            return _through_try(query, site, first, rest)
+        case nodes.Call(name="sensitive" | "nonsensitive", arguments=[inner]):
+            return ask(query, site.into(inner))
+        case nodes.Call(name="lookup" | "element" | "one" | "coalescelist", expands=False):
+            return _through_choice(query, site, node)
+    raise Untranslatable
+
+
+def _through_local(query: Query, site: Site, local: nodes.Attribute, value: Site) -> Expression:
+    answer = ask(query, value)
+    if value.owned and query.holds_values and not syntax.is_traversal(answer):
+        value.replace(answer)
+        return site.node
+    if syntax.is_short(answer) or structure.is_reducible(answer, value):
+        return answer
+    if not site.is_editable:
+        raise Untranslatable
+    wanted = f"{local.name}_{query.suffix}"
+    sibling = site.draft.define_local(site.module, wanted, answer, local)
+    # Nothing is written twice where the old value follows from the new one.
+    if restored := query.restored(sibling, value):
+        value.replace(restored)
+    return sibling
+
+
+def _through_index(query: Query, source: Site, key: Site) -> Expression:
+    step = literal_of(key.node)
+    if step is not None:
+        if answer := source.draft.attempt(lambda: ask(structure.Field(step, query), source)):
+            return answer
+    return structure.at_key(query, source, same.known(key))
+
+
+def _through_try(query: Query, site: Site, first: Expression, rest: list[Expression]) -> Expression:
+    attempted = site.at(first)
+    if not rest:
+        return ask(query, attempted)
+    otherwise = ask(query, site.at(build.call("try", *rest) if rest[1:] else rest[0]))
+    is_direct = attempted.always(query.is_known) and not query.holds_values
+    if is_direct and site.draft.may_use(Feature.REFINEMENTS):
+        return build.call("try", query.of(attempted.text), otherwise)
+    return syntax.conditional(existence.exists(attempted), ask(query, attempted), otherwise)
+
+
+def _through_choice(query: Query, site: Site, node: nodes.Call) -> Expression:
+    """Functions that pick one of their arguments, or one of its elements."""
+    first, *rest = node.arguments
+    if node.name == "coalescelist" and rest:
+        others = build.call(node.name, *rest) if rest[1:] else rest[0]
+        longhand = build.expression("length(a) > 0 ? a : b", a=first, b=others)
+        return ask(query, site.at(longhand))
+    if node.name == "lookup" and rest:
+        entry = syntax.indexed(first, rest[0])
+        return _through_try(query, site, entry, rest[1:])
+    if node.name == "one":
+        longhand = build.expression("length(a) > 0 ? a[0] : null", a=first)
+        return ask(query, site.at(longhand))
+    if node.name != "element" or len(rest) != 1:
+        raise Untranslatable
+    if literal_of(rest[0]) == 0:
+        return ask(query, site.at(syntax.indexed(first, rest[0])))
+    mirror = ask(structure.Each(query, is_mapping=False), site.at(first))
+    return structure.uniform(mirror) or build.call("element", mirror, same.known(site.at(rest[0])))

@@ -1,0 +1,98 @@
+"""What the source and the provider's facts say about an attribute of a resource."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+
+from hcl_cst import build, nodes
+from hcl_cst.nodes import Expression
+from tf_fix.evaluate.planned import Section, facts_of, is_identifying
+from tf_fix.evaluate.resources import Resource
+from tf_fix.fixes import syntax
+from tf_fix.fixes.draft import Untranslatable
+from tf_fix.fixes.translate import asking
+from tf_fix.fixes.translate.query import Query
+from tf_fix.fixes.translate.sites import Site
+from tf_fix.providers.facts import Fact
+from tf_fix.workspace.modules import Declaration
+from tf_fix.workspace.references import free_names, is_resource, references, static
+
+
+def shared_fact(
+    resources: Sequence[Resource], name: str, has: Callable[[Fact], object]
+) -> Fact | None:
+    """A fact that surely holds for all of them."""
+    found = {next(filter(has, facts_of(resource, name)), None) for resource in resources}
+    return found.pop() if len(found) == 1 else None
+
+
+def is_never_empty(resources: Sequence[Resource], name: str) -> bool:
+    def holds(resource: Resource) -> bool:
+        listed = any(fact.non_empty for fact in facts_of(resource, name))
+        return name == "id" or listed or is_identifying(resource, name)
+
+    return bool(resources) and all(map(holds, resources))
+
+
+def alias_of(resources: Sequence[Resource], name: str) -> str | None:
+    """The argument that a computed attribute will equal, if all of them set it."""
+    fact = shared_fact(resources, name, lambda found: found.equals)
+    alias = fact and fact.equals
+    is_set = alias and all(Section.of(resource).written(alias) for resource in resources)
+    return alias if is_set and alias else None
+
+
+def instance_of(site: Site) -> tuple[str, Expression | None] | None:
+    """The address of the block and the key, if it is one instance of a resource or a call."""
+    node = site.node
+    loop = site.loop
+    block = loop.source if loop else site.at(node.source) if isinstance(node, nodes.Index) else site
+    address = block.at(syntax.bare(block.node)).address or ""
+    if not (is_resource(address) or address.startswith("module.")) or (loop and loop.named):
+        return None
+    key = (
+        loop.key
+        if loop
+        else site.draft.current(node.key) if isinstance(node, nodes.Index) else None
+    )
+    return address, key
+
+
+def argument_sites(owner: Site, name: str) -> list[tuple[Declaration, Site]]:
+    """Where the argument is written, for each block."""
+    blocks: dict[Declaration, list[Resource]] = {}
+    for resource in owner.resources:
+        blocks.setdefault(resource.declaration, []).append(resource)
+    sites = []
+    for block, resources in blocks.items():
+        argument = block.argument(name)
+        if argument is None:
+            raise Untranslatable
+        scopes = [resource.scope for resource in resources]
+        sites.append((block, Site.in_block(owner.draft, block, argument, scopes)))
+    return sites
+
+
+def _ignores_changes(block: Declaration, name: str) -> bool:
+    listed = block.lifecycle("ignore_changes")
+    items = getattr(listed.value, "items", [listed.value]) if listed else ()
+    ignored = {r.address.partition(".")[0] for item in items for r in references(static(item))}
+    return not ignored.isdisjoint((name, "all"))
+
+
+def through_argument(query: Query, owner: Site, name: str) -> Expression | None:
+    """Ask what is written for an argument. Its values are never copied: the attribute has them."""
+    instance = instance_of(owner)
+    if instance is None or query.holds_values:
+        return None
+    name = alias_of(owner.resources, name) or name
+    [(block, argument)] = argument_sites(owner, name)
+    if _ignores_changes(block, name):
+        raise Untranslatable(f"{block.address} ignores changes to {name}, which may be out of date")
+    answer = asking.ask(query, argument)
+    key, for_each = instance[1], block.argument("for_each")
+    meanings = {"each.key": key, "count.index": key} if key else {}
+    if key and for_each and "each" in free_names(answer):
+        is_set = "set" in argument.loops["each"].source.kinds
+        meanings["each.value"] = key if is_set else syntax.indexed(build.native(for_each), key)
+    return syntax.rebound(answer, meanings)

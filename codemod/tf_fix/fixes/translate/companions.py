@@ -1,0 +1,194 @@
+"""Crossing a module's boundary, with an optional input or an output that carries the answer."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from hcl_cst import build, nodes
+from hcl_cst.nodes import Expression
+from tf_fix.evaluate.instances import ModuleInstance
+from tf_fix.fixes import syntax
+from tf_fix.fixes.draft import Draft, Untranslatable, block_of
+from tf_fix.fixes.translate import asking
+from tf_fix.fixes.translate.query import Query
+from tf_fix.fixes.translate.sites import Site
+from tf_fix.values.model import Known
+from tf_fix.values.types import PRIMITIVES
+from tf_fix.workspace.modules import Declaration, Module
+from tf_fix.workspace.references import address_of
+
+
+def calls_of(instances: Sequence[ModuleInstance]) -> dict[Declaration, list[ModuleInstance]]:
+    calls: dict[Declaration, list[ModuleInstance]] = {}
+    for instance in instances:
+        if instance.call:
+            calls.setdefault(instance.call, []).append(instance)
+    return calls
+
+
+def arguments_for(site: Site) -> Iterator[tuple[Declaration, Site]]:
+    """What the callers pass for the input at `site`."""
+    name = str(site.address).removeprefix("var.")
+    for call, instances in calls_of(site.instances).items():
+        if argument := call.argument(name):
+            scopes = [instance.call_scope for instance in instances]
+            yield call, Site.in_block(site.draft, call, argument, scopes)
+
+
+def refuse_if_not_editable(site: Site) -> None:
+    if not site.is_editable:
+        call = next(iter(calls_of(site.instances)), None)
+        name = str(site.address).removeprefix("var.")
+        raise Untranslatable(
+            f"{call.address if call else 'the module'} is installed from elsewhere and is never"
+            f" edited: give its input {name} a value that is known while planning"
+        )
+
+
+def through_input(query: Query, site: Site, replacing: bool = False) -> Expression:
+    """With `replacing`, callers pass the answer in place of the input."""
+    refuse_if_not_editable(site)
+    draft, variable = site.draft, site.module.declarations[str(site.address)]
+    subject = query.subject.format(variable.name)
+    description = (
+        f"{subject[0].upper()}{subject[1:]}. Set it when {variable.name} is not known until apply."
+    )
+    name = add_input(draft, site.module, variable, query.suffix, query.type_text, description)
+    for call, argument in arguments_for(site.failing(query.is_known)):
+        if name in call.attributes:
+            continue
+        attribute = call.attributes[variable.name]
+        answer = _handed_on(asking.ask(query, argument.at(argument.node, owned=replacing)))
+        if replacing:
+            argument.replace(answer)
+            draft.edit(attribute, call.file, lambda e, a=attribute: e.rename_attribute(a, name))  # type: ignore[misc]
+        else:
+            pass_argument(argument, call, name, answer, variable.name)
+    draft.steps[f"pass the module {name}"] = None
+    if not replacing:
+        draft.notes[f"keep {name} in step with {variable.name} at the call"] = None
+    return query.or_default(_input(name), site.text)
+
+
+def _input(name: str) -> Expression:
+    return build.attribute_of(build.expression("var"), name)
+
+
+def _handed_on(answer: Expression) -> Expression:
+    """A caller whose answer is just its own companion, or else the default, passes that."""
+    if isinstance(answer, nodes.Conditional) and isinstance(test := answer.condition, nodes.Binary):
+        is_companion = (address_of(test.left) or "").startswith("var.")
+        if is_companion and test.left.text == answer.if_true.text:
+            others = (node for node in answer.if_false.walk() if isinstance(node, nodes.GetAttr))
+            if all(test.left.text.startswith(f"{node.text}_") for node in others):
+                return answer.if_true if syntax.is_null_literal(test.right) else answer
+    return answer
+
+
+def pass_argument(
+    caller: Site, call: Declaration, name: str, value: Expression, after: str | None
+) -> None:
+    if not caller.is_editable:
+        raise Untranslatable
+    caller.draft.edit(
+        (call, name), call.file, lambda editor: editor.set_attribute(call.block, name, value, after)
+    )
+
+
+def add_input(
+    draft: Draft, module: Module, beside: Declaration, suffix: str, type_text: str, description: str
+) -> str:
+    """Declare an optional input, unless an earlier fix did."""
+    name = _free_name(module, beside, suffix, description)
+    if f"var.{name}" not in module.declarations:
+        arguments = [
+            ("description", build.literal(description)),
+            ("type", build.expression(type_text)),
+            ("default", build.literal(None)),
+        ]
+        _add_beside(draft, beside, name, block_of('variable "n"', arguments, n=name))
+    return name
+
+
+def _free_name(module: Module, beside: Declaration, suffix: str, description: str) -> str:
+    others = module.of_kind(beside.kind)
+    taken = {other.name for other in others if other.literal("description") != description}
+    return syntax.fresh_name(f"{beside.name}_{suffix}", taken)
+
+
+def _add_beside(draft: Draft, beside: Declaration, name: str, block: nodes.Block) -> None:
+    draft.edit((beside, name), beside.file, lambda e: e.insert_block(block, after=beside.block))
+
+
+def outputs_of(draft: Draft, children: Sequence[ModuleInstance], name: str) -> Site:
+    if len({child.module for child in children}) != 1:
+        raise Untranslatable
+    module = children[0].module
+    output = module.declarations.get(f"output.{name}")
+    value = output and output.argument("value")
+    if value is None:
+        raise Untranslatable
+    return Site(draft, module, value, [child.scope for child in children])
+
+
+def through_output(
+    query: Query, owner: Site, children: Sequence[ModuleInstance], name: str
+) -> Expression:
+    value = outputs_of(owner.draft, children, name)
+    answer = asking.ask(query, value)
+    if isinstance(answer, nodes.Literal):
+        return answer
+    if not value.is_editable:
+        return _constant(value.at(answer))
+    output = value.module.declarations[f"output.{name}"]
+    subject = query.subject.format(name)
+    description = f"{subject[0].upper()}{subject[1:]}. Known while planning."
+    new_name = _free_name(value.module, output, query.suffix, description)
+    if f"output.{new_name}" not in value.module.declarations:
+        arguments = [("description", build.literal(description)), ("value", answer)]
+        if any(option.marks for option in value.at(answer).options):
+            arguments.append(("sensitive", build.literal(True)))
+        _add_beside(owner.draft, output, new_name, block_of('output "n"', arguments, n=new_name))
+    owner.draft.steps[f"read the new output {new_name}"] = None
+    return build.attribute_of(owner.text, new_name)
+
+
+def _constant(site: Site) -> Expression:
+    """The one value that an answer has, whatever the root's variables are."""
+    plain = (o for o in site.options if isinstance(o, Known) and o.kind in PRIMITIVES)
+    values = [option.data for option in plain]
+    if (
+        len(values) < len(site.values)
+        or len(set(values)) != 1
+        or (values[1:] and site.values[0].marks)
+    ):
+        raise Untranslatable
+    return build.literal(values[0])
+
+
+def opted_in(site: Site, new: Expression) -> Expression:
+    """`new` for the callers that fail, and for all others what there was."""
+    return syntax.conditional(_flag(site.draft, site.module, site.instances), new, site.text)
+
+
+def _flag(draft: Draft, module: Module, instances: Sequence[ModuleInstance]) -> Expression:
+    description = "Name instances by what is known while planning. This changes their addresses."
+    variables = module.of_kind("variable")
+    if not variables or not all(instance.target.editable for instance in instances):
+        raise Untranslatable
+    name = f"{draft.subject.name}_static_keys"
+    if f"var.{name}" not in module.declarations:
+        arguments = [
+            ("description", build.literal(description)),
+            ("type", build.expression("bool")),
+            ("default", build.literal(False)),
+        ]
+        _add_beside(draft, variables[-1], name, block_of('variable "n"', arguments, n=name))
+    for call, called in calls_of(instances).items():
+        parents = list(dict.fromkeys(filter(None, (instance.parent for instance in called))))
+        caller = Site(draft, parents[0].module, _input(name), [p.scope for p in parents])
+        is_root = any(parent.call is None for parent in parents)
+        value = build.literal(True) if is_root else _flag(draft, caller.module, parents)
+        pass_argument(caller, call, name, value, None)
+    draft.steps[f"pass the module {name}"] = None
+    return _input(name)

@@ -1,0 +1,209 @@
+"""A map with unknown keys, as a map under known names that still holds its keys and values."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from hcl_cst import build, nodes
+from hcl_cst.nodes import Expression
+from tf_fix.fixes import syntax
+from tf_fix.fixes.draft import Untranslatable
+from tf_fix.fixes.translate import asking, companions, keyed_loops, loops, naming, same
+from tf_fix.fixes.translate.needs import ITERABLE, KEYS
+from tf_fix.fixes.translate.query import Query
+from tf_fix.fixes.translate.sites import Site
+from tf_fix.values.model import Value
+from tf_fix.workspace.references import free_names
+
+
+class Layout(NamedTuple):
+    """Where the old key and the old value are, in terms of `each.value`."""
+
+    key: Expression
+    value: Expression | None
+    """None where it is not wanted."""
+
+    @classmethod
+    def of_pairs(cls) -> Layout:
+        return cls(build.expression("each.value.key"), build.expression("each.value.value"))
+
+    @classmethod
+    def of_keys(cls) -> Layout:
+        return cls(build.expression("each.value"), None)
+
+
+class Entries(Query):
+    suffix = "by_name"
+    type_text = "map(string)"
+    subject = "the keys of {} under names that are known while planning"
+    holds_values = True
+
+    def __init__(self, layout: Layout | None = None) -> None:
+        """Without a layout, the one loop that makes the entries picks the neatest."""
+        self.layout = layout
+        self._is_picked = False
+
+    def is_known(self, value: Value) -> bool:
+        return KEYS.is_met(value)
+
+    def _entry(self, key: Expression, value: Expression) -> Expression:
+        if self._is_picked:
+            raise Untranslatable
+        self.layout = self.layout or Layout.of_pairs()
+        if self.layout.value is None:
+            return key
+        return build.object_of([("key", key), ("value", value)], multiline="\n" in value.text)
+
+    def of(self, node: Expression) -> Expression:
+        if syntax.is_empty(node):
+            return build.literal({})
+        key, value = (syntax.fresh_name(name, syntax.names_in(node)) for name in ("key", "value"))
+        entry = self._entry(syntax.name(key), syntax.name(value))
+        return build.for_expression(key, value, node, entry, syntax.name(key))
+
+    def restored(self, answer: Expression, site: Site) -> Expression | None:
+        if self.layout is None or self.layout.value is None:
+            return None
+        meanings = {"each.value": syntax.name("entry"), "each.key": syntax.name("name")}
+        key, value = (
+            syntax.rebound(part, meanings) for part in (self.layout.key, self.layout.value)
+        )
+        return syntax.loop_over(("name", "entry"), answer, value, key)
+
+    def rule(self, site: Site) -> Expression | None:
+        node = site.node
+        if (site.address or "").startswith("var."):
+            return self._beside(site, companions.through_input(Entries(Layout.of_keys()), site))
+        if isinstance(node, nodes.Object):
+            return self._of_object(site, node)
+        if isinstance(node, nodes.For) and node.key:
+            return self._of_loop(site, node)
+        if not isinstance(node, nodes.Call) or not node.arguments:
+            return None
+        first = site.into(syntax.bare(node.arguments[0]))
+        if node.name == "zipmap" and len(node.arguments) == 2:
+            return self._of_zipmap(site, *node.arguments)
+        if node.name == "merge" and node.expands:
+            return self._of_merged_loop(first) if len(node.arguments) == 1 else None
+        if node.name in ("merge", "tomap"):
+            maps = [asking.ask(self, site.into(argument)) for argument in node.arguments]
+            if maps[1:]:
+                site.draft.name_sources["a union"] = False
+            return build.with_items(node, maps) if node.name == "merge" else maps[0]
+        return None
+
+    def _beside(self, site: Site, keys: Expression) -> Expression:
+        """Values come from the map itself, which has been through its type's conversion."""
+        name, key = (syntax.fresh_name(word, site.bound) for word in ("name", "key"))
+        entry = self._entry(syntax.name(key), syntax.indexed(site.text, syntax.name(key)))
+        if entry.text == key:
+            return keys
+        return build.for_expression(name, key, keys, entry, syntax.name(name))
+
+    def _of_object(self, site: Site, node: nodes.Object) -> Expression:
+        items = []
+        for item in node.items:
+            key = (
+                syntax.bare(item.key)
+                if item.literal_key is None
+                else build.literal(item.literal_key)
+            )
+            name = asking.ask(naming.NAME, site.at(key))
+            entry = self._entry(site.at(key).text, site.at(item.value).text)
+            [new] = build.object_of([(name, entry)]).children()
+            assert isinstance(new, nodes.ObjectItem)
+            is_same = item.literal_key is not None
+            changed = {item.value: entry} | ({} if is_same else {item.key: new.key})
+            items.append(build.substitute(item, changed))
+        return build.with_items(node, items)
+
+    def _of_loop(self, site: Site, node: nodes.For) -> Expression:
+        def entry(value: Site) -> keyed_loops.Entry:
+            assert node.key is not None
+            key = value.at(node.key)
+            name = asking.ask(naming.NAME, key)
+            held = None
+            if self.layout is None and site.draft.style.neat and not node.groups:
+                held = self._pick_layout(node, key, value, name)
+            return keyed_loops.Entry(name, held or self._entry(key.text, value.text))
+
+        before = self.layout, self._is_picked
+
+        def restarting(value: Site) -> keyed_loops.Entry:
+            self.layout, self._is_picked = before
+            return entry(value)
+
+        answer = keyed_loops.keyed(site, node, restarting)
+        if not node.groups:
+            return answer
+        rows = syntax.name("rows")
+        if self.layout and self.layout.value is None:
+            return build.expression("{ for name, rows in x : name => rows[0] }", x=answer)
+        group = self._entry(
+            build.expression("r[0].key", r=rows), build.expression("r[*].value", r=rows)
+        )
+        return build.for_expression("name", "rows", answer, group, syntax.name("name"))
+
+    def _pick_layout(
+        self, node: nodes.For, key: Site, value: Site, name: Expression
+    ) -> Expression | None:
+        """The new value, if the old key and value both follow from something simpler than a pair."""
+        bound = {*value.loops, *(loop.key.text for loop in value.loops.values())} - {"each"}
+        is_home = value.module.declarations.get(value.draft.subject.address) is value.draft.subject
+        old = key.text, value.text
+        for held in (value.text, key.text, syntax.name(node.value_name)):
+            parts = [_in_terms_of(part, held, name) for part in old]
+            free = {found for part in parts for found in free_names(part)}
+            is_plain = all(syntax.is_short(part) for part in parts)
+            if is_plain and free.isdisjoint(bound) and (is_home or free <= {"each"}):
+                self.layout, self._is_picked = Layout(*parts), True
+                return held
+        return None
+
+    def _of_zipmap(self, site: Site, keys: Expression, values: Expression) -> Expression:
+        taken = syntax.names_in(site.node) | site.bound
+        index, key = (syntax.fresh_name(word, taken) for word in ("index", "key"))
+        value = syntax.indexed(values, syntax.name(index))
+        loop = build.for_expression(index, key, keys, value, syntax.name(key))
+        return asking.ask(self, site.at(loop))
+
+    def _of_merged_loop(self, site: Site) -> Expression | None:
+        node = site.node
+        if isinstance(node, nodes.Tuple):
+            return asking.ask(self, site.into(build.call("merge", *node.items)))
+        loop = loops.as_loop(site)
+        if loop is None:
+            return None
+        turn, value = site.enter(loop)
+        changed = {loop.source: same.improved(turn.source, ITERABLE)}
+        changed |= {loop.condition: same.known(value.at(loop.condition))} if loop.condition else {}
+        changed[loop.value] = asking.ask(self, value)
+        maps = build.substitute(loop, changed)
+        if not loop.key_name and any(turn.key.text in free_names(new) for new in changed.values()):
+            maps = maps.with_changes(key_name=turn.key.text)
+        return build.call("merge", maps, expands=True)
+
+
+def _in_terms_of(node: Expression, held: Expression, name: Expression) -> Expression:
+    """With what the new entry holds read from `each`."""
+    each = build.expression("each.value")
+    meanings = (
+        {syntax.spelling(name): build.expression("each.key")}
+        if isinstance(name, nodes.Name)
+        else {}
+    )
+    if isinstance(held, nodes.Object):
+        fields = [(item.value, item.literal_key) for item in held.items if item.literal_key]
+        meanings |= {
+            syntax.spelling(v): build.attribute_of(each, str(k)) for v, k in fields if free_names(v)
+        }
+    if free_names(held):
+        meanings[syntax.spelling(held)] = each
+    return build.transform(
+        node,
+        lambda part: (
+            meanings.get(syntax.spelling(part))
+            if isinstance(part, Expression) and not isinstance(part, nodes.BareKey)
+            else None
+        ),
+    )

@@ -1,0 +1,85 @@
+"""Whether an expression can be evaluated, asked without looking at the values in it."""
+
+from __future__ import annotations
+
+from functools import reduce
+
+from hcl_cst import build, nodes
+from hcl_cst.nodes import Expression
+from tf_fix.fixes import syntax
+from tf_fix.fixes.draft import Untranslatable
+from tf_fix.fixes.translate import same, sizes
+from tf_fix.fixes.translate.needs import WHOLE
+from tf_fix.fixes.translate.sites import Site
+from tf_fix.values.choices import options_of
+from tf_fix.values.model import Invalid, Known, is_null
+from tf_fix.workspace.engine import Feature
+from tf_fix.workspace.modules import literal_of
+
+_FAIL_ONLY_AS_THEIR_ARGUMENT = ("values", "keys", "tolist", "one", "concat", "flatten")
+
+
+def exists(site: Site) -> Expression:
+    site = site.at(syntax.bare(site.node))
+    if site.always(WHOLE.is_met):
+        return build.call("can", site.text)
+    guards = _guards(site)
+    is_guarded = len(guards) > 1 and site.draft.may_use(Feature.REFINEMENTS)
+    if is_guarded and not any(guard.text.endswith("null") for guard in guards[-1:]):
+        return build.expression("try(test, false)", test=guards[-1])
+    return reduce(
+        lambda rest, first: syntax.conjunction(first, rest), reversed(guards), build.literal(True)
+    )
+
+
+def _may_be_null(site: Site) -> bool:
+    options = (option for value in site.values for _, option in options_of(value))
+    return any(map(is_null, options)) or (not site.records and _depends_on_inputs(site))
+
+
+def _depends_on_inputs(site: Site) -> bool:
+    return bool(site.variables) or not site.always(lambda value: isinstance(value, Known))
+
+
+def _guards(site: Site) -> list[Expression]:
+    """Tests that must all hold, each of which may rely on those before it."""
+    node = site.node
+    if site.address or isinstance(node, nodes.Name):
+        return []
+    if not isinstance(node, nodes.GetAttr | nodes.Index):
+        return _guards_of_parts(site)
+    parent = site.at(syntax.bare(node.source))
+    guards = _guards(parent)
+    if _may_be_null(parent):
+        guards.append(build.expression("x != null", x=parent.text))
+    key = (
+        build.literal(node.name)
+        if isinstance(node, nodes.GetAttr)
+        else same.known(site.at(node.key))
+    )
+    step = literal_of(key)
+    if parent.records and all(step in record for record in parent.records):
+        return guards
+    if parent.is_mapping:
+        keys = same.improved(parent, same.KEYS)
+        return [*guards, build.expression("contains(keys(x), k)", x=keys, k=key)]
+    if not parent.kinds or not parent.kinds <= {"list", "tuple"}:
+        raise Untranslatable
+    size = sizes.size_of(parent)
+    test = "n > k" if type(step) is int else "k >= 0 && k < n"
+    return [*guards, build.expression(test, n=size, k=key)]
+
+
+def _guards_of_parts(site: Site) -> list[Expression]:
+    node = site.node
+    fails = any(isinstance(o, Invalid) for value in site.values for _, o in options_of(value))
+    parts = (node.source,) if isinstance(node, nodes.Splat) else ()
+    parts = parts or tuple(syntax.arguments_of(node, *_FAIL_ONLY_AS_THEIR_ARGUMENT))
+    if isinstance(node, nodes.Tuple):
+        parts = node.items
+    elif isinstance(node, nodes.Template):
+        parts = tuple(p.expression for p in node.parts if isinstance(p, nodes.Interpolation))
+    elif not parts or fails:
+        raise Untranslatable
+    unsure = (site.at(part) for part in parts if literal_of(part) is None)
+    return [guard for part in unsure for guard in _guards(part)]

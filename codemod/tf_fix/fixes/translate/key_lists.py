@@ -1,0 +1,33 @@
+"""The keys of a map that is unknown as a whole although they are not."""
+
+from __future__ import annotations
+
+from hcl_cst import build, nodes
+from hcl_cst.nodes import Expression
+from tf_fix.fixes import syntax
+from tf_fix.fixes.draft import Untranslatable
+from tf_fix.fixes.translate import asking, encodings
+from tf_fix.fixes.translate.query import Query
+from tf_fix.fixes.translate.sites import Site
+from tf_fix.values.model import Unknown, Value, kind_of
+from tf_fix.values.types import MAPPINGS
+
+
+class KeyList(Query):
+    suffix = "keys"
+    type_text = "list(string)"
+    subject = "the keys of {}"
+
+    def is_known(self, value: Value) -> bool:
+        return not isinstance(value, Unknown) and kind_of(value) in (*MAPPINGS, "any")
+
+    def of(self, node: Expression) -> Expression:
+        if isinstance(node, nodes.Tuple):
+            raise Untranslatable
+        return build.literal([]) if syntax.is_empty(node) else build.call("keys", node)
+
+    def rule(self, site: Site) -> Expression | None:
+        if parts := syntax.arguments_of(site.node, "merge", "tomap"):
+            lists = [asking.ask(self, site.at(part)) for part in parts]
+            return build.call("distinct", build.call("concat", *lists)) if lists[1:] else lists[0]
+        return encodings.undo(self, site)

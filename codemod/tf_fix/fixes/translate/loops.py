@@ -1,0 +1,77 @@
+"""The forms that are a `for` in all but spelling."""
+
+from __future__ import annotations
+
+from hcl_cst import build, nodes
+from hcl_cst.nodes import Expression
+from tf_fix.fixes import syntax
+from tf_fix.fixes.draft import Untranslatable
+from tf_fix.fixes.translate.sites import Site
+from tf_fix.values.types import SEQUENCES
+
+_UNFIT = ("this", "name", "index")
+
+
+def noun_of(source: Expression) -> str:
+    """What to call one element."""
+    node = syntax.bare(source)
+    while isinstance(node, nodes.Call | nodes.Splat | nodes.Index):
+        parts = node.arguments if isinstance(node, nodes.Call) else [node.source]
+        node = parts[0] if parts else build.literal(None)
+    plural = node.name if isinstance(node, nodes.GetAttr | nodes.Name) else "items"
+    last_word = syntax.singular(plural).rpartition("_")[2]
+    return last_word if last_word.isidentifier() and last_word not in _UNFIT else "item"
+
+
+def noun_for(site: Site, source: Expression) -> str:
+    """A noun that hides no other name at `site`."""
+    taken = syntax.names_in(site.node) | site.bound | {lp.key.text for lp in site.loops.values()}
+    return syntax.fresh_name(noun_of(source), taken)
+
+
+def _for(node: Expression) -> nodes.For:
+    assert isinstance(node, nodes.For)
+    return node
+
+
+def plain_loop(site: Site, is_mapping: bool) -> nodes.For:
+    """A loop that gives the collection back as it is."""
+    item = noun_for(site, site.node)
+    key = syntax.fresh_name("name", syntax.names_in(site.node) | site.bound)
+    names = (key, item)
+    return _for(
+        syntax.loop_over(
+            names, site.node, syntax.name(item), syntax.name(key) if is_mapping else None
+        )
+    )
+
+
+def as_loop(site: Site) -> nodes.For | None:
+    node = site.node
+    if isinstance(node, nodes.For):
+        return node
+    if isinstance(node, nodes.Splat):
+        return _splat_loop(site, node)
+    if arguments := syntax.arguments_of(node, "formatlist"):
+        return _format_loop(site, list(arguments))
+    return None
+
+
+def _splat_loop(site: Site, node: nodes.Splat) -> nodes.For:
+    kinds = site.at(node.source).kinds
+    if not kinds <= SEQUENCES:
+        raise Untranslatable
+    item = noun_for(site, node.source)
+    first = next(part for part in node.each.walk() if isinstance(part, nodes.SplatItem))
+    value = build.substitute(node.each, {first: syntax.name(item)})
+    source = next(iter(syntax.arguments_of(node.source, "values")), node.source)
+    return _for(build.for_expression(None, item, source, value))
+
+
+def _format_loop(site: Site, arguments: list[Expression]) -> nodes.For:
+    lists = [argument for argument in arguments if site.at(argument).kinds & SEQUENCES]
+    if len(lists) != 1:
+        raise Untranslatable
+    item = noun_for(site, lists[0])
+    filled = [syntax.name(item) if argument is lists[0] else argument for argument in arguments]
+    return _for(build.for_expression(None, item, lists[0], build.call("format", *filled)))

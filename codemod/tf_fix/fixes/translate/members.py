@@ -1,0 +1,192 @@
+"""The distinct strings of a collection, as a map under known names."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from hcl_cst import build, nodes
+from hcl_cst.nodes import Expression
+from tf_fix.fixes import syntax
+from tf_fix.fixes.translate import (
+    asking,
+    companions,
+    encodings,
+    entries,
+    keyed_loops,
+    loops,
+    naming,
+    presence,
+    same,
+    structure,
+)
+from tf_fix.fixes.translate.needs import ITERABLE, WHOLE, parts_at
+from tf_fix.fixes.translate.query import Query
+from tf_fix.fixes.translate.sites import Site
+from tf_fix.values.model import Value, kind_of
+from tf_fix.values.types import SEQUENCES
+
+_KEEP_MEMBERS = ("toset", "tolist", "distinct", "sort", "reverse")
+
+
+class Members(Query):
+    suffix = "by_name"
+    type_text = "map(string)"
+    subject = "the elements of {} under names that are known while planning"
+    holds_values = True
+
+    def __init__(self, compacted: bool = False) -> None:
+        self.compacted = compacted
+        if compacted:
+            self.subject = "the non-empty elements of {} under names that are known while planning"
+
+    def is_known(self, value: Value) -> bool:
+        return WHOLE.is_met(value)
+
+    def of(self, node: Expression) -> Expression:
+        node = syntax.bare(node)
+        if syntax.is_empty(node):
+            return build.literal({})
+        if isinstance(node, nodes.Tuple) and not self.compacted:
+            return build.tuple_to_object(node, node.items)
+        source = build.call("compact", node) if self.compacted else node
+        if not syntax.arguments_of(source, "toset", "setunion"):
+            source = build.call("toset", source)
+        item = syntax.fresh_name(loops.noun_of(node), syntax.names_in(node))
+        return build.expression("{ for v in x : v => v }", v=item, x=source)
+
+    def restored(self, answer: Expression, site: Site) -> Expression | None:
+        is_set = syntax.arguments_of(site.node, "toset", "setunion") and not self.compacted
+        return build.expression("toset(values(x))", x=answer) if is_set else None
+
+    def rule(self, site: Site) -> Expression | None:
+        node = site.node
+        if (site.address or "").startswith("var."):
+            return self._of_input(site)
+        if (found := site.definition()) and not found[1].owned and _is_written_out(found[1]):
+            # A copy of the list would silently go stale; a list of names fails loudly.
+            return site.draft.attempt(lambda: self.fallback(site))
+        if isinstance(node, nodes.Tuple):
+            return self._of_tuple(site, node)
+        if loop := loops.as_loop(site):
+            return self._of_loop(site, loop)
+        if isinstance(node, nodes.Call):
+            return encodings.undo(self, site) or self._of_call(site, node)
+        return None
+
+    def _of_input(self, site: Site) -> Expression:
+        address = str(site.address)
+        has_default = "default" in site.module.declarations[address].attributes
+        replacing = has_default and site.is_only_reader(address)
+        if not replacing and "set" not in site.kinds:
+            if zipped := site.draft.attempt(lambda: self.fallback(site)):
+                return zipped
+        return companions.through_input(self, site, replacing)
+
+    def _of_tuple(self, site: Site, node: nodes.Tuple) -> Expression:
+        items = [site.at(item) for item in node.items]
+        tests = [asking.ask(presence.FILLED, i) if self.compacted else None for i in items]
+        names = [asking.ask(naming.NAME, item) for item in items]
+        values = [item.text for item in items]
+        if all(test is None or syntax.truth_of(test) for test in tests):
+            return build.tuple_to_object(node, names, values)
+        sure = [
+            row
+            for row in zip(names, values, tests, strict=True)
+            if row[2] and syntax.truth_of(row[2])
+        ]
+        maps = [build.object_of(row[:2] for row in sure)]
+        for name, value, test in zip(names, values, tests, strict=True):
+            if test and not syntax.truth_of(test):
+                entry = build.object_of([(syntax.given(test, name), syntax.given(test, value))])
+                maps.append(syntax.conditional(test, entry, build.literal({})))
+        return syntax.merged(maps)
+
+    def _of_loop(self, site: Site, node: nodes.For) -> Expression:
+        is_plain = node.value.text == node.value_name and not node.condition
+        if is_plain and not site.at(node.source).is_mapping:
+            return asking.ask(self, site.into(node.source))
+
+        return keyed_loops.keyed(site, node, self._by_turn)
+
+    def _of_call(self, site: Site, node: nodes.Call) -> Expression | None:
+        if len(node.arguments) == 1 and (node.expands or node.name == "flatten"):
+            is_joined = node.name in ("flatten", "concat", "setunion")
+            return self._of_nested(site.into(syntax.bare(node.arguments[0]))) if is_joined else None
+        if node.expands or not node.arguments:
+            return None
+        first = site.into(node.arguments[0])
+        match node.name:
+            case "compact":
+                return asking.ask(Members(compacted=True), first)
+            case "concat" | "setunion":
+                return self._union([site.into(argument) for argument in node.arguments])
+            case "keys":
+                return asking.ask(entries.Entries(entries.Layout.of_keys()), site.at(first.node))
+            case "values":
+                item = loops.noun_for(site, first.node)
+                listed = build.for_expression(None, item, first.node, syntax.name(item))
+                return asking.ask(self, site.at(listed))
+            case name if name in _KEEP_MEMBERS:
+                return asking.ask(self, first)
+        return None
+
+    def _union(self, parts: Sequence[Site]) -> Expression:
+        known = [part for part in parts if part.always(self.is_known)]
+        answers = [asking.ask(self, part) for part in parts if part not in known]
+        if len(parts) > 1:
+            parts[0].draft.name_sources["a union"] = False
+        if len(known) > 1:
+            known = [known[0].at(build.call("setunion", *(part.text for part in known)))]
+        return syntax.merged([*(asking.ask(self, part) for part in known), *answers])
+
+    def _of_nested(self, site: Site) -> Expression | None:
+        """Of the lists in a list."""
+        node = site.node
+        if isinstance(node, nodes.Tuple):
+            return self._union([site.at(_flat(site.at(item))) for item in node.items])
+        loop = loops.as_loop(site)
+        if loop is None:
+            return None
+        turn, value = site.enter(loop)
+        source = same.improved(turn.source, ITERABLE)
+        condition = loop.condition and same.known(value.at(loop.condition))
+        inner = asking.ask(self, value.at(_flat(value)))
+        maps = syntax.loop_over((turn.key.text, loop.value_name), source, inner, None, condition)
+        return build.call("merge", maps, expands=True)
+
+    def fallback(self, site: Site) -> Expression:
+        if site.is_always_unknown or "set" in site.kinds or self.compacted:
+            return keyed_loops.keyed(
+                site, loops.plain_loop(site, False), self._by_turn, is_plain=True
+            )
+        names = asking.ask(structure.Each(naming.NAME, False), site)
+        if isinstance(names, nodes.For) and syntax.spelling(names.source) == syntax.spelling(
+            site.text
+        ):
+            if (
+                not names.condition
+                and names.key_name
+                and names.key_name in syntax.names_in(names.value)
+            ):
+                item = syntax.name(names.value_name)
+                return syntax.loop_over((names.key_name, item.text), site.text, item, names.value)
+        return build.call("zipmap", names, site.text)
+
+    def _by_turn(self, value: Site) -> keyed_loops.Entry:
+        test = asking.ask(presence.FILLED, value) if self.compacted else None
+        return keyed_loops.Entry(asking.ask(naming.NAME, value), value.text, test)
+
+
+def _is_written_out(site: Site) -> bool:
+    node = syntax.bare(site.node)
+    return isinstance(node, nodes.Tuple) or bool(syntax.arguments_of(node, "concat"))
+
+
+def _flat(site: Site) -> Expression:
+    """A flat list of what `flatten` would make of a value."""
+    if not site.kinds & SEQUENCES:
+        return build.tuple_of([site.node])
+    is_deep = any(
+        kind_of(p) in SEQUENCES for option in site.options for p in parts_at(option, None)
+    )
+    return build.call("flatten", site.node) if is_deep else site.node

@@ -1,0 +1,213 @@
+"""A known name for a string. Two names are equal just where the strings are.
+
+A known string is its own name, so a key that was known stays.
+"""
+
+from __future__ import annotations
+
+from hcl_cst import build, nodes
+from hcl_cst.nodes import Expression
+from tf_fix.fixes import syntax
+from tf_fix.fixes.draft import Untranslatable
+from tf_fix.fixes.translate import asking, attributes, companions, same, structure
+from tf_fix.fixes.translate.needs import WHOLE
+from tf_fix.fixes.translate.query import Query
+from tf_fix.fixes.translate.sites import Loop, Site
+from tf_fix.values.choices import members_of
+from tf_fix.values.model import Known, Value
+from tf_fix.values.types import SEQUENCES
+from tf_fix.workspace.references import free_names, references
+
+ASSUMPTION = "it assumes that different resources get different ids, and none that is given"
+_SAYS_NOTHING = ("this", "main", "default", "self")
+_SEPARATORS = "-_./:|@ "
+_CHOOSE = ("try", "lookup", "element", "one", "coalescelist", "sensitive", "nonsensitive")
+
+
+class Name(Query):
+    suffix = "key"
+    type_text = "string"
+    subject = "a name for {} that is known while planning, for use in instance keys"
+
+    def is_known(self, value: Value) -> bool:
+        return WHOLE.is_met(value)
+
+    def of(self, node: Expression) -> Expression:
+        return node
+
+    def rule(self, site: Site) -> Expression | None:
+        node, style = site.node, site.draft.style
+        if (loop := site.loop) and loop.named:
+            return loop.key
+        if isinstance(node, nodes.Template):
+            return self._of_template(site, node)
+        if style.neat and (key := _own_key(site)):
+            return key
+        is_local = (site.address or "").startswith("local.")
+        if is_local and style.neat and site.is_always_unknown and not site.comes_from_caller:
+            return _label(site, str(site.address), None)
+        if isinstance(node, nodes.Call) and node.name not in _CHOOSE:
+            return self._of_call(site, node)
+        return None
+
+    def _of_template(self, site: Site, node: nodes.Template) -> Expression:
+        if not all(isinstance(part, nodes.Text | nodes.Interpolation) for part in node.parts):
+            raise Untranslatable
+        parts: list[str | Expression | None] = []
+        inner = [p.expression for p in node.parts if isinstance(p, nodes.Interpolation)]
+        known = {syntax.bare(n).text for n in inner if site.at(n).always(self.is_known)}
+        for part in node.parts:
+            if isinstance(part, nodes.Interpolation):
+                piece = site.at(part.expression)
+                name = asking.ask(self, piece)
+                adds_nothing = name.text in known and not piece.always(self.is_known)
+                parts.append(None if adds_nothing or _is_common(piece, name) else name)
+            else:
+                parts.append(part.value if isinstance(part, nodes.Text) else None)
+        return _joined(parts) or asking.ask(self, site.at(inner[0]))
+
+    def _of_call(self, site: Site, node: nodes.Call) -> Expression:
+        arguments = [site.at(argument) for argument in node.arguments]
+        unknown = [argument for argument in arguments if not argument.always(self.is_known)]
+        if not unknown:
+            raise Untranslatable(
+                f"{node.name}() is known only after apply, and tells nothing apart"
+            )
+        names = [self._of_argument(argument) for argument in arguments]
+        is_wrapper = all(a in unknown or not references(a.node) for a in arguments)
+        is_new = site.is_always_unknown and not site.comes_from_caller
+        if is_wrapper and is_new and len(unknown) == 1 and not unknown[0].kinds & SEQUENCES:
+            return names[arguments.index(unknown[0])]
+        return build.with_items(node, names)
+
+    def _of_argument(self, site: Site) -> Expression:
+        is_list = bool(site.kinds & SEQUENCES)
+        return asking.ask(structure.Each(self, False) if is_list else self, site)
+
+    def of_attribute(self, owner: Site, name: str) -> Expression | None:
+        alias = attributes.alias_of(owner.resources, name)
+        if alias and owner.at(better := build.attribute_of(owner.text, alias)).always(
+            self.is_known
+        ):
+            return better
+        instance = attributes.instance_of(owner)
+        value = owner.at(build.attribute_of(owner.node, name))
+        if instance is None or not (owner.resources or owner.draft.style.neat):
+            return None
+        if not owner.resources and not value.is_always_unknown:
+            return None
+        address, key = instance
+        is_single = (
+            isinstance(key, nodes.Literal) and key.value == 0 and not owner.draft.style.qualifying
+        )
+        if key is not None:
+            key = None if is_single else same.known(owner.at(key))
+        return _label(owner, f"{address}.{name}", key)
+
+    def fallback(self, site: Site) -> Expression:
+        """What tells one turn of a loop from the others."""
+        node = site.node
+        if isinstance(node, nodes.Index) and site.is_always_unknown and not site.comes_from_caller:
+            return _label(site, node.source.text, same.known(site.at(node.key)))
+        loops = site.loops_read
+        if len(loops) != 1 or loops[0].named:
+            raise Untranslatable
+        loop = loops[0]
+        key = _known_attribute(site, loop)
+        if key is None:
+            has_keys = loop.source.is_mapping
+            if "set" in loop.source.kinds and not loop.source.is_always_unknown:
+                raise Untranslatable
+            if not (has_keys or site.draft.style.positional):
+                raise Untranslatable
+            if not has_keys:
+                site.draft.notes[
+                    "keys are positions, so removing an element shifts the later ones"
+                ] = None
+            key = _label(site, loop.source.node.text, loop.key)
+        return companions.opted_in(site, key) if site.comes_from_caller else key
+
+
+NAME = Name()
+
+
+def _own_key(site: Site) -> Expression | None:
+    """The key of the one map or resource whose elements it comes from."""
+    loops = site.loops_read
+    if len(loops) != 1 or loops[0].named or not site.is_always_unknown:
+        return None
+    loop = loops[0]
+    if not loop.source.is_mapping or not syntax.is_traversal(site.node):
+        return None
+    if free_names(site.node) != free_names(loop.value):
+        return None
+    key = _label(site, loop.source.node.text, loop.key)
+    return companions.opted_in(site, key) if site.comes_from_caller else key
+
+
+def _known_attribute(site: Site, loop: Loop) -> Expression | None:
+    """An attribute that is known, and differs between the elements."""
+    groups = [members_of(option) for option in loop.source.options]
+    rows = [
+        [m.data for m in group if isinstance(m, Known) and type(m.data) is dict] for group in groups
+    ]
+    if not any(rows) or list(map(len, rows)) != list(map(len, groups)):
+        return None
+    first = next(group for group in rows if group)[0]
+    for name in sorted(first, key=lambda name: (not name.endswith(("name", "key")), name)):
+        columns = [[row.get(name) for row in group] for group in rows]
+        values = [value for column in columns for value in column]
+        if not all(v and v.type.kind == "string" and WHOLE.is_met(v) for v in values):
+            continue
+        texts = [[v.data for v in column if isinstance(v, Known)] for column in columns]
+        if all(None not in column and len(set(column)) == len(column) for column in texts):
+            return build.attribute_of(loop.value, name)
+    return None
+
+
+def _label(site: Site, source: str, key: Expression | None) -> Expression:
+    """A name from the address of an attribute, a local or a collection, and a key."""
+    draft = site.draft
+    draft.name_sources[source] = key is not None
+    draft.notes[ASSUMPTION] = None
+    steps = [
+        "".join(c for c in s if c.isalnum() or c in "_-") for s in source.split("[")[0].split(".")
+    ]
+    steps = steps[steps[0] == "data" :]
+    kind, word, *rest = steps if steps[1:] else ("local", steps[0])
+    is_resource = kind not in ("local", "var", "module", "each")
+    noun = kind.partition("_")[2] or kind
+    if draft.style.qualifying > 1:
+        word = "_".join([noun] * is_resource + [word, *rest])
+    elif word in _SAYS_NOTHING and is_resource:
+        word = noun
+    if key is None:
+        return build.literal(word)
+    return build.template_of([f"{word}-", key]) if draft.style.qualifying else key
+
+
+def _is_common(piece: Site, name: Expression) -> bool:
+    """Whether an unknown part of a template may be the same in every key."""
+    is_fixed = isinstance(name, nodes.Template) and name.literal is not None
+    is_apt = is_fixed and piece.is_always_unknown and not piece.loops_read
+    if is_apt and not piece.draft.style.qualifying:
+        piece.draft.dropped_parts[name.text] = None
+        return True
+    return False
+
+
+def _joined(parts: list[str | Expression | None]) -> Expression | None:
+    """A template of the parts, without the separators around those that were left out."""
+    kept = list(parts)
+    for at, part in enumerate(parts):
+        if part is not None:
+            continue
+        is_first = not any(kept[:at])
+        if not is_first and isinstance(before := kept[at - 1], str):
+            kept[at - 1] = before.rstrip(_SEPARATORS)
+        elif isinstance(after := kept[at + 1] if kept[at + 1 :] else None, str):
+            kept[at + 1] = after.lstrip(_SEPARATORS)
+    left = [part for part in kept if part]
+    if len(left) == 1 and not isinstance(left[0], str):
+        return left[0]
+    return build.template_of(left) if left else None

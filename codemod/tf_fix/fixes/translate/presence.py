@@ -1,0 +1,105 @@
+"""Whether a value is there: not null, not the empty string, or neither."""
+
+from __future__ import annotations
+
+from hcl_cst import build, nodes
+from hcl_cst.nodes import Expression
+from tf_fix.fixes import syntax
+from tf_fix.fixes.draft import Untranslatable
+from tf_fix.fixes.translate import asking, attributes, sizes
+from tf_fix.fixes.translate.query import Query
+from tf_fix.fixes.translate.sites import Site
+from tf_fix.values.model import Unknown, Value
+from tf_fix.values.types import PRIMITIVES
+from tf_fix.workspace.modules import literal_of
+
+_NEVER_EMPTY = (
+    *("jsonencode", "yamlencode", "uuid", "uuidv5", "timestamp", "bcrypt", "cidrsubnet"),
+    *("cidrhost", "md5", "sha1", "sha256", "sha512", "base64sha256", "base64sha512"),
+)
+_EMPTY_AS_THEIR_ARGUMENT = ("lower", "upper", "title", "tostring", "base64encode", "urlencode")
+_MAY_GIVE_NULL = (
+    *("try", "one", "lookup", "element", "jsondecode", "yamldecode", "sensitive", "nonsensitive"),
+    *("tostring", "tonumber", "tobool", "tolist", "toset", "tomap", "merge"),
+)
+
+
+class Present(Query):
+    type_text = "bool"
+
+    def __init__(self, rejects_null: bool, rejects_empty: bool) -> None:
+        self.rejects_null, self.rejects_empty = rejects_null, rejects_empty
+        self.suffix = "is_set" if rejects_null != rejects_empty else "is_present"
+        unwanted = ["null"] * rejects_null + ["empty"] * rejects_empty
+        self.subject = f"whether {{}} is other than {' or '.join(unwanted)}"
+
+    def is_known(self, value: Value) -> bool:
+        return not isinstance(value, Unknown)
+
+    def of(self, node: Expression) -> Expression:
+        node = syntax.bare(node)
+        if syntax.is_null_literal(node):
+            return build.literal(not self.rejects_null)
+        if (literal := literal_of(node)) is not None or isinstance(
+            node, nodes.Tuple | nodes.Object
+        ):
+            return build.literal(literal != "" or not self.rejects_empty)
+        tests = ["x != null"] * self.rejects_null + ['x != ""'] * self.rejects_empty
+        return build.expression(" && ".join(tests), x=node)
+
+    def rule(self, site: Site) -> Expression | None:
+        node = site.node
+        if isinstance(node, nodes.Template):
+            return self._of_template(site, node)
+        if isinstance(node, nodes.For | nodes.Splat | nodes.Object | nodes.Binary | nodes.Unary):
+            return build.literal(True)
+        if not isinstance(node, nodes.Call) or "::" in node.name:
+            return None
+        if node.name in _NEVER_EMPTY or (
+            not self.rejects_empty and node.name not in _MAY_GIVE_NULL
+        ):
+            return build.literal(True)
+        if node.name == "coalesce" and site.kinds <= PRIMITIVES:
+            # It fails before it gives null or the empty string.
+            return build.literal(True)
+        if node.name in _EMPTY_AS_THEIR_ARGUMENT:
+            return asking.ask(self, site.at(node.arguments[0]))
+        if node.name == "format" and str(literal_of(node.arguments[0]) or "%")[0] != "%":
+            return build.literal(True)
+        if node.name == "join" and len(node.arguments) == 2 and not node.expands:
+            return _of_join(*map(site.at, node.arguments))
+        return None
+
+    def _of_template(self, site: Site, node: nodes.Template) -> Expression:
+        has_text = any(isinstance(part, nodes.Text) and part.value for part in node.parts)
+        answer = build.literal(has_text or not self.rejects_empty)
+        for part in node.parts if not syntax.truth_of(answer) else ():
+            if not isinstance(part, nodes.Interpolation):
+                raise Untranslatable
+            is_there = asking.ask(NOT_EMPTY, site.at(part.expression))
+            answer = syntax.conditional(answer, build.literal(True), is_there)
+        return answer
+
+    def of_attribute(self, owner: Site, name: str) -> Expression | None:
+        if not attributes.is_never_empty(owner.resources, name):
+            return None
+        owner.draft.notes[f"it assumes that a resource's {name} is never empty"] = None
+        return build.literal(True)
+
+
+NOT_NULL = Present(rejects_null=True, rejects_empty=False)
+NOT_EMPTY = Present(rejects_null=False, rejects_empty=True)
+FILLED = Present(rejects_null=True, rejects_empty=True)
+
+
+def _of_join(separator: Site, items: Site) -> Expression:
+    filled = asking.ask(sizes.Size(compacted=True), items)
+    is_there = syntax.is_positive(filled)
+    if literal_of(separator.node) == "":
+        return is_there
+    size = sizes.size_of(items)
+    if literal_of(separator.node) is None:
+        raise Untranslatable
+    if syntax.spelling(size) == syntax.spelling(filled):
+        return is_there
+    return build.expression("a || n > 1", a=is_there, n=size)

@@ -1,0 +1,80 @@
+"""The size of a computed collection, from a provider fact, and the check that it is right."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from hcl_cst import build, nodes
+from hcl_cst.nodes import Expression
+from tf_fix.evaluate.planned import fact_expression, fact_value, facts_of
+from tf_fix.evaluate.resources import Resource
+from tf_fix.fixes import syntax
+from tf_fix.fixes.draft import Draft, Untranslatable, block_of
+from tf_fix.fixes.translate import attributes
+from tf_fix.fixes.translate.sites import Site
+from tf_fix.providers.facts import Fact
+from tf_fix.values.contents import contents
+from tf_fix.values.model import Known
+from tf_fix.workspace.engine import Feature
+
+
+def size_from_facts(owner: Site, name: str, distinct: bool) -> Expression | None:
+    resources = owner.resources
+    keyed = attributes.shared_fact(resources, name, lambda fact: fact.key)
+    if keyed and keyed.key:
+        return build.expression("length(x.a[*].k)", x=owner.text, a=name, k=keyed.key)
+    sizes = {syntax.spelling(size): size for r in resources if (size := _size(r, name))}
+    if len(sizes) != 1 or not all(_size(resource, name) for resource in resources):
+        return None
+    [size] = sizes.values()
+    for resource in resources:
+        _check_length(owner.draft, resource, name, size, distinct)
+    return syntax.rebound(size, {"self": owner.text})
+
+
+def _size(resource: Resource, name: str) -> Expression | None:
+    """In terms of `self`. A fact that only some inputs rule out is held to by the postcondition."""
+    possible = [fact for fact in facts_of(resource, name, surely=False) if fact.size]
+    size = None
+    for fact in reversed(possible):
+        if contents(fact_value(resource, str(fact.size))).unknown:
+            return None
+        given = fact_expression(str(fact.size))
+        size = syntax.conditional(_condition(resource, fact), given, size) if size else given
+    return size
+
+
+def _condition(resource: Resource, fact: Fact) -> Expression:
+    is_sure = not fact.when or isinstance(fact_value(resource, fact.when), Known)
+    return build.literal(True) if is_sure else fact_expression(str(fact.when))
+
+
+def _check_length(
+    draft: Draft, resource: Resource, name: str, size: Expression, distinct: bool
+) -> None:
+    """On the source, since a check on the counted block never runs when its count is 0."""
+    block = resource.declaration
+    draft.require(Feature.CONDITIONS)
+    if not resource.instance.target.editable:
+        raise Untranslatable(f"the length of {resource.name}.{name} could not be checked there")
+    schema = resource.schema.attributes.get(name) if resource.schema else None
+    is_set = schema is not None and schema.type.kind == "set"
+    counted = "toset(self.a)" if distinct and not is_set else "self.a"
+    condition = build.expression(f"length({counted}) == n", a=name, n=size)
+    message = (
+        f"{name} does not have the expected number of {'distinct ' * (counted != 'self.a')}"
+        f"elements, so the count of {draft.subject.address} is wrong."
+    )
+    arguments = [("condition", condition), ("error_message", build.literal(message))]
+    draft.sized[block] = None
+    draft.steps[f"check the length of {name} after apply"] = None
+    if not _has_postcondition(block.blocks_of("lifecycle"), condition):
+        check = block_of("postcondition", arguments)
+        key = block, syntax.spelling(condition)
+        draft.edit(key, block.file, lambda e: e.add_to_nested(block.block, "lifecycle", check))
+
+
+def _has_postcondition(lifecycles: Sequence[nodes.Block], condition: Expression) -> bool:
+    checks = (c for block in lifecycles for c in block.body.blocks_of("postcondition"))
+    written = filter(None, (check.body.attributes.get("condition") for check in checks))
+    return any(syntax.spelling(syntax.bare(a.value)) == syntax.spelling(condition) for a in written)

@@ -1,0 +1,49 @@
+"""A question about an expression, whose answer is another expression."""
+
+from __future__ import annotations
+
+from hcl_cst import build
+from hcl_cst.nodes import Expression
+from tf_fix.fixes.draft import Untranslatable
+from tf_fix.fixes.translate.sites import Site
+from tf_fix.values.model import Value
+
+
+class Query:
+    suffix = ""
+    """Names the local, input or output that holds the answer: `<name>_<suffix>`."""
+    type_text = "any"
+    subject = ""
+    """What the answer is, for a description, with `{}` for the name."""
+    holds_values = False
+    """Whether the answer holds the expression's own values, and not just facts about them."""
+
+    def is_known(self, value: Value) -> bool:
+        """Whether `of` will do for this value, which is not a Choice."""
+        raise Untranslatable
+
+    def of(self, node: Expression) -> Expression:
+        """The plain answer. It is right for every value, but not always known."""
+        raise Untranslatable
+
+    def rule(self, site: Site) -> Expression | None:
+        """The answer for the forms that this query has a rule for."""
+        return None
+
+    def of_attribute(self, owner: Site, name: str) -> Expression | None:
+        """The answer for an attribute of the resources or modules at `owner`."""
+        return None
+
+    def fallback(self, site: Site) -> Expression:
+        """The last resort, when the way to the definitions is barred."""
+        raise Untranslatable
+
+    def restored(self, answer: Expression, site: Site) -> Expression | None:
+        """The value at `site` in terms of the answer, if that holds all of it."""
+        return None
+
+    def or_default(self, companion: Expression, node: Expression) -> Expression:
+        """The answer inside a module whose callers may pass it."""
+        if self.type_text in ("bool", "number"):
+            return build.call("coalesce", companion, self.of(node))
+        return build.expression("c != null ? c : d", c=companion, d=self.of(node))

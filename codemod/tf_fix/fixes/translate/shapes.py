@@ -1,0 +1,78 @@
+"""Giving back its keys or its length to a collection that is unknown as a whole."""
+
+from __future__ import annotations
+
+from hcl_cst import build, nodes
+from hcl_cst.nodes import Expression
+from tf_fix.fixes import syntax
+from tf_fix.fixes.draft import Untranslatable
+from tf_fix.fixes.translate import asking, key_lists, same, sizes
+from tf_fix.fixes.translate.needs import Depth, Need
+from tf_fix.fixes.translate.sites import Site
+from tf_fix.values.choices import options_of
+from tf_fix.values.model import Known, Record, is_null
+from tf_fix.values.types import MAPPINGS, SEQUENCES
+from tf_fix.workspace.engine import Feature
+from tf_fix.workspace.references import address_of
+
+
+def rebuilt(site: Site, need: Need, stands_alone: bool) -> Expression:
+    """Raises Untranslatable."""
+    tried = syntax.arguments_of(site.node, "try")
+    if len(tried) == 2 and (lookups := site.draft.attempt(lambda: _lookups(site, need, *tried))):
+        site.draft.steps["use lookup(), which unlike try() keeps what is known"] = None
+        return lookups
+    is_apt = tried or stands_alone or syntax.is_traversal(site.node)
+    if (need.depth == Depth.WHOLE and not need.path) or not (
+        is_apt and site.draft.style.rebuilding
+    ):
+        raise Untranslatable
+    # Elements are taken from the first argument itself where the default has none.
+    is_direct = len(tried) == 2 and syntax.is_empty(tried[1])
+    source = site.draft.current(tried[0]) if is_direct else site.text
+    if need.path and not (is_direct and site.at(tried[0]).always(need.is_met)):
+        raise Untranslatable
+    kinds = site.kinds or {kind for argument in tried for kind in site.at(argument).kinds}
+    taken = syntax.names_in(site.node) | site.bound
+    if not kinds & SEQUENCES:
+        if keys := site.draft.attempt(lambda: asking.ask(key_lists.KeyList(), site)):
+            site.draft.steps["take the keys from where they are known"] = None
+            key = syntax.fresh_name("key", taken)
+            return build.expression("{ for k in keys : k => x[k] }", k=key, keys=keys, x=source)
+    if kinds & MAPPINGS or ("set" in kinds and need.depth == Depth.KEYS):
+        raise Untranslatable
+    size, index = sizes.size_of(site), syntax.fresh_name("index", taken)
+    listed = build.call("tolist", source) if "set" in kinds else source
+    site.draft.steps["take the length from where it is known"] = None
+    return build.expression("[for i in range(n) : x[i]]", i=index, n=size, x=listed)
+
+
+def _lookups(site: Site, need: Need, attempted: Expression, default: Expression) -> Expression:
+    """Only through objects that are written out: `lookup` fails on null, and checks a map's type."""
+    site.draft.require(Feature.PRECISE_LOOKUP)
+    node = syntax.bare(attempted)
+    same.improve(site.at(default), need)
+    if not site.at(node).always(need.is_met) or not isinstance(node, nodes.GetAttr | nodes.Index):
+        raise Untranslatable
+    return _lookup(site, node, site.draft.current(default))
+
+
+def _lookup(site: Site, node: Expression, default: Expression) -> Expression:
+    if not isinstance(node, nodes.GetAttr | nodes.Index) or site.at(node).address:
+        return node
+    parent = site.at(node.source)
+    options = [option for value in parent.values for _, option in options_of(value)]
+    objects = [o for o in parent.options if isinstance(o, Known) and o.kind == "object"]
+    root = node.source
+    while isinstance(root, nodes.GetAttr | nodes.Index) and not address_of(root):
+        root = root.source
+    if len(objects) < len(parent.options) or any(map(is_null, options)) or site.at(root).variables:
+        raise Untranslatable
+    if any(isinstance(found.data, Record) for found in objects):
+        raise Untranslatable
+    key = (
+        build.literal(node.name)
+        if isinstance(node, nodes.GetAttr)
+        else same.known(site.at(node.key))
+    )
+    return build.call("lookup", _lookup(site, node.source, build.literal({})), key, default)

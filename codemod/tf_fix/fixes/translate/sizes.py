@@ -1,0 +1,188 @@
+"""The length of a collection."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from hcl_cst import build, nodes
+from hcl_cst.nodes import Expression
+from tf_fix.fixes import syntax
+from tf_fix.fixes.draft import Untranslatable
+from tf_fix.fixes.translate import (
+    asking,
+    companions,
+    encodings,
+    loops,
+    naming,
+    presence,
+    provider_sizes,
+    same,
+    structure,
+)
+from tf_fix.fixes.translate.needs import KEYS, WHOLE, parts_at
+from tf_fix.fixes.translate.query import Query
+from tf_fix.fixes.translate.sites import Site
+from tf_fix.values.contents import contents
+from tf_fix.values.model import Unknown, Value, kind_of
+from tf_fix.values.types import SEQUENCES
+
+_KEEP_LENGTH = ("keys", "values", "tolist", "tomap", "sort", "reverse")
+
+
+def size_of(site: Site) -> Expression:
+    return asking.ask(Size(), site)
+
+
+class Size(Query):
+    """After `distinct` or `compact`, if those are set."""
+
+    type_text = "number"
+
+    def __init__(self, distinct: bool = False, compacted: bool = False) -> None:
+        self.distinct, self.compacted = distinct, compacted
+        self.suffix = "count"
+        kind = "distinct " * distinct + "non-empty " * compacted
+        self.subject = f"the number of {kind}elements in {{}}"
+
+    def is_known(self, value: Value) -> bool:
+        need = WHOLE if self.distinct or self.compacted else KEYS
+        return need.is_met(value) and not isinstance(value, Unknown)
+
+    def of(self, node: Expression) -> Expression:
+        node = syntax.bare(node)
+        if isinstance(node, nodes.Tuple) and (
+            not node.items or not (self.distinct or self.compacted)
+        ):
+            return build.literal(len(node.items))
+        if not (self.distinct or self.compacted):
+            while (
+                isinstance(node, nodes.Splat)
+                and isinstance(node.source, nodes.GetAttr)
+                and (syntax.is_block_reference(node.source))
+            ):
+                node = node.source
+        node = build.call("compact", node) if self.compacted else node
+        return build.call("length", build.call("distinct", node) if self.distinct else node)
+
+    def rule(self, site: Site) -> Expression | None:
+        node = site.node
+        if (site.address or "").startswith("var.") and "set" in site.kinds and not self.distinct:
+            return companions.through_input(_SizeOfSet(self), site)
+        if isinstance(node, nodes.Call) and (answer := self._of_call(site, node)):
+            return answer
+        if isinstance(node, nodes.Object):
+            keys = build.tuple_of(_key_value(item) for item in node.items)
+            return asking.ask(Size(distinct=True), site.at(keys))
+        if self.distinct and site.always(lambda value: not isinstance(value, Unknown)):
+            return self._of_distinct(site)
+        if isinstance(node, nodes.Tuple):
+            return self._of_items(site, node.items)
+        if loop := loops.as_loop(site):
+            return self._of_loop(site, loop)
+        return None
+
+    def of_attribute(self, owner: Site, name: str) -> Expression | None:
+        return provider_sizes.size_from_facts(owner, name, self.distinct)
+
+    def _of_call(self, site: Site, node: nodes.Call) -> Expression | None:
+        if undone := encodings.undo(self, site):
+            return undone
+        if node.expands:
+            return None
+        first = site.at(node.arguments[0]) if node.arguments else site
+        is_plain = not (self.distinct or self.compacted)
+        match node.name:
+            case "toset" | "distinct":
+                return asking.ask(Size(True, self.compacted), first)
+            case "compact":
+                return asking.ask(Size(self.distinct, True), first)
+            case "setunion":
+                joined = build.call("concat", *map(_listed, node.arguments))
+                return asking.ask(Size(True, self.compacted), site.at(joined))
+            case "keys" if not self.compacted:
+                return size_of(first)
+            case "zipmap" if is_plain:
+                return asking.ask(Size(distinct=True), first)
+            case "concat" if not self.distinct:
+                return syntax.total(asking.ask(self, site.at(part)) for part in node.arguments)
+            case "flatten" if not self.distinct and isinstance(first.node, nodes.Tuple):
+                return self._of_flattened(site, first.node.items)
+            case name if name in _KEEP_LENGTH and (is_plain or name not in ("keys", "values")):
+                return asking.ask(self, first)
+        return None
+
+    def _of_flattened(self, site: Site, items: Sequence[Expression]) -> Expression:
+        def flat(item: Expression) -> Expression:
+            part = site.at(item)
+            if not part.kinds & SEQUENCES:
+                return build.tuple_of([item])
+            inner = (found for option in part.options for found in parts_at(option, None))
+            return (
+                build.call("flatten", item) if any(kind_of(v) in SEQUENCES for v in inner) else item
+            )
+
+        return syntax.total(asking.ask(self, site.at(flat(item))) for item in items)
+
+    def _of_distinct(self, site: Site) -> Expression:
+        elements = [part for option in site.options for part in parts_at(option, None)]
+        are_new = all(contents(element).unknown for element in elements)
+        if are_new and site.draft.style.neat and not site.comes_from_caller:
+            site.draft.notes[naming.ASSUMPTION] = None
+            return asking.ask(Size(compacted=self.compacted), site)
+        if site.address:
+            raise Untranslatable
+        return self.fallback(site)
+
+    def _of_items(self, site: Site, items: Sequence[Expression]) -> Expression:
+        if not self.compacted:
+            return build.literal(len(items))
+        known = [item for item in items if site.at(item).always(WHOLE.is_met)]
+        tests = [asking.ask(presence.FILLED, site.at(item)) for item in items if item not in known]
+        terms = [syntax.conditional(test, build.literal(1), build.literal(0)) for test in tests]
+        return syntax.total([*terms, self.of(build.tuple_of(map(site.draft.current, known)))])
+
+    def _of_loop(self, site: Site, node: nodes.For) -> Expression:
+        loop, value = site.enter(node)
+        if node.key:
+            listed = build.for_expression(
+                node.key_name, node.value_name, node.source, node.key, None, node.condition
+            )
+            # Without grouping, equal keys are an error.
+            return asking.ask(Size(distinct=node.groups), site.at(listed))
+        tests = [same.known(value.at(node.condition))] if node.condition else []
+        tests += [asking.ask(presence.FILLED, value)] if self.compacted else []
+        tests = [test for test in tests if syntax.truth_of(test) is not True]
+        if not tests:
+            return size_of(loop.source)
+        condition = syntax.conjunction(*tests) if tests[1:] else tests[0]
+        source = same.improved(loop.source, KEYS)
+        names = loop.key.text, node.value_name
+        return build.call("length", syntax.loop_over(names, source, loop.value, None, condition))
+
+    def fallback(self, site: Site) -> Expression:
+        """Count names, which are equal and empty just where the values are."""
+        if not (self.distinct or self.compacted) or site.is_always_unknown:
+            raise Untranslatable
+        if not self.distinct:
+            return self._of_loop(site, loops.plain_loop(site, is_mapping=False))
+        return self.of(asking.ask(structure.Each(naming.NAME, False), site))
+
+
+class _SizeOfSet(Size):
+    """An input of a set type drops the duplicates in what it is given."""
+
+    def __init__(self, asked: Size) -> None:
+        super().__init__(True, asked.compacted)
+        self.subject = asked.subject
+        self._asked = asked
+
+    def or_default(self, companion: Expression, node: Expression) -> Expression:
+        return self._asked.or_default(companion, node)
+
+
+def _key_value(item: nodes.ObjectItem) -> Expression:
+    return syntax.bare(item.key) if item.literal_key is None else build.literal(item.literal_key)
+
+
+def _listed(node: Expression) -> Expression:
+    return next(iter(syntax.arguments_of(node, "toset")), node)

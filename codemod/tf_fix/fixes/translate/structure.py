@@ -1,0 +1,231 @@
+"""Queries about the parts of a value: one attribute, or every element."""
+
+from __future__ import annotations
+
+from hcl_cst import build, nodes
+from hcl_cst.nodes import Expression
+from tf_fix.evaluate.instances import Outputs
+from tf_fix.fixes import syntax
+from tf_fix.fixes.draft import Untranslatable
+from tf_fix.fixes.translate import asking, attributes, companions, loops, same
+from tf_fix.fixes.translate.needs import ITERABLE, parts_at
+from tf_fix.fixes.translate.query import Query
+from tf_fix.fixes.translate.sites import Loop, Site
+from tf_fix.values.choices import options_of
+from tf_fix.values.model import Invalid, Unknown, Value, is_null, kind_of
+from tf_fix.values.types import SEQUENCES
+from tf_fix.workspace.references import free_names
+
+_KEEP_POSITIONS = ("concat", "merge", "reverse", "tolist", "tomap", "values", "slice")
+
+
+def all_known(query: Query, values: list[Value]) -> bool:
+    options = (option for value in values for _, option in options_of(value))
+    return all(isinstance(o, Invalid) or is_null(o) or query.is_known(o) for o in options)
+
+
+class Field(Query):
+    """The inner query, of one attribute or position."""
+
+    def __init__(self, step: str | int, inner: Query) -> None:
+        self.step, self.inner = step, inner
+        self.suffix = f"{step}_{inner.suffix}"
+        self.type_text, self.holds_values = inner.type_text, False
+        self.subject = inner.subject.format(f"the {step} of {{}}")
+
+    def is_known(self, value: Value) -> bool:
+        return all_known(self.inner, parts_at(value, self.step))
+
+    def of(self, node: Expression) -> Expression:
+        return self.inner.of(syntax.field(node, self.step))
+
+    def rule(self, site: Site) -> Expression | None:
+        node, step = site.node, self.step
+        if isinstance(node, nodes.Tuple | nodes.Object):
+            part = syntax.field(node, step)
+            return asking.ask(self.inner, site.at(part)) if part in node.walk() else None
+        if isinstance(step, str) and site.records:
+            return self._of_records(site, step)
+        if parts := syntax.arguments_of(node, "merge"):
+            return self._of_merge(site, list(parts))
+        if step == 0 and (parts := syntax.arguments_of(node, "concat"))[1:]:
+            rest = build.call("concat", *parts[1:]) if parts[2:] else parts[1]
+            longhand = build.expression("length(a) > 0 ? a[0] : b[0]", a=parts[0], b=rest)
+            return asking.ask(self.inner, site.at(longhand))
+        if parts := syntax.arguments_of(node, "tolist", "tomap"):
+            return None if "set" in site.at(parts[0]).kinds else asking.ask(self, site.at(parts[0]))
+        return None
+
+    def _of_records(self, site: Site, name: str) -> Expression | None:
+        if answer := self.inner.of_attribute(site, name):
+            return answer
+        children = [record.instance for record in site.records if isinstance(record, Outputs)]
+        if children:
+            return companions.through_output(self.inner, site, children, name)
+        return attributes.through_argument(self.inner, site, name)
+
+    def _of_merge(self, site: Site, parts: list[Expression]) -> Expression:
+        last = parts.pop()
+        entry = build.attribute_of(last, str(self.step))
+        if isinstance(last, nodes.Object) and all(item.literal_key for item in last.items):
+            is_there = str(self.step) in (item.literal_key for item in last.items)
+            return asking.ask(self, site.at(last if is_there else syntax.merged(parts)))
+        earlier = [build.attribute_of(syntax.merged(parts), str(self.step))] if parts else []
+        return asking.ask(self.inner, site.at(build.call("try", entry, *earlier)))
+
+
+class Each(Query):
+    """A collection with the same keys or order, holding the inner answer for each element."""
+
+    def __init__(self, inner: Query, is_mapping: bool, is_sparse: bool = False) -> None:
+        self.inner, self.is_mapping = inner, is_mapping
+        self.is_sparse = is_sparse
+        """Whether elements that need no help may be left out."""
+        self.suffix = inner.suffix + "s" * inner.suffix.endswith("key")
+        kind = "map" if is_mapping else "list"
+        self.type_text = "any" if "any" in inner.type_text else f"{kind}({inner.type_text})"
+        self.subject = "for each element of {}, " + inner.subject.format("it")
+
+    def is_known(self, value: Value) -> bool:
+        return not isinstance(value, Unknown) and all_known(self.inner, parts_at(value, None))
+
+    def of(self, node: Expression) -> Expression:
+        if self.is_sparse:
+            return build.literal({})
+        if isinstance(node, nodes.Tuple):
+            return build.tuple_of(map(self.inner.of, node.items))
+        taken = syntax.names_in(node, self.inner.of(syntax.name("_")))
+        key, item = syntax.fresh_name("key", taken), syntax.fresh_name("item", taken)
+        answer = self.inner.of(syntax.name(item))
+        if answer.text == item:
+            return node
+        return syntax.loop_over(
+            (key, item), node, answer, syntax.name(key) if self.is_mapping else None
+        )
+
+    def or_default(self, companion: Expression, node: Expression) -> Expression:
+        if self.is_sparse or self.of(node) is node:
+            return build.call("coalesce", companion, self.of(node))
+        return super().or_default(companion, node)
+
+    def rule(self, site: Site) -> Expression | None:
+        node = site.node
+        if "set" in site.kinds:
+            raise Untranslatable
+        if isinstance(node, nodes.Tuple):
+            return build.tuple_of([asking.ask(self.inner, site.at(item)) for item in node.items])
+        if isinstance(node, nodes.Object):
+            return self._of_object(site, node)
+        if loop := loops.as_loop(site):
+            return self._of_loop(site, loop)
+        if isinstance(node, nodes.Call) and node.name == "flatten":
+            flat = asking.ask(Each(Leaves(self.inner), False), site.at(node.arguments[0]))
+            return build.call("flatten", flat)
+        if isinstance(node, nodes.Call) and node.name in _KEEP_POSITIONS:
+            return self._of_call(site, node)
+        return None
+
+    def _of_object(self, site: Site, node: nodes.Object) -> Expression:
+        parts = [(same.known(site.at(item.key)), site.at(item.value)) for item in node.items]
+        return build.object_of(
+            (syntax.bare(key), asking.ask(self.inner, value))
+            for key, value in parts
+            if not (self.is_sparse and value.always(self.inner.is_known))
+        )
+
+    def _of_loop(self, site: Site, node: nodes.For, is_dead_end: bool = False) -> Expression:
+        loop, value = site.enter(node, is_dead_end=is_dead_end)
+        if node.groups:
+            raise Untranslatable
+        source = same.improved(loop.source, ITERABLE)
+        key, condition = (n and same.known(value.at(n)) for n in (node.key, node.condition))
+        answer = asking.ask(self.inner, value)
+        return syntax.loop_over((loop.key.text, node.value_name), source, answer, key, condition)
+
+    def _of_call(self, site: Site, node: nodes.Call) -> Expression:
+        def mirror(argument: Expression) -> Expression:
+            each = Each(self.inner, self.is_mapping or node.name == "values")
+            return asking.ask(Each(each, False) if node.expands else each, site.at(argument))
+
+        first, *rest = node.arguments
+        if node.expands and rest:
+            raise Untranslatable
+        others = [same.known(site.at(n)) if node.name == "slice" else mirror(n) for n in rest]
+        return build.call(node.name, mirror(first), *others, expands=node.expands)
+
+    def fallback(self, site: Site) -> Expression:
+        """Ask of a loop's variable, which may tell by its position or its own key."""
+        if "set" in site.kinds:
+            raise Untranslatable
+        return self._of_loop(site, loops.plain_loop(site, self.is_mapping), is_dead_end=True)
+
+
+class Leaves(Query):
+    """The inner answers for what `flatten` would make of a value, nested in any way."""
+
+    def __init__(self, inner: Query) -> None:
+        self.inner = inner
+        self.suffix, self.subject = inner.suffix, inner.subject
+
+    def is_known(self, value: Value) -> bool:
+        if kind_of(value) not in SEQUENCES:
+            return self.inner.is_known(value)
+        return not isinstance(value, Unknown) and all_known(self, parts_at(value, None))
+
+    def of(self, node: Expression) -> Expression:
+        if self.inner.of(node) is node:
+            return node
+        return Each(self.inner, False).of(build.expression("flatten([x])", x=node))
+
+    def rule(self, site: Site) -> Expression | None:
+        if not site.kinds & SEQUENCES:
+            return asking.ask(self.inner, site)
+        is_deep = any(kind_of(p) in SEQUENCES for o in site.options for p in parts_at(o, None))
+        return asking.ask(Each(self if is_deep else self.inner, False), site)
+
+
+def of_element(query: Query, site: Site, loop: Loop) -> Expression:
+    if loop.named or loop.is_dead_end:
+        raise Untranslatable
+    return at_key(query, loop.source, loop.key, site.node)
+
+
+def at_key(
+    query: Query, source: Site, key: Expression, element: Expression | None = None
+) -> Expression:
+    """The answer for one element of a collection."""
+    is_sparse = source.is_mapping and query.type_text == "bool"
+    mirror = asking.ask(Each(query, source.is_mapping, is_sparse), source)
+    element = element or syntax.indexed(source.text, key)
+    if isinstance(mirror, nodes.For) and is_reducible(mirror, source):
+        own = syntax.indexed(mirror.source, key)
+        is_same = syntax.spelling(mirror.source) == syntax.spelling(source.text)
+        meanings = {str(mirror.key_name): key, mirror.value_name: element if is_same else own}
+        return syntax.rebound(mirror.value, meanings)
+    if is_sparse:
+        return build.call("lookup", mirror, key, query.of(element))
+    if not syntax.is_short(mirror) and free_names(mirror).isdisjoint(source.bound):
+        subject = source.draft.subject
+        if subject in source.module.everything() and source.is_editable:
+            wanted = f"{subject.name}_{Each(query, False).suffix}"
+            mirror = source.draft.define_local(source.module, wanted, mirror, subject.block)
+    return syntax.indexed(mirror, key)
+
+
+def is_reducible(mirror: Expression, site: Site) -> bool:
+    """Whether it is a loop whose element at a key is its value for its source's at that key."""
+    if not isinstance(mirror, nodes.For) or uniform(mirror):
+        return uniform(mirror) is not None
+    binders = (n for n in mirror.value.walk() if isinstance(n, nodes.For | nodes.TemplateFor))
+    if mirror.condition or any(binders):
+        return False
+    if mirror.key:
+        return mirror.key.text == mirror.key_name
+    kinds = site.at(mirror.source).kinds
+    return bool(kinds) and kinds <= {"list", "tuple"}
+
+
+def uniform(mirror: Expression) -> Expression | None:
+    """The answer that a mirror has for every element, if it is one constant."""
+    is_constant = isinstance(mirror, nodes.For) and isinstance(mirror.value, nodes.Literal)
+    return mirror.value if is_constant and isinstance(mirror, nodes.For) else None
