@@ -143,4 +143,4 @@ def test_the_script_hands_over_to_the_other_cloud_workspace(tmp_path):
     states = state_with(tmp_path / "pulled.json", "terraform_data.shard")
     split(tmp_path, {"main.tf": BASE, "backend.tf": block}, states=states)
     script = texts(tmp_path)["shard/handover.sh"]
-    assert "hand_over shard -shard" in script and "workspace list" not in script
+    assert "hand_over 'shard' '-shard'" in script and "workspace list" not in script

@@ -159,6 +159,18 @@ def test_every_workspace_is_handed_over(root, monkeypatch):
     assert len(objects_in(root / "shard")) == 2
 
 
+def test_a_pending_move_of_a_module_is_handed_over(root):
+    call = (
+        'module "old" {\n  source = "./m"\n  count = 2\n  depends_on = [terraform_data.shard]\n}\n'
+    )
+    deploy(root, {"main.tf": with_base(call), "m/main.tf": CAUSE})
+    before = objects_in(root)
+    moved = "moved {\n  from = module.old\n  to   = module.new\n}\n"
+    write(root, with_base(call.replace("old", "new")) + moved)
+    follow_steps(root, split_deployed(root))
+    assert sorted(objects_in(root, root / "shard").values()) == sorted(before.values())
+
+
 def test_a_run_that_stopped_between_the_pushes_is_finished_by_the_next(root):
     before, script = prepared(root)
     engine = wrapped_engine(root, 'if [ "$2" = push ] && [ -d shard ]; then exit 1; fi')

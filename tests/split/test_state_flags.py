@@ -1,8 +1,6 @@
 import os
 
 from split.support import BASE, failing_with, notes_of, split, state_with, texts
-from tf_fix.fixes.split.handover import without_guards
-from tf_fix.workspace.workspace import Workspace
 
 DEPLOYED = ("terraform_data.cluster", "terraform_data.shard")
 
@@ -62,11 +60,3 @@ def test_a_state_that_lacks_the_block_is_doubted(tmp_path):
     result = split(tmp_path, BASE, states=states)
     assert "has none of the blocks that move" in notes_of(result)
     assert "must change nothing but outputs" in result.notes[-1]
-
-
-def test_the_guards_can_be_left_out_for_a_rehearsal(tmp_path):
-    states = state_with(tmp_path / "pulled.json", *DEPLOYED)
-    changes = split(tmp_path, BASE, mode="show", states=states).changes
-    after = without_guards(Workspace({change.path: change.after for change in changes}))
-    emptied = {path for path, text in after.changes.items() if not text}
-    assert emptied == {tmp_path / "handover.tf", tmp_path / "shard/handover.tf"}

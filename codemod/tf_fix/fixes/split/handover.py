@@ -16,7 +16,6 @@ from tf_fix.fixes.split.stages import Layout, unused
 from tf_fix.state.files import State, Stored
 from tf_fix.state.replay import Move, declared_moves, replay
 from tf_fix.workspace.addresses import Address, address_text
-from tf_fix.workspace.workspace import Workspace
 
 SCRIPT = "handover.sh"
 GUARD_VARIABLE = "handed_over"
@@ -132,14 +131,14 @@ class Handover:
         )
 
 
-def without_guards(workspace: Workspace) -> Workspace:
-    """The files as they are once the script has run."""
-    guards = (p for p, text in workspace.changes.items() if text.startswith(f"# {_GUARD_COMMENT}"))
-    return workspace.with_changes(dict.fromkeys(guards, ""))
-
-
 def _commands(lines: Iterable[Sequence[str]]) -> str:
-    return "\n".join(f"  {shlex.join(words)}" for words in lines)
+    return "\n".join(f"  {name} {' '.join(map(_quoted, words))}" for name, *words in lines)
+
+
+def _quoted(word: str) -> str:
+    """Always in quotes, so that whoever adds a line by hand sees that addresses need them."""
+    quoted = shlex.quote(word)
+    return f"'{word}'" if quoted == word else quoted
 
 
 def _feeds(earlier: Move, later: Move) -> bool:

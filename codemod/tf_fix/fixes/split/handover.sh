@@ -129,7 +129,6 @@ hand_over() {
 back_up() {
   saved=$backups/$(date +%Y%m%d-%H%M%S)-$$/${workspace:-state}/$1
   mkdir -p "$saved"
-  echo '*' >"$backups/.gitignore"
   cp "$work/source.pulled" "$saved/first.backup"
   cp "$work/target.pulled" "$saved/new.backup"
 }
@@ -139,7 +138,11 @@ unset CDPATH TF_WORKSPACE TF_DATA_DIR TF_CLI_ARGS TF_CLI_ARGS_state TF_CLI_ARGS_
   TF_CLI_ARGS_state_mv TF_CLI_ARGS_state_pull TF_CLI_ARGS_state_push
 cd "$(dirname "$0")"
 backups=$PWD/handover-backups
-work=$(mktemp -d)
+mkdir -p "$backups"
+echo '*' >"$backups/.gitignore"
+# Below the root, where a version manager picks the same engine.
+work=$backups/work-$$
+mkdir "$work"
 trap 'rm -rf "$work"' EXIT
 trap 'exit 1' HUP INT TERM
 cd ..
