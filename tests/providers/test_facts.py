@@ -15,7 +15,11 @@ from tf_fix.workspace.references import references
 
 FILES = sorted(Path(facts.FOLDER).glob("*.toml"))
 SHIPPED = [fact for file in FILES for fact in shipped_facts(file.stem)]
-EXAMPLES_OF_GLOBS = {"aws_*": "aws_vpc", "google_*": "google_storage_bucket"}
+EXAMPLES_OF_GLOBS = {
+    "aws_*": "aws_vpc",
+    "google_*": "google_storage_bucket",
+    "time_*": "time_sleep",
+}
 MANUAL = (Path(__file__).parents[2] / "docs/providers.md").read_text(encoding="utf-8")
 
 
@@ -28,6 +32,7 @@ def subject(fact):
 @pytest.mark.parametrize("fact", SHIPPED, ids=lambda fact: f"{fact.resource}.{fact.attribute}")
 def test_a_shipped_fact_is_valid_and_fits_the_schema(fact):
     table = {name: value for name, value in fact._asdict().items() if value}
+    table |= {} if fact.identifying is None else {"identifying": fact.identifying}
     assert parse_fact(table | {"needs": list(fact.needs)}) == fact
     assert fact.source
 
@@ -102,6 +107,11 @@ Facts().about("managed", "aws_vpc", "cidr_block", None)
 print(sorted({"tomllib", "tf_fix.providers.validation"} & set(sys.modules)))
 """
     assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == "[]"
+
+
+def test_a_fact_may_say_only_that_an_id_is_shared():
+    fact = parse_fact({"resource": "a_b", "attribute": "id", "identifying": False})
+    assert fact.identifying is False
 
 
 def test_hyphens_may_stand_for_underscores():

@@ -49,7 +49,8 @@ def _check_completeness(fields: Mapping[str, Any]) -> None:
     for name, companion in _COMPANIONS.items():
         if fields.get(name) and not fields.get(companion):
             raise ValueError(f"{name} has no meaning without {companion}")
-    if not any(map(fields.get, _CLAIMS)):
+    # Only `identifying` says something when it is false: `id` and `arn` are taken to be.
+    if "identifying" not in fields and not any(map(fields.get, _CLAIMS)):
         raise ValueError(f"it states nothing: give one of {', '.join(_CLAIMS)}")
 
 
