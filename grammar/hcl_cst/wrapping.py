@@ -66,6 +66,9 @@ class Wrapper:
         if self._share(node) < _SHORTEST_BROKEN:
             return []
         hugged = self._hugged(node)
+        if hugged is not None and not is_sensitive and isinstance(node, Conditional):
+            # Within brackets already, a line for each branch costs no more lines.
+            hugged = hugged if isinstance(hugged, Parens) else None
         if hugged is not None:
             found = self._breaks_of(hugged, is_sensitive and not isinstance(node, Call))
             if found and self._column(min(found).start) <= LINE_LIMIT:
@@ -95,7 +98,8 @@ class Wrapper:
         core = widest
         while isinstance(core, Call) and len(core.arguments) == 1:
             core = core.arguments[0]
-        return widest if isinstance(core, _COLLECTIONS) else None
+        is_grouped = isinstance(widest, Parens) and isinstance(node, Conditional)
+        return widest if isinstance(core, _COLLECTIONS) or is_grouped else None
 
     def _column(self, offset: int) -> int:
         return width(word for word in self._line if word.start < offset)

@@ -44,7 +44,7 @@ def attempts(
             if renamings is not None and (changes := draft.changes()):
                 yield Proposal(
                     "index" if draft.sized else way.strategy,
-                    ", and ".join(draft.steps),
+                    "; ".join(draft.steps),
                     tidying.tidied(survey, changes, instances[0].run.deployment.tofu),
                     tuple(draft.notes),
                     tuple(renamings),

@@ -73,11 +73,13 @@ class Draft:
 
     def attempt(self, work: Callable[[], _Answer]) -> _Answer | None:
         """Leaves no edit behind if the work fails."""
-        saved: dict[str, Any] = {k: dict(v) for k, v in vars(self).items() if type(v) is dict}
+        saved = [(table, dict(table)) for table in vars(self).values() if type(table) is dict]
         try:
             return work()
         except Untranslatable as failure:
-            vars(self).update(saved)
+            for table, entries in saved:
+                table.clear()
+                table.update(entries)
             self.obstacle = self.obstacle or str(failure) or None
             return None
 

@@ -18,12 +18,12 @@ def rekey(site: Site, keyed: Expression, key: Expression, value: Expression) -> 
     """`keyed` is the new `for_each`; the old key and value are in terms of the new `each`."""
     draft, block = site.draft, site.draft.subject
     family = readers.family_of(site, block)
-    outside = key
+    outside, noun = key, _noun_for(key, keyed)
     if "each.value" in (reference.address for reference in references(key)) and (
         family.chained or family.need_old_keys
     ):
         if not syntax.is_traversal(keyed):
-            wanted = f"{block.name}_{'keys' if key.text == 'each.value' else 'entries'}"
+            wanted = f"{block.name}_{f'{noun}s' if key.text == 'each.value' else 'entries'}"
             keyed = draft.define_local(site.module, wanted, keyed, block.block)
         outside = syntax.rebound(key, {"each.value": build.expression("m[each.key]", m=keyed)})
     if keyed is not site.node:
@@ -31,7 +31,7 @@ def rekey(site: Site, keyed: Expression, key: Expression, value: Expression) -> 
     _rebind(site, block, key, value)
     for follower, is_set in family.chained.items():
         _rebind(site, follower, outside, outside if is_set else None, family.blocks)
-    _give_views(site, family, outside, "each.key", "name")
+    _give_views(site, family, outside, noun, ("each.key", "name"))
     return [
         Renaming(site.module.folder, b.address, key if b is block else outside)
         for b in family.blocks
@@ -47,27 +47,39 @@ def recount(site: Site, size: Expression, key: Expression, value: Expression) ->
         attribute, block.file, lambda editor: editor.rename_attribute(attribute, "count")
     )
     _rebind(site, block, key, value)
-    _give_views(site, readers.family_of(site, block, is_counted=True), key, "count.index", "index")
+    family = readers.family_of(site, block, is_counted=True)
+    _give_views(site, family, key, _noun_for(key, key), ("count.index", "index"))
     return [Renaming(site.module.folder, block.address, key)]
 
 
 def _give_views(
-    site: Site, family: readers.Family, key: Expression, own_key: str, word: str
+    site: Site, family: readers.Family, key: Expression, noun: str, own: tuple[str, str]
 ) -> None:
-    """A reader that needs the old keys reads a local that has the instances under them."""
+    """A reader that needs the old keys reads a local that has the instances under them.
+
+    `own` is how an instance spells its new key, and what a loop over the instances calls it.
+    """
+    own_key, word = own
     for block, found in family.need_old_keys.items():
         name, item = (syntax.fresh_name(n, syntax.names_in(key)) for n in (word, "instance"))
         old_key = syntax.rebound(key, {own_key: syntax.name(name)})
         view = syntax.loop_over((name, item), found[0].node, syntax.name(item), old_key)
-        wanted = f"{block.name}_by_{_word_for(key)}"
+        wanted = f"{block.name}_by_{noun}"
         local = site.draft.define_local(site.module, wanted, view, block.block)
         site.draft.steps[f"give readers {local.text}, which has the old keys"] = None
         for reference in found:
             site.at(reference.node).replace(local)
 
 
-def _word_for(key: Expression) -> str:
-    return key.name if isinstance(key, nodes.GetAttr) and key.name != "value" else "key"
+def _noun_for(key: Expression, keyed: Expression) -> str:
+    """What an old key is: the attribute that it was taken from, if there is just one."""
+    found = [key]
+    if key.text == "each.value":
+        found = [
+            part.value for part in keyed.walk() if isinstance(part, nodes.For | nodes.ObjectItem)
+        ]
+    names = {part.name if isinstance(part, nodes.GetAttr) else "key" for part in found}
+    return names.pop() if len(names) == 1 and names != {"value"} else "key"
 
 
 def _rebind(
@@ -79,7 +91,7 @@ def _rebind(
 ) -> None:
     """`siblings` have the same new keys as the block, so indexing them by `each.key` still works."""
     meanings = {"each.key": key, **({"each.value": value} if value else {})}
-    table = {}
+    table: dict[nodes.Node, Expression] = {}
     for layer in block.layers:
         table |= syntax.replacements_in(layer, meanings)
     addresses = {sibling.address for sibling in siblings}

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from itertools import groupby
 
 from hcl_cst import build, nodes
 from hcl_cst.nodes import Expression
@@ -106,6 +107,9 @@ def negation(node: Expression) -> Expression:
         is_emptiness = node.operator == ">" and literal_of(node.right) == 0
         operator = "==" if is_emptiness and _is_counted(node.left) else _OPPOSITES[node.operator]
         return build.expression(f"a {operator} b", a=node.left, b=node.right)
+    if isinstance(node, nodes.Binary) and node.operator in ("&&", "||"):
+        template = "a || b" if node.operator == "&&" else "a && b"
+        return build.expression(template, a=negation(node.left), b=negation(node.right))
     return build.expression("!a", a=node)
 
 
@@ -123,6 +127,10 @@ def conditional(condition: Expression, if_true: Expression, if_false: Expression
     if second is not None and cannot_fail(if_true):
         left = negation(condition) if second else bare(condition)
         return build.expression("a || b" if second else "a && b", a=left, b=if_true)
+    if_true, if_false = (
+        build.expression("(x)", x=branch) if isinstance(branch, nodes.Conditional) else branch
+        for branch in (if_true, if_false)
+    )
     return build.expression("c ? a : b", c=condition, a=if_true, b=if_false)
 
 
@@ -189,6 +197,11 @@ def fresh_name(wanted: str, taken: Collection[str]) -> str:
     return next(n for n in (wanted, *numbered) if n not in taken and n not in _RESERVED)
 
 
+def joined_name(*names: str) -> str:
+    """With no word twice in a row."""
+    return "_".join(word for word, _ in groupby("_".join(names).split("_")))
+
+
 def names_in(*roots: nodes.Node | None) -> set[str]:
     """Every name that is read or bound, so that a new one captures nothing."""
     found: set[str] = set()
@@ -225,8 +238,12 @@ def replacements_in(
             continue
         steps = (reference.node, *reversed(reference.ancestors))
         parent = next((s for s in steps if isinstance(s, nodes.GetAttr) and s.source is node), None)
+        index = next((s for s in steps if isinstance(s, nodes.Index) and s.source is node), None)
+        position = literal_of(index.key) if index else None
         if parent and isinstance(bare(meaning), nodes.Object):
             table[parent] = field(meaning, parent.name)
+        elif index and type(position) is int and isinstance(meaning, nodes.Tuple):
+            table[index] = field(meaning, position)
         else:
             table[node] = meaning
     return table

@@ -91,6 +91,7 @@ def _check_deployment(comparison: Comparison) -> bool:
 def _scenarios(world: MadeUp) -> Iterator[tuple[Scenario, str]]:
     yield Scenario(reverse=True), "if the values sort differently"
     yield Scenario(colliding=True), "if values that need not differ turn out equal"
+    yield Scenario(empty=True), "if values that may be empty turn out so"
     variants = [
         [
             (Scenario(variables={name: other}), f"for another value of {name}")

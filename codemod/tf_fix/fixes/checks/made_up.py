@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from hashlib import sha256
 from typing import NamedTuple
 
 from tf_fix.evaluate.planned import EmptyState, Section, fact_value, facts_of, is_identifying
 from tf_fix.evaluate.resources import Resource
+from tf_fix.fixes.translate.attributes import is_never_empty
 from tf_fix.state.renaming import Renaming, former_address
 from tf_fix.values.choices import attempt, options_of
 from tf_fix.values.conversion import convert
 from tf_fix.values.model import (
+    FALSE,
     NULL,
     TRUE,
     Invalid,
@@ -40,6 +42,8 @@ class Scenario(NamedTuple):
     """Whether made-up values sort the other way round."""
     colliding: bool = False
     """Whether all that need not differ is equal."""
+    empty: bool = False
+    """Whether all that may be empty, zero or false is."""
     variables: Mapping[str, Value] = {}
 
 
@@ -87,7 +91,7 @@ class MadeUp(EmptyState):
     def _filled(self, value: Value, seed: str, size: int = _USUAL_SIZE) -> Value:
         """With its unknown and opaque parts made up."""
         value = options_of(value)[0][1]
-        if isinstance(value, Unknown) or (isinstance(value, Opaque) and not value.blind):
+        if _is_to_be_made_up(value):
             return self._invent(value.type, seed, size).marked(value.marks)
         if not isinstance(value, Known) or value.data is None or isinstance(value.data, Record):
             return value
@@ -105,6 +109,8 @@ class MadeUp(EmptyState):
         return value
 
     def attribute(self, resource: Resource, name: str) -> Value | None:
+        if not resource.instance.expansion(resource.declaration).in_sight:
+            return Opaque(blind=f"the instances of {resource.name} are not in sight")
         section, facts = Section.of(resource), facts_of(resource, name)
         for alias in filter(None, (fact.equals for fact in facts)):
             if not is_null(section.written(alias) or NULL):
@@ -117,6 +123,12 @@ class MadeUp(EmptyState):
         size = next(
             (s.data for s in sizes if isinstance(s, Known) and type(s.data) is int), _USUAL_SIZE
         )
+        if self.scenario.empty and not (
+            is_never_empty([resource], name) or any(f.size for f in facts)
+        ):
+            return _emptied(
+                section.planned(name), lambda value: self._filled(value, f"{address}.{name}")
+            )
         seed = name if is_shared else f"{address}.{name}"
         return self._filled(section.planned(name), seed, min(size, 1000))
 
@@ -143,6 +155,18 @@ class MadeUp(EmptyState):
             )
             for a in arguments
         ]
+
+
+def _is_to_be_made_up(value: Value) -> bool:
+    return isinstance(value, Unknown) or (isinstance(value, Opaque) and not value.blind)
+
+
+def _emptied(value: Value, otherwise: Callable[[Value], Value]) -> Value:
+    nothing = {"string": string(""), "number": number(0), "bool": FALSE, "map": object_value({})}
+    nothing |= dict.fromkeys(("list", "set"), tuple_value(()))
+    if _is_to_be_made_up(value) and value.type.kind in nothing:
+        return convert(nothing[value.type.kind], value.type).marked(value.marks)
+    return otherwise(value)
 
 
 def other_values(type_: Type, value: Value) -> Iterator[Value]:

@@ -6,7 +6,7 @@ from hcl_cst import build, nodes
 from hcl_cst.nodes import Expression
 from tf_fix.fixes import syntax
 from tf_fix.fixes.draft import Untranslatable
-from tf_fix.fixes.translate import companions, existence, same, structure
+from tf_fix.fixes.translate import companions, existence, same, sizes, structure
 from tf_fix.fixes.translate.query import Query
 from tf_fix.fixes.translate.sites import Site
 from tf_fix.workspace.engine import Feature
@@ -18,7 +18,7 @@ def ask(query: Query, site: Site) -> Expression:
     if site.node is not (inner := syntax.bare(site.node)):
         return ask(query, site.into(inner))
     if site.always(query.is_known):
-        return query.of(site.text)
+        return query.at(site)
     answer = site.draft.attempt(lambda: query.rule(site) or _pass_through(query, site))
     return answer or query.fallback(site)
 
@@ -29,7 +29,7 @@ def _pass_through(query: Query, site: Site) -> Expression:
         return structure.of_element(query, site, loop)
     if found := site.definition():
         return _through_local(query, site, *found)
-    if (site.address or "").startswith("var."):
+    if site.is_input:
         return companions.through_input(query, site)
     match node:
         case nodes.Conditional():
@@ -54,7 +54,9 @@ def _through_local(query: Query, site: Site, local: nodes.Attribute, value: Site
     if value.owned and query.holds_values and not syntax.is_traversal(answer):
         value.replace(answer)
         return site.node
-    if syntax.is_short(answer) or structure.is_reducible(answer, value):
+    # A table about a local's elements belongs beside it, where it can be kept in step.
+    is_table = isinstance(answer, nodes.Object | nodes.Tuple) and bool(answer.items)
+    if (syntax.is_short(answer) and not is_table) or structure.is_reducible(answer, value):
         return answer
     if not site.is_editable:
         raise Untranslatable
@@ -78,10 +80,11 @@ def _through_try(query: Query, site: Site, first: Expression, rest: list[Express
     attempted = site.at(first)
     if not rest:
         return ask(query, attempted)
-    otherwise = ask(query, site.at(build.call("try", *rest) if rest[1:] else rest[0]))
+    otherwise = _through_try(query, site, rest[0], rest[1:])
     is_direct = attempted.always(query.is_known) and not query.holds_values
     if is_direct and site.draft.may_use(Feature.REFINEMENTS):
-        return build.call("try", query.of(attempted.text), otherwise)
+        others = syntax.arguments_of(otherwise, "try") or [otherwise]
+        return build.call("try", query.of(attempted.text), *others)
     return syntax.conditional(existence.exists(attempted), ask(query, attempted), otherwise)
 
 
@@ -90,13 +93,13 @@ def _through_choice(query: Query, site: Site, node: nodes.Call) -> Expression:
     first, *rest = node.arguments
     if node.name == "coalescelist" and rest:
         others = build.call(node.name, *rest) if rest[1:] else rest[0]
-        longhand = build.expression("length(a) > 0 ? a : b", a=first, b=others)
+        longhand = build.expression("n > 0 ? a : b", n=sizes.Size().of(first), a=first, b=others)
         return ask(query, site.at(longhand))
     if node.name == "lookup" and rest:
         entry = syntax.indexed(first, rest[0])
         return _through_try(query, site, entry, rest[1:])
     if node.name == "one":
-        longhand = build.expression("length(a) > 0 ? a[0] : null", a=first)
+        longhand = build.expression("n > 0 ? a[0] : null", n=sizes.Size().of(first), a=first)
         return ask(query, site.at(longhand))
     if node.name != "element" or len(rest) != 1:
         raise Untranslatable

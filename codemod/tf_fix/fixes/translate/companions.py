@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from hcl_cst import build, nodes
 from hcl_cst.nodes import Expression
@@ -11,28 +11,11 @@ from tf_fix.fixes import syntax
 from tf_fix.fixes.draft import Draft, Untranslatable, block_of
 from tf_fix.fixes.translate import asking
 from tf_fix.fixes.translate.query import Query
-from tf_fix.fixes.translate.sites import Site
+from tf_fix.fixes.translate.sites import Site, calls_of
 from tf_fix.values.model import Known
 from tf_fix.values.types import PRIMITIVES
 from tf_fix.workspace.modules import Declaration, Module
 from tf_fix.workspace.references import address_of
-
-
-def calls_of(instances: Sequence[ModuleInstance]) -> dict[Declaration, list[ModuleInstance]]:
-    calls: dict[Declaration, list[ModuleInstance]] = {}
-    for instance in instances:
-        if instance.call:
-            calls.setdefault(instance.call, []).append(instance)
-    return calls
-
-
-def arguments_for(site: Site) -> Iterator[tuple[Declaration, Site]]:
-    """What the callers pass for the input at `site`."""
-    name = str(site.address).removeprefix("var.")
-    for call, instances in calls_of(site.instances).items():
-        if argument := call.argument(name):
-            scopes = [instance.call_scope for instance in instances]
-            yield call, Site.in_block(site.draft, call, argument, scopes)
 
 
 def refuse_if_not_editable(site: Site) -> None:
@@ -54,11 +37,12 @@ def through_input(query: Query, site: Site, replacing: bool = False) -> Expressi
         f"{subject[0].upper()}{subject[1:]}. Set it when {variable.name} is not known until apply."
     )
     name = add_input(draft, site.module, variable, query.suffix, query.type_text, description)
-    for call, argument in arguments_for(site.failing(query.is_known)):
+    for call, argument in site.failing(query.is_known).arguments():
         if name in call.attributes:
             continue
         attribute = call.attributes[variable.name]
-        answer = _handed_on(asking.ask(query, argument.at(argument.node, owned=replacing)))
+        answer = asking.ask(query, argument.at(argument.node, owned=replacing))
+        answer = answer if replacing else _handed_on(query, argument, answer)
         if replacing:
             argument.replace(answer)
             draft.edit(attribute, call.file, lambda e, a=attribute: e.rename_attribute(a, name))  # type: ignore[misc]
@@ -67,21 +51,21 @@ def through_input(query: Query, site: Site, replacing: bool = False) -> Expressi
     draft.steps[f"pass the module {name}"] = None
     if not replacing:
         draft.notes[f"keep {name} in step with {variable.name} at the call"] = None
-    return query.or_default(_input(name), site.text)
+    return query.or_default(_input(name), site)
 
 
 def _input(name: str) -> Expression:
     return build.attribute_of(build.expression("var"), name)
 
 
-def _handed_on(answer: Expression) -> Expression:
-    """A caller whose answer is just its own companion, or else the default, passes that."""
-    if isinstance(answer, nodes.Conditional) and isinstance(test := answer.condition, nodes.Binary):
-        is_companion = (address_of(test.left) or "").startswith("var.")
-        if is_companion and test.left.text == answer.if_true.text:
-            others = (node for node in answer.if_false.walk() if isinstance(node, nodes.GetAttr))
-            if all(test.left.text.startswith(f"{node.text}_") for node in others):
-                return answer.if_true if syntax.is_null_literal(test.right) else answer
+def _handed_on(query: Query, argument: Site, answer: Expression) -> Expression:
+    """A caller that hands on an input of its own hands on its companion too, null or not."""
+    if argument.is_input:
+        for part in answer.walk():
+            is_companion = (address_of(part) or "").startswith(f"{argument.address}_")
+            if is_companion and isinstance(part, Expression):
+                plain = query.or_default(part, argument)
+                return part if syntax.spelling(plain) == syntax.spelling(answer) else answer
     return answer
 
 
@@ -120,21 +104,7 @@ def _add_beside(draft: Draft, beside: Declaration, name: str, block: nodes.Block
     draft.edit((beside, name), beside.file, lambda e: e.insert_block(block, after=beside.block))
 
 
-def outputs_of(draft: Draft, children: Sequence[ModuleInstance], name: str) -> Site:
-    if len({child.module for child in children}) != 1:
-        raise Untranslatable
-    module = children[0].module
-    output = module.declarations.get(f"output.{name}")
-    value = output and output.argument("value")
-    if value is None:
-        raise Untranslatable
-    return Site(draft, module, value, [child.scope for child in children])
-
-
-def through_output(
-    query: Query, owner: Site, children: Sequence[ModuleInstance], name: str
-) -> Expression:
-    value = outputs_of(owner.draft, children, name)
+def through_output(query: Query, value: Site, owner: Site, name: str) -> Expression:
     answer = asking.ask(query, value)
     if isinstance(answer, nodes.Literal):
         return answer
@@ -142,7 +112,8 @@ def through_output(
         return _constant(value.at(answer))
     output = value.module.declarations[f"output.{name}"]
     subject = query.subject.format(name)
-    description = f"{subject[0].upper()}{subject[1:]}. Known while planning."
+    description = f"{subject[0].upper()}{subject[1:]}."
+    description += " Known while planning." * ("while planning" not in subject)
     new_name = _free_name(value.module, output, query.suffix, description)
     if f"output.{new_name}" not in value.module.declarations:
         arguments = [("description", build.literal(description)), ("value", answer)]

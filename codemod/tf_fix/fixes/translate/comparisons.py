@@ -5,6 +5,7 @@ from __future__ import annotations
 from hcl_cst import build, nodes
 from hcl_cst.nodes import Expression
 from tf_fix.fixes import syntax
+from tf_fix.fixes.draft import Untranslatable
 from tf_fix.fixes.translate import asking, existence, presence, sizes
 from tf_fix.fixes.translate.needs import WHOLE, Need
 from tf_fix.fixes.translate.sites import Site
@@ -25,15 +26,15 @@ def decided(site: Site, need: Need) -> Expression | None:
 
 
 def _decided(site: Site) -> Expression | None:
-    node, steps = site.node, site.draft.steps
+    node, draft = site.node, site.draft
     if tested := syntax.arguments_of(node, "can"):
-        steps["test for the key, and not for its value"] = None
+        draft.steps["test for the key, and not for its value"] = None
         return existence.exists(site.at(tested[0]))
     if (counted := syntax.arguments_of(node, "length")) and "string" not in site.at(
         counted[0]
     ).kinds:
         size = sizes.size_of(site.at(counted[0]))
-        steps["count what the source knows"] = None
+        draft.steps["count what the source knows"] = None
         if not site.loops_read:
             site.draft.counted[site.module, node] = size
         return size
@@ -46,7 +47,7 @@ def _decided(site: Site) -> Expression | None:
         (node.right, _MIRRORED.get(node.operator, node.operator), node.left),
     ):
         if answer := _comparison(site.at(syntax.bare(subject)), operator, syntax.bare(other)):
-            steps["test whether the value's source exists, and not the value"] = None
+            draft.steps["test whether the value's source exists, and not the value"] = None
             return answer
     return None
 
@@ -57,19 +58,20 @@ def _comparison(subject: Site, operator: str, other: Expression) -> Expression |
     if operator in ("==", "!=") and (syntax.is_null_literal(other) or literal == ""):
         answer = asking.ask(presence.NOT_EMPTY if literal == "" else presence.NOT_NULL, subject)
     elif type(literal) is int and (wanted := _ASKS_IF_ANY.get((operator, literal))) is not None:
-        [counted] = syntax.arguments_of(subject.node, "length") or [None]
-        if counted is None:
+        counted = syntax.arguments_of(subject.node, "length")
+        if not counted:
             return None
-        answer = _has_any(subject.at(syntax.bare(counted)))
+        answer = _has_any(subject.at(syntax.bare(counted[0])))
     else:
         return None
     return answer if wanted else syntax.negation(answer)
 
 
 def _has_any(site: Site) -> Expression:
-    if "string" in site.kinds or not site.kinds:
-        if answer := site.draft.attempt(lambda: asking.ask(presence.NOT_EMPTY, site)):
-            return answer
+    if site.kinds == {"string"}:
+        return asking.ask(presence.NOT_EMPTY, site)
+    if not site.kinds or "string" in site.kinds:
+        raise Untranslatable
     # Dropping duplicates never empties a collection.
     while inner := syntax.arguments_of(site.node, "toset", "distinct"):
         site = site.at(syntax.bare(inner[0]))

@@ -25,14 +25,17 @@ class Decoded(Query):
         return not isinstance(value, Unknown)
 
     def of(self, node: Expression) -> Expression:
+        encoded = syntax.arguments_of(node, _ENCODERS[self.decoder])
+        if encoded and not (self.separator or self.inner.holds_values):
+            return self.inner.of(encoded[0])
         return self.inner.of(build.call(self.decoder, *self.separator, node))
 
     def rule(self, site: Site) -> Expression | None:
-        *separator, encoded = syntax.arguments_of(site.node, _ENCODERS[self.decoder]) or [None]
-        if encoded is None or list(map(literal_of, separator)) != list(
-            map(literal_of, self.separator)
-        ):
+        arguments = syntax.arguments_of(site.node, _ENCODERS[self.decoder])
+        given = [literal_of(node) for node in arguments[:-1]]
+        if not arguments or given != [literal_of(node) for node in self.separator]:
             return None
+        *separator, encoded = arguments
         if not separator:
             return asking.ask(self.inner, site.at(encoded))
         site.draft.notes[f"it assumes that no element holds {separator[0].text}"] = None
@@ -42,8 +45,8 @@ class Decoded(Query):
 
 def undo(query: Query, site: Site) -> Expression | None:
     for decoder in _ENCODERS:
-        *separator, text = syntax.arguments_of(site.node, decoder) or [None]
-        if text is not None and all(node and literal_of(node) for node in separator):
-            given = [node for node in separator if node]
-            return asking.ask(Decoded(query, decoder, given), site.at(text))
+        arguments = syntax.arguments_of(site.node, decoder)
+        if arguments and all(map(literal_of, arguments[:-1])):
+            *separator, text = arguments
+            return asking.ask(Decoded(query, decoder, separator), site.at(text))
     return None

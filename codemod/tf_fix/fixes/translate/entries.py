@@ -72,11 +72,13 @@ class Entries(Query):
 
     def rule(self, site: Site) -> Expression | None:
         node = site.node
-        if (site.address or "").startswith("var."):
+        if site.is_input:
             return self._beside(site, companions.through_input(Entries(Layout.of_keys()), site))
         if isinstance(node, nodes.Object):
             return self._of_object(site, node)
         if isinstance(node, nodes.For) and node.key:
+            if not node.groups and (nested := loops.without_product(site, node)):
+                return asking.ask(self, site.at(nested))
             return self._of_loop(site, node)
         if not isinstance(node, nodes.Call) or not node.arguments:
             return None
@@ -123,7 +125,7 @@ class Entries(Query):
             key = value.at(node.key)
             name = asking.ask(naming.NAME, key)
             held = None
-            if self.layout is None and site.draft.style.neat and not node.groups:
+            if self.layout is None and site.draft.style.neat:
                 held = self._pick_layout(node, key, value, name)
             return keyed_loops.Entry(name, held or self._entry(key.text, value.text))
 
@@ -134,7 +136,7 @@ class Entries(Query):
             return entry(value)
 
         answer = keyed_loops.keyed(site, node, restarting)
-        if not node.groups:
+        if not node.groups or self._is_picked:
             return answer
         rows = syntax.name("rows")
         if self.layout and self.layout.value is None:
@@ -151,8 +153,11 @@ class Entries(Query):
         bound = {*value.loops, *(loop.key.text for loop in value.loops.values())} - {"each"}
         is_home = value.module.declarations.get(value.draft.subject.address) is value.draft.subject
         old = key.text, value.text
-        for held in (value.text, key.text, syntax.name(node.value_name)):
+        for held in (value.text, key.text, syntax.name(node.value_name))[: 1 if node.groups else 3]:
             parts = [_in_terms_of(part, held, name) for part in old]
+            if node.groups:
+                # The value is a list of what is held, so the old key must follow from the name.
+                parts[0] = _in_terms_of(key.text, build.literal(None), name)
             free = {found for part in parts for found in free_names(part)}
             is_plain = all(syntax.is_short(part) for part in parts)
             if is_plain and free.isdisjoint(bound) and (is_home or free <= {"each"}):
@@ -188,9 +193,7 @@ def _in_terms_of(node: Expression, held: Expression, name: Expression) -> Expres
     """With what the new entry holds read from `each`."""
     each = build.expression("each.value")
     meanings = (
-        {syntax.spelling(name): build.expression("each.key")}
-        if isinstance(name, nodes.Name)
-        else {}
+        {syntax.spelling(name): build.expression("each.key")} if syntax.is_traversal(name) else {}
     )
     if isinstance(held, nodes.Object):
         fields = [(item.value, item.literal_key) for item in held.items if item.literal_key]

@@ -9,7 +9,7 @@ from hcl_cst.nodes import Expression
 from tf_fix.fixes import syntax
 from tf_fix.fixes.draft import Untranslatable
 from tf_fix.fixes.translate import same, sizes
-from tf_fix.fixes.translate.needs import WHOLE
+from tf_fix.fixes.translate.needs import KEYS, WHOLE
 from tf_fix.fixes.translate.sites import Site
 from tf_fix.values.choices import options_of
 from tf_fix.values.model import Invalid, Known, is_null
@@ -61,7 +61,7 @@ def _guards(site: Site) -> list[Expression]:
     if parent.records and all(step in record for record in parent.records):
         return guards
     if parent.is_mapping:
-        keys = same.improved(parent, same.KEYS)
+        keys = same.improved(parent, KEYS)
         return [*guards, build.expression("contains(keys(x), k)", x=keys, k=key)]
     if not parent.kinds or not parent.kinds <= {"list", "tuple"}:
         raise Untranslatable
@@ -73,7 +73,7 @@ def _guards(site: Site) -> list[Expression]:
 def _guards_of_parts(site: Site) -> list[Expression]:
     node = site.node
     fails = any(isinstance(o, Invalid) for value in site.values for _, o in options_of(value))
-    parts = (node.source,) if isinstance(node, nodes.Splat) else ()
+    parts: tuple[Expression, ...] = (node.source,) if isinstance(node, nodes.Splat) else ()
     parts = parts or tuple(syntax.arguments_of(node, *_FAIL_ONLY_AS_THEIR_ARGUMENT))
     if isinstance(node, nodes.Tuple):
         parts = node.items

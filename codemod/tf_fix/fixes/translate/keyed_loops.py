@@ -58,7 +58,26 @@ def _over_members(site: Site, node: nodes.For, make: MakeEntry) -> Expression:
     if (entry.name.text, entry.value.text) == (loop.key.text, node.value_name):
         if not (condition or entry.test):
             return source
-    return _finished(node, loop, source, value, lambda _: entry)
+    return _fused(_finished(node, loop, source, value, lambda _: entry))
+
+
+def _fused(outer: Expression) -> Expression:
+    """One loop in place of one over another that only takes an attribute of each element."""
+    inner = getattr(outer, "source", None)
+    if not (isinstance(outer, nodes.For) and isinstance(inner, nodes.For) and inner.key):
+        return outer
+    parts = [part for part in (outer.key, outer.value, outer.condition) if part]
+    read = {name for part in parts for name in syntax.names_in(part)} - {outer.value_name}
+    is_plain = inner.key.text == inner.key_name and not (inner.condition or inner.groups)
+    is_attribute = isinstance(inner.value, nodes.GetAttr) and syntax.is_traversal(inner.value)
+    if not (is_plain and is_attribute) or free_names(inner.value) != {inner.value_name}:
+        return outer
+    if inner.value_name in {*read, outer.key_name} or outer.groups:
+        return outer
+    meanings = {outer.value_name: inner.value}
+    key, condition = (n and syntax.rebound(n, meanings) for n in (outer.key, outer.condition))
+    value = syntax.rebound(outer.value, meanings)
+    return syntax.loop_over((outer.key_name, inner.value_name), inner.source, value, key, condition)
 
 
 def _finished(

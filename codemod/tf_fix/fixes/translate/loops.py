@@ -8,6 +8,7 @@ from tf_fix.fixes import syntax
 from tf_fix.fixes.draft import Untranslatable
 from tf_fix.fixes.translate.sites import Site
 from tf_fix.values.types import SEQUENCES
+from tf_fix.workspace.references import free_names
 
 _UNFIT = ("this", "name", "index")
 
@@ -55,6 +56,34 @@ def as_loop(site: Site) -> nodes.For | None:
     if arguments := syntax.arguments_of(node, "formatlist"):
         return _format_loop(site, list(arguments))
     return None
+
+
+def without_product(site: Site, node: nodes.For) -> Expression | None:
+    """Nested loops in place of one over a `setproduct`, with the same elements in some order."""
+    source = site.at(syntax.bare(node.source))
+    while found := source.definition():
+        source = found[1].at(syntax.bare(found[1].node))
+    factors = syntax.arguments_of(source.node, "setproduct")
+    is_captured = any(
+        not site.bound.isdisjoint(free_names(f))
+        for f in factors
+        if source.node is not syntax.bare(node.source)
+    )
+    if len(factors) < 2 or node.key_name or is_captured:
+        return None
+    names: list[str] = []
+    for factor in factors:
+        names.append(
+            syntax.fresh_name(noun_for(site, factor), [*names, *syntax.names_in(node, *factors)])
+        )
+    combination = {node.value_name: build.tuple_of(map(syntax.name, names))}
+    value = syntax.rebound(node.value, combination)
+    key, condition = (n and syntax.rebound(n, combination) for n in (node.key, node.condition))
+    nested = build.for_expression(None, names[-1], factors[-1], value, key, condition)
+    for name, factor in zip(names[-2::-1], factors[-2::-1], strict=True):
+        outer = build.for_expression(None, name, factor, nested)
+        nested = build.call("merge", outer, expands=True) if key else build.call("flatten", outer)
+    return nested
 
 
 def _splat_loop(site: Site, node: nodes.Splat) -> nodes.For:

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from hcl_cst import build, nodes
 from hcl_cst.nodes import Expression
 from tf_fix.fixes import syntax
+from tf_fix.fixes.draft import Untranslatable
 from tf_fix.fixes.translate import (
     asking,
     companions,
@@ -51,8 +52,11 @@ class Members(Query):
         source = build.call("compact", node) if self.compacted else node
         if not syntax.arguments_of(source, "toset", "setunion"):
             source = build.call("toset", source)
-        item = syntax.fresh_name(loops.noun_of(node), syntax.names_in(node))
-        return build.expression("{ for v in x : v => v }", v=item, x=source)
+        return _by_themselves(source)
+
+    def at(self, site: Site) -> Expression:
+        is_set = site.address and site.kinds == {"set"} and not self.compacted
+        return _by_themselves(site.text) if is_set else super().at(site)
 
     def restored(self, answer: Expression, site: Site) -> Expression | None:
         is_set = syntax.arguments_of(site.node, "toset", "setunion") and not self.compacted
@@ -60,7 +64,9 @@ class Members(Query):
 
     def rule(self, site: Site) -> Expression | None:
         node = site.node
-        if (site.address or "").startswith("var."):
+        if site.is_mapping:
+            raise Untranslatable
+        if site.is_input:
             return self._of_input(site)
         if (found := site.definition()) and not found[1].owned and _is_written_out(found[1]):
             # A copy of the list would silently go stale; a list of names fails loudly.
@@ -105,7 +111,8 @@ class Members(Query):
         is_plain = node.value.text == node.value_name and not node.condition
         if is_plain and not site.at(node.source).is_mapping:
             return asking.ask(self, site.into(node.source))
-
+        if nested := loops.without_product(site, node):
+            return asking.ask(self, site.at(nested))
         return keyed_loops.keyed(site, node, self._by_turn)
 
     def _of_call(self, site: Site, node: nodes.Call) -> Expression | None:
@@ -175,6 +182,11 @@ class Members(Query):
     def _by_turn(self, value: Site) -> keyed_loops.Entry:
         test = asking.ask(presence.FILLED, value) if self.compacted else None
         return keyed_loops.Entry(asking.ask(naming.NAME, value), value.text, test)
+
+
+def _by_themselves(strings: Expression) -> Expression:
+    item = syntax.fresh_name(loops.noun_of(strings), syntax.names_in(strings))
+    return build.expression("{ for v in x : v => v }", v=item, x=strings)
 
 
 def _is_written_out(site: Site) -> bool:

@@ -61,7 +61,8 @@ class Name(Query):
                 piece = site.at(part.expression)
                 name = asking.ask(self, piece)
                 adds_nothing = name.text in known and not piece.always(self.is_known)
-                parts.append(None if adds_nothing or _is_common(piece, name) else name)
+                is_common = not _is_last_segment(node, part) and _is_common(piece, name)
+                parts.append(None if adds_nothing or is_common else name)
             else:
                 parts.append(part.value if isinstance(part, nodes.Text) else None)
         return _joined(parts) or asking.ask(self, site.at(inner[0]))
@@ -186,6 +187,12 @@ def _label(site: Site, source: str, key: Expression | None) -> Expression:
     return build.template_of([f"{word}-", key]) if draft.style.qualifying else key
 
 
+def _is_last_segment(template: nodes.Template, part: nodes.Node) -> bool:
+    """As in `user:${x}` and `projects/${x}`, where all that tells keys apart is in it."""
+    before = template.parts[-2] if template.parts[1:] and part is template.parts[-1] else None
+    return isinstance(before, nodes.Text) and before.value.endswith((":", "/"))
+
+
 def _is_common(piece: Site, name: Expression) -> bool:
     """Whether an unknown part of a template may be the same in every key."""
     is_fixed = isinstance(name, nodes.Template) and name.literal is not None
@@ -208,6 +215,10 @@ def _joined(parts: list[str | Expression | None]) -> Expression | None:
         elif isinstance(after := kept[at + 1] if kept[at + 1 :] else None, str):
             kept[at + 1] = after.lstrip(_SEPARATORS)
     left = [part for part in kept if part]
+    names = [part for part in left if not isinstance(part, str)]
+    has_words = any(isinstance(part, str) and any(map(str.isalpha, part)) for part in left)
+    if len(names) == 1 and getattr(names[0], "literal", None) and not has_words:
+        return names[0]
     if len(left) == 1 and not isinstance(left[0], str):
         return left[0]
     return build.template_of(left) if left else None

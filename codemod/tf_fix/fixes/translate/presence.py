@@ -31,7 +31,8 @@ class Present(Query):
         self.rejects_null, self.rejects_empty = rejects_null, rejects_empty
         self.suffix = "is_set" if rejects_null != rejects_empty else "is_present"
         unwanted = ["null"] * rejects_null + ["empty"] * rejects_empty
-        self.subject = f"whether {{}} is other than {' or '.join(unwanted)}"
+        negated = "neither null nor empty" if unwanted[1:] else f"not {unwanted[0]}"
+        self.subject = f"whether {{}} is {negated}"
 
     def is_known(self, value: Value) -> bool:
         return not isinstance(value, Unknown)

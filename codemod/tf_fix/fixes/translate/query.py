@@ -26,6 +26,10 @@ class Query:
         """The plain answer. It is right for every value, but not always known."""
         raise Untranslatable
 
+    def at(self, site: Site) -> Expression:
+        """The plain answer, which may be shorter for what is known of the site."""
+        return self.of(site.text)
+
     def rule(self, site: Site) -> Expression | None:
         """The answer for the forms that this query has a rule for."""
         return None
@@ -42,8 +46,8 @@ class Query:
         """The value at `site` in terms of the answer, if that holds all of it."""
         return None
 
-    def or_default(self, companion: Expression, node: Expression) -> Expression:
-        """The answer inside a module whose callers may pass it."""
+    def or_default(self, companion: Expression, site: Site) -> Expression:
+        """The answer for an input, inside a module whose callers may pass it."""
         if self.type_text in ("bool", "number"):
-            return build.call("coalesce", companion, self.of(node))
-        return build.expression("c != null ? c : d", c=companion, d=self.of(node))
+            return build.call("coalesce", companion, self.at(site))
+        return build.expression("c != null ? c : d", c=companion, d=self.at(site))

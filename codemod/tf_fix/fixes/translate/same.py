@@ -6,7 +6,6 @@ from collections.abc import Iterator
 
 from hcl_cst import build, nodes
 from hcl_cst.nodes import Expression
-from tf_fix.evaluate.instances import Outputs
 from tf_fix.fixes import syntax
 from tf_fix.fixes.draft import Untranslatable
 from tf_fix.fixes.translate import attributes, companions, comparisons, loops, shapes
@@ -57,7 +56,7 @@ def _improve_parts(site: Site, need: Need, stands_alone: bool) -> None:
         improve(loop.source, need.under(None))
     elif found := site.definition():
         improve(found[1], need)
-    elif (site.address or "").startswith("var."):
+    elif site.is_input:
         _improve_input(site, need)
     elif isinstance(node, nodes.GetAttr) and not site.address:
         _improve_attribute(site, site.at(node.source), node.name, need)
@@ -132,7 +131,7 @@ def _needs_of_arguments(node: nodes.Call, need: Need) -> Iterator[tuple[Expressi
 
 def _improve_input(site: Site, need: Need) -> None:
     is_set = "set" in site.kinds and need.depth > Depth.ITERABLE and not need.path
-    arguments = [argument for _, argument in companions.arguments_for(site)]
+    arguments = [argument for _, argument in site.arguments()]
     # A type conversion can lose what the argument had.
     has_lost = is_set or all(argument.always(need.is_met) for argument in arguments)
     if not arguments:
@@ -154,9 +153,8 @@ def _improve_attribute(site: Site, owner: Site, name: str, need: Need) -> None:
         site.draft.steps[f"read {alias}, which {name} will equal"] = None
     elif owner.resources:
         _improve_arguments(owner, name, need)
-    elif owner.records:
-        children = [record.instance for record in owner.records if isinstance(record, Outputs)]
-        improve(companions.outputs_of(site.draft, children, name), need)
+    elif output := owner.output(name):
+        improve(output, need)
     else:
         improve(owner, need.under(name))
 

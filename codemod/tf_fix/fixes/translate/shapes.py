@@ -19,7 +19,8 @@ from tf_fix.workspace.references import address_of
 def rebuilt(site: Site, need: Need, stands_alone: bool) -> Expression:
     """Raises Untranslatable."""
     tried = syntax.arguments_of(site.node, "try")
-    if len(tried) == 2 and (lookups := site.draft.attempt(lambda: _lookups(site, need, *tried))):
+    is_plain = len(tried) == 2 and not site.draft.style.rebuilding
+    if is_plain and (lookups := site.draft.attempt(lambda: _lookups(site, need, *tried))):
         site.draft.steps["use lookup(), which unlike try() keeps what is known"] = None
         return lookups
     is_apt = tried or stands_alone or syntax.is_traversal(site.node)
@@ -32,7 +33,7 @@ def rebuilt(site: Site, need: Need, stands_alone: bool) -> Expression:
     source = site.draft.current(tried[0]) if is_direct else site.text
     if need.path and not (is_direct and site.at(tried[0]).always(need.is_met)):
         raise Untranslatable
-    kinds = site.kinds or {kind for argument in tried for kind in site.at(argument).kinds}
+    kinds = site.kinds
     taken = syntax.names_in(site.node) | site.bound
     if not kinds & SEQUENCES:
         if keys := site.draft.attempt(lambda: asking.ask(key_lists.KeyList(), site)):

@@ -10,12 +10,13 @@ from typing import NamedTuple, cast
 from hcl_cst import build, nodes
 from hcl_cst.nodes import Expression
 from tf_fix.evaluate.expressions import try_evaluate
-from tf_fix.evaluate.instances import ModuleInstance
+from tf_fix.evaluate.instances import ModuleInstance, Outputs
 from tf_fix.evaluate.repetition import iterate, loop_names
 from tf_fix.evaluate.resources import Resource
 from tf_fix.evaluate.scope import Scope
 from tf_fix.fixes import syntax
 from tf_fix.fixes.draft import Draft, Untranslatable
+from tf_fix.fixes.translate.kinds import kinds_by_form
 from tf_fix.values.choices import options_of
 from tf_fix.values.contents import contents
 from tf_fix.values.model import (
@@ -129,9 +130,11 @@ class Site:
         scopes = [s for s, value in pairs if not all(test(o) for _, o in options_of(value))]
         return Site(self.draft, self.module, self.node, scopes, self.loops, self.owned)
 
-    @property
+    @cached_property
     def kinds(self) -> set[str]:
-        return set(map(kind_of, self.options)) - {"any"}
+        found = set(map(kind_of, self.options))
+        is_untyped = any(isinstance(o, Unknown) and kind_of(o) == "any" for o in self.options)
+        return found - {"any"} | (kinds_by_form(self) if is_untyped else set())
 
     @property
     def is_mapping(self) -> bool:
@@ -154,6 +157,28 @@ class Site:
         """If it is exactly a reference."""
         address = address_of(self.node)
         return address if address and address.partition(".")[0] not in self.bound else None
+
+    @property
+    def is_input(self) -> bool:
+        return (self.address or "").startswith("var.")
+
+    def arguments(self) -> Iterator[tuple[Declaration, Site]]:
+        """What the callers pass for the input that it is a reference to."""
+        name = str(self.address).removeprefix("var.")
+        for call, instances in calls_of(self.instances).items():
+            if argument := call.argument(name):
+                scopes = [instance.call_scope for instance in instances]
+                yield call, Site.in_block(self.draft, call, argument, scopes)
+
+    def output(self, name: str) -> Site | None:
+        """The value of an output, if it stands for instances of one module."""
+        children = [record.instance for record in self.records if isinstance(record, Outputs)]
+        if len(children) < len(self.records) or len({child.module for child in children}) != 1:
+            return None
+        output = children[0].module.declarations.get(f"output.{name}")
+        value = output.argument("value") if output else None
+        scopes = [child.scope for child in children]
+        return Site(self.draft, children[0].module, value, scopes) if value else None
 
     @cached_property
     def bound(self) -> set[str]:
@@ -218,6 +243,14 @@ class Site:
         scopes = list(islice(_turns(node, source, key.text), _MOST_SCOPES))
         loops = {**self.loops, node.value_name: loop}
         return loop, Site(self.draft, self.module, node.value, scopes, loops)
+
+
+def calls_of(instances: Sequence[ModuleInstance]) -> dict[Declaration, list[ModuleInstance]]:
+    calls: dict[Declaration, list[ModuleInstance]] = {}
+    for instance in instances:
+        if instance.call:
+            calls.setdefault(instance.call, []).append(instance)
+    return calls
 
 
 def _instances(scopes: Sequence[Scope]) -> list[ModuleInstance]:

@@ -66,7 +66,7 @@ class Size(Query):
 
     def rule(self, site: Site) -> Expression | None:
         node = site.node
-        if (site.address or "").startswith("var.") and "set" in site.kinds and not self.distinct:
+        if site.is_input and "set" in site.kinds and not self.distinct:
             return companions.through_input(_SizeOfSet(self), site)
         if isinstance(node, nodes.Call) and (answer := self._of_call(site, node)):
             return answer
@@ -176,8 +176,8 @@ class _SizeOfSet(Size):
         self.subject = asked.subject
         self._asked = asked
 
-    def or_default(self, companion: Expression, node: Expression) -> Expression:
-        return self._asked.or_default(companion, node)
+    def or_default(self, companion: Expression, site: Site) -> Expression:
+        return self._asked.or_default(companion, site)
 
 
 def _key_value(item: nodes.ObjectItem) -> Expression:

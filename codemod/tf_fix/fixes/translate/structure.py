@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from hcl_cst import build, nodes
 from hcl_cst.nodes import Expression
-from tf_fix.evaluate.instances import Outputs
 from tf_fix.fixes import syntax
 from tf_fix.fixes.draft import Untranslatable
 from tf_fix.fixes.translate import asking, attributes, companions, loops, same
-from tf_fix.fixes.translate.needs import ITERABLE, parts_at
+from tf_fix.fixes.translate.needs import ITERABLE, KEYS, parts_at
 from tf_fix.fixes.translate.query import Query
 from tf_fix.fixes.translate.sites import Loop, Site
 from tf_fix.values.choices import options_of
@@ -31,7 +32,9 @@ class Field(Query):
         self.step, self.inner = step, inner
         self.suffix = f"{step}_{inner.suffix}"
         self.type_text, self.holds_values = inner.type_text, False
-        self.subject = inner.subject.format(f"the {step} of {{}}")
+        self.subject = inner.subject.format(
+            f"{{}}'s {step}" if isinstance(step, str) else f"{{}}[{step}]"
+        )
 
     def is_known(self, value: Value) -> bool:
         return all_known(self.inner, parts_at(value, self.step))
@@ -59,9 +62,8 @@ class Field(Query):
     def _of_records(self, site: Site, name: str) -> Expression | None:
         if answer := self.inner.of_attribute(site, name):
             return answer
-        children = [record.instance for record in site.records if isinstance(record, Outputs)]
-        if children:
-            return companions.through_output(self.inner, site, children, name)
+        if value := site.output(name):
+            return companions.through_output(self.inner, value, site, name)
         return attributes.through_argument(self.inner, site, name)
 
     def _of_merge(self, site: Site, parts: list[Expression]) -> Expression:
@@ -84,7 +86,9 @@ class Each(Query):
         self.suffix = inner.suffix + "s" * inner.suffix.endswith("key")
         kind = "map" if is_mapping else "list"
         self.type_text = "any" if "any" in inner.type_text else f"{kind}({inner.type_text})"
-        self.subject = "for each element of {}, " + inner.subject.format("it")
+        self.subject = "for each element of {}, " + inner.subject.format("it").replace(
+            "it's", "its"
+        )
 
     def is_known(self, value: Value) -> bool:
         return not isinstance(value, Unknown) and all_known(self.inner, parts_at(value, None))
@@ -103,10 +107,11 @@ class Each(Query):
             (key, item), node, answer, syntax.name(key) if self.is_mapping else None
         )
 
-    def or_default(self, companion: Expression, node: Expression) -> Expression:
-        if self.is_sparse or self.of(node) is node:
-            return build.call("coalesce", companion, self.of(node))
-        return super().or_default(companion, node)
+    def or_default(self, companion: Expression, site: Site) -> Expression:
+        default = self.at(site)
+        if self.is_sparse or default.text == site.text.text:
+            return build.call("coalesce", companion, default)
+        return super().or_default(companion, site)
 
     def rule(self, site: Site) -> Expression | None:
         node = site.node
@@ -121,6 +126,8 @@ class Each(Query):
         if isinstance(node, nodes.Call) and node.name == "flatten":
             flat = asking.ask(Each(Leaves(self.inner), False), site.at(node.arguments[0]))
             return build.call("flatten", flat)
+        if factors := syntax.arguments_of(node, "setproduct"):
+            return self._of_product(site, factors)
         if isinstance(node, nodes.Call) and node.name in _KEEP_POSITIONS:
             return self._of_call(site, node)
         return None
@@ -140,7 +147,27 @@ class Each(Query):
         source = same.improved(loop.source, ITERABLE)
         key, condition = (n and same.known(value.at(n)) for n in (node.key, node.condition))
         answer = asking.ask(self.inner, value)
+        if loop.source.is_mapping and answer.text == loop.key.text and not (key or condition):
+            return build.call("keys", source)
         return syntax.loop_over((loop.key.text, node.value_name), source, answer, key, condition)
+
+    def _of_product(self, site: Site, factors: Sequence[Expression]) -> Expression | None:
+        """The product of lists is in their order, whatever their elements are."""
+        inner = self.inner
+        if not isinstance(inner, Each | Field):
+            return None
+        mirrors = [
+            (
+                asking.ask(Each(inner.inner, False), site.at(factor))
+                if isinstance(inner, Each) or inner.step == position
+                else same.improved(site.at(factor), KEYS)
+            )
+            for position, factor in enumerate(factors)
+        ]
+        product = build.call("setproduct", *mirrors)
+        if isinstance(inner, Each):
+            return product
+        return build.expression("x[*][i]", x=product, i=build.literal(inner.step))
 
     def _of_call(self, site: Site, node: nodes.Call) -> Expression:
         def mirror(argument: Expression) -> Expression:
@@ -197,6 +224,8 @@ def at_key(
     is_sparse = source.is_mapping and query.type_text == "bool"
     mirror = asking.ask(Each(query, source.is_mapping, is_sparse), source)
     element = element or syntax.indexed(source.text, key)
+    if constant := uniform(mirror):
+        return constant
     if isinstance(mirror, nodes.For) and is_reducible(mirror, source):
         own = syntax.indexed(mirror.source, key)
         is_same = syntax.spelling(mirror.source) == syntax.spelling(source.text)
@@ -207,7 +236,7 @@ def at_key(
     if not syntax.is_short(mirror) and free_names(mirror).isdisjoint(source.bound):
         subject = source.draft.subject
         if subject in source.module.everything() and source.is_editable:
-            wanted = f"{subject.name}_{Each(query, False).suffix}"
+            wanted = syntax.joined_name(subject.name, Each(query, False).suffix)
             mirror = source.draft.define_local(source.module, wanted, mirror, subject.block)
     return syntax.indexed(mirror, key)
 
@@ -227,5 +256,7 @@ def is_reducible(mirror: Expression, site: Site) -> bool:
 
 def uniform(mirror: Expression) -> Expression | None:
     """The answer that a mirror has for every element, if it is one constant."""
-    is_constant = isinstance(mirror, nodes.For) and isinstance(mirror.value, nodes.Literal)
-    return mirror.value if is_constant and isinstance(mirror, nodes.For) else None
+    answers = mirror.items if isinstance(mirror, nodes.Tuple) else ()
+    answers = (mirror.value,) if isinstance(mirror, nodes.For) else answers
+    is_one = len({answer.text for answer in answers}) == 1
+    return answers[0] if is_one and isinstance(answers[0], nodes.Literal) else None
