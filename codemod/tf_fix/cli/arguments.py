@@ -22,11 +22,15 @@ _EXCLUDES = {
     "no_state": ("state", "pull_state"),
     "stdin_filename": ("diff", "write"),
     "lsp": ("diff", "write", "format"),
+    "batch": ("diff", "baseline"),
     "why": (*_CHANGES_NOTHING, "state", "format"),
     "explain": (*_CHANGES_NOTHING, "format"),
     "update_baseline": _CHANGES_NOTHING,
 }
-_NEEDS = {"out": "batch", "branch": "batch", "timeout": "batch", "shard": "batch", "push": "branch"}
+_NEEDS = {
+    **dict.fromkeys(("out", "timeout", "shard"), ("batch",)),
+    **dict.fromkeys(("branch", "push"), ("batch", "write")),
+}
 _PLAIN_SETTINGS = ("library", "strict", "split", "exit_zero", "fail_on", "format", "jobs")
 
 
@@ -55,8 +59,8 @@ def _check_flags(arguments: Namespace) -> None:
         excluded = (*_EXCLUDES.get(name, ()), *(_MODES if name in _MODES else ()))
         if other := next((o for o in excluded if o != name and o in given), None):
             raise UsageError(f"{_flag(name)} cannot be used with {_flag(other)}")
-        if name in _NEEDS and _NEEDS[name] not in given:
-            raise UsageError(f"{_flag(name)} needs {_flag(_NEEDS[name])}")
+        if missing := [_flag(other) for other in _NEEDS.get(name, ()) if other not in given]:
+            raise UsageError(f"{_flag(name)} needs {' and '.join(missing)}")
 
 
 def _check_paths(arguments: Namespace) -> None:

@@ -125,17 +125,10 @@ def _reporting(parser: ArgumentParser) -> None:
 
 def _batch(parser: ArgumentParser) -> None:
     add = parser.add_argument_group("with --batch").add_argument
-    add("--out", type=_path, metavar="DIR", help="the folder for reports and diffs")
-    add(
-        "--branch",
-        nargs="?",
-        const="tf-fix",
-        type=_text,
-        metavar="NAME",
-        help="commit the fixes on a branch (default: tf-fix)",
-    )
+    add("--out", type=_path, metavar="DIR", help="the folder for patches and reports")
+    add("--branch", type=_text, metavar="NAME", help="the new branch of --write (default: tf-fix)")
     add("--push", action="store_true", help="push that branch")
-    add("--timeout", type=_seconds, metavar="SECONDS", help="the limit for one repository")
+    add("--timeout", type=_seconds, metavar="SECONDS", help="for one repository (default: 600)")
     add("--shard", type=_shard, metavar="I/N", help="do only the Ith of N parts of the list")
 
 

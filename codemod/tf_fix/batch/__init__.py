@@ -1,0 +1,1 @@
+"""`--batch`: many repositories, each in a process of its own and on a scratch checkout."""

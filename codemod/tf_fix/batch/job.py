@@ -1,0 +1,91 @@
+"""What a worker is given, and what it gives back."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
+
+from tf_fix.batch.listing import Entry
+from tf_fix.pipeline.options import Options
+
+Status = Literal["fixed", "needs-state", "needs-split", "needs-attention", "clean", "failed"]
+
+HEADINGS: dict[Status, str] = {
+    "fixed": "fixed",
+    "needs-state": "needs state",
+    "needs-split": "needs a split",
+    "needs-attention": "needs attention",
+    "clean": "clean",
+    "failed": "failed",
+}
+
+
+class Failure(Exception):
+    """The work on one repository cannot go on. The message holds no secret."""
+
+
+class Request(NamedTuple):
+    """What is asked of every repository."""
+
+    options: Options
+    states: tuple[str, ...] = ()
+    """`--state`, as it was typed."""
+    branch: str | None = None
+    """None when nothing is to be committed."""
+    push: bool = False
+    out: Path | None = None
+
+
+class Job(NamedTuple):
+    request: Request
+    entry: Entry
+    scratch: Path
+    earlier: Record | None = None
+    """From a run that was interrupted."""
+
+
+class Record(NamedTuple):
+    """One repository in report.json. Later releases may add fields, but must keep these."""
+
+    repository: str
+    status: Status
+    why: str
+    base: str | None = None
+    branch: str | None = None
+    commit: str | None = None
+    pushed: bool = False
+    clone: str | None = None
+    patch: str | None = None
+    preview: str | None = None
+    message: str | None = None
+    findings: Sequence[Any] = ()
+    unchecked: Sequence[Any] = ()
+    problems: Sequence[Any] = ()
+    notes: Sequence[str] = ()
+
+    def in_words(self) -> str:
+        why = self.why.removesuffix(".")
+        if not self.commit:
+            return why
+        place = f" in {self.clone}" if self.clone and not self.pushed else ""
+        return f"{why}; {'pushed' if self.pushed else 'committed'} to {self.branch}{place}"
+
+
+class Outcome(NamedTuple):
+    record: Record
+    texts: Mapping[str, str] = {}
+    """By the keys of `attachments`."""
+
+
+def failed(entry: Entry, why: str) -> Outcome:
+    return Outcome(Record(entry.label, "failed", why))
+
+
+def attachments(entry: Entry) -> dict[str, str]:
+    """Where in the output folder the file for each field of a record goes."""
+    return {
+        "patch": f"patches/{entry.name}.patch",
+        "preview": f"previews/{entry.name}.diff",
+        "message": f"messages/{entry.name}.md",
+    }

@@ -1,0 +1,101 @@
+"""The records of a run, on disk: memory stays flat, and an interrupted run can go on."""
+
+from __future__ import annotations
+
+import errno
+import fcntl
+import hashlib
+import json
+import os
+import shutil
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from tf_fix.batch.job import Outcome, Record, Request, attachments
+from tf_fix.batch.listing import Entry, parse_state_option
+from tf_fix.version import VERSION
+
+FOLDER = ".unfinished"
+
+
+def write_whole(path: Path, pieces: Iterable[str]) -> None:
+    path.parent.mkdir(exist_ok=True)
+    partial = path.with_name(f".{path.name}.partial")
+    with partial.open("w", encoding="utf-8", errors="surrogateescape", newline="") as file:
+        file.writelines(pieces)
+    partial.replace(path)
+
+
+class Journal:
+    def __init__(self, folder: Path, request: Request) -> None:
+        self._folder = folder
+        self._request = request
+
+    def earlier(self, entry: Entry) -> Record | None:
+        """What an interrupted run found, if it was asked the same and did not fail."""
+        try:
+            stored = json.loads(self._path(entry).read_bytes())
+            record = Record(**stored["record"])
+            is_same = stored["question"] == self._question(entry)
+        except (OSError, ValueError, LookupError, TypeError):
+            return None
+        files = filter(None, (record.patch, record.preview, record.message, record.clone))
+        is_intact = all((self._folder.parent / name).exists() for name in files)
+        return record if is_same and is_intact and record.status != "failed" else None
+
+    def add(self, entry: Entry, outcome: Outcome) -> Record:
+        self._path(entry).unlink(missing_ok=True)
+        fields = outcome.record._asdict()
+        if out := self._request.out:
+            for field, name in attachments(entry).items():
+                if field in outcome.texts:
+                    write_whole(out / name, [outcome.texts[field]])
+                    fields[field] = name
+                else:
+                    (out / name).unlink(missing_ok=True)
+        stored = {"question": self._question(entry), "record": fields}
+        write_whole(self._path(entry), [json.dumps(stored)])
+        return Record(**fields)
+
+    def record(self, entry: Entry) -> Record:
+        return Record(**json.loads(self._path(entry).read_bytes())["record"])
+
+    def discard(self) -> None:
+        shutil.rmtree(self._folder)
+
+    def _path(self, entry: Entry) -> Path:
+        return self._folder / f"{entry.name}.json"
+
+    def _question(self, entry: Entry) -> str:
+        """A digest of the options, and of the files that they name."""
+        place = entry.source if isinstance(entry.source, Path) else None
+        files = [state.file for state in entry.states]
+        files += (v for v in self._request.options.variables if isinstance(v, Path))
+        files += (parse_state_option(s, place or self._folder).file for s in self._request.states)
+        asked = (VERSION, self._request, place, entry.states, entry.branch_suffix)
+        return hashlib.sha256(ascii((asked, list(map(_stamp, files)))).encode()).hexdigest()
+
+
+def _stamp(path: Path) -> str | None:
+    with suppress(OSError):
+        if path.is_file():
+            with path.open("rb") as file:
+                return hashlib.file_digest(file, "sha256").hexdigest()
+    return None
+
+
+@contextmanager
+def open_journal(parent: Path, request: Request) -> Iterator[Journal]:
+    """Raises OSError if another run has it."""
+    folder = parent / FOLDER
+    folder.mkdir(parents=True, exist_ok=True)
+    with (folder / "lock").open("w") as lock:
+        try:
+            fcntl.lockf(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except OSError as error:
+            # Any other error is a file system without locks.
+            if error.errno in (errno.EACCES, errno.EAGAIN):
+                message = "another tf-fix is writing to it: give each run its own --out"
+                raise OSError(errno.EBUSY, message, os.fspath(parent)) from None
+        yield Journal(folder, request)

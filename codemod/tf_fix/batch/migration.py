@@ -1,0 +1,80 @@
+"""All the work on one repository."""
+
+from __future__ import annotations
+
+import os
+
+from tf_fix.batch.analysis import analyse, initialise, options_for
+from tf_fix.batch.branching import Branch
+from tf_fix.batch.checkout import Checkout, check_out, current_commit
+from tf_fix.batch.job import Failure, Job, Outcome, Record, failed
+from tf_fix.batch.message import commit_message
+from tf_fix.batch.verdict import verdict
+from tf_fix.findings import Result
+from tf_fix.pipeline.options import Options
+from tf_fix.pipeline.writing import unapplied
+from tf_fix.report.diff import unified_diff
+from tf_fix.report.json_report import json_report
+from tf_fix.rules.survey import describe_bug
+
+_PREVIEW_WARNING = """\
+This is for reading only. It has fixes that tf-fix would not write, and may lack
+their moved blocks: applying it could destroy and recreate what is deployed.
+
+"""
+
+
+def migrate(job: Job) -> Outcome | None:
+    """None when the earlier record still holds. Changes the working directory."""
+    try:
+        if job.earlier and job.earlier.base and job.earlier.base == current_commit(job):
+            return None
+        if checkout := check_out(job):
+            return _migrate(job, checkout)
+        return Outcome(Record(job.entry.label, "clean", "it has no commits"))
+    except Failure as failure:
+        return failed(job.entry, str(failure))
+    except OSError as error:
+        parts = (error.filename, error.strerror or type(error).__name__)
+        return failed(job.entry, ": ".join(str(part) for part in parts if part))
+    except Exception as error:
+        return failed(job.entry, describe_bug(error))
+
+
+def _migrate(job: Job, checkout: Checkout) -> Outcome:
+    # Paths in notes are relative to it.
+    os.chdir(checkout.top)
+    options, notes = options_for(job, checkout)
+    init_failures = list(initialise(options, checkout.top)) if options.pull_state else []
+    result = analyse(options, checkout)
+    status, why = verdict(result, checkout.top)
+    if status == "failed" and init_failures:
+        why = init_failures[0]
+    record = Record(job.entry.label, status, why, checkout.base)
+    texts = {}
+    if result.changes and status != "failed":
+        texts["patch"] = unified_diff(result.changes, checkout.top)
+        texts["message"] = commit_message(result, checkout.top, options.no_state)
+    if job.request.out and status == "needs-state":
+        texts.update(_preview(options, checkout))
+    if job.request.branch and "patch" in texts:
+        try:
+            record = Branch(job, checkout).land(result.changes, texts["message"], record)
+        except Failure as failure:
+            record = record._replace(status="failed", why=str(failure))
+    result = result._replace(notes=(*notes, *init_failures, *result.notes))
+    return Outcome(_with_details(record, result, checkout), texts)
+
+
+def _preview(options: Options, checkout: Checkout) -> dict[str, str]:
+    try:
+        result = analyse(options._replace(mode="show", verify=False), checkout)
+    except Failure:
+        return {}
+    return {"preview": _PREVIEW_WARNING + unified_diff(result.changes, checkout.top)}
+
+
+def _with_details(record: Record, result: Result, checkout: Checkout) -> Record:
+    report = json_report(result if record.commit else unapplied(result), checkout.top)
+    fields = ("findings", "unchecked", "problems", "notes")
+    return record._replace(**{field: report[field] for field in fields})

@@ -1,0 +1,45 @@
+"""Which heading a repository goes under, and why."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from tf_fix.batch.job import Status
+from tf_fix.findings import Finding, Result
+from tf_fix.report.wording import counted, place_of
+
+_SPLIT_WOULD_WORK = "--split would move it"
+_MOST_PRESSING_FIRST: tuple[Status, ...] = ("needs-state", "needs-split", "needs-attention")
+
+
+def verdict(result: Result, top: Path) -> tuple[Status, str]:
+    if fatal := [problem for problem in result.problems if problem.is_fatal]:
+        return "failed", f"{place_of(fatal[0], top)}: {fatal[0].message}{_more(len(fatal))}"
+    remaining = [finding for finding in result.findings if finding.remains]
+    fixed = len(result.findings) - len(remaining)
+    waiting = [(finding, *need) for finding in remaining if (need := _need(finding))]
+    totals = (
+        (fixed, f"fixes for {counted(fixed, 'finding')}"),
+        (warnings := len(remaining) - len(waiting), counted(warnings, "warning")),
+        (len(result.unchecked), counted(len(result.unchecked), "unchecked block")),
+    )
+    told = ", ".join(text for number, text in totals if number)
+    if waiting:
+        finding, status, why = min(waiting, key=lambda row: _MOST_PRESSING_FIRST.index(row[1]))
+        return status, f"{finding.address}: {why}{_more(len(waiting))}" + f"; {told}" * bool(told)
+    if fixed:
+        return "fixed", told
+    return "clean", told or ("nothing to report" if result.roots else "it has no Terraform module")
+
+
+def _need(finding: Finding) -> tuple[Status, str] | None:
+    if finding.fix and finding.fix.needs:
+        return "needs-state", finding.fix.needs
+    if finding.severity == "warning":
+        return None
+    why = finding.unfixable or finding.message
+    return "needs-split" if _SPLIT_WOULD_WORK in why else "needs-attention", why
+
+
+def _more(total: int) -> str:
+    return f" (and {total - 1} more)" * (total > 1)
