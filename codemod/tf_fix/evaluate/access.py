@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-
-from tf_fix.values.choices import blur, choose, distribute, doubt, may_hold_unknown, members_of
+from tf_fix.values.choices import any_member, distribute, members_of
 from tf_fix.values.contents import contents
 from tf_fix.values.conversion import convert
 from tf_fix.values.equality import symbol_of
+from tf_fix.values.merges import merged_entry
 from tf_fix.values.model import (
     EvaluationError,
-    Guard,
     Known,
     Opaque,
     Unknown,
@@ -66,11 +64,13 @@ def _element(collection: Value, key: Value) -> Value:
             return _entry(collection, key.data)
         item: Value = collection.data[_position(key, len(collection.data))]
         return item
+    if isinstance(collection, Opaque) and collection.layers and isinstance(key, Known):
+        return merged_entry(collection, key.data)
     if isinstance(collection, Opaque) and not collection.members:
         symbol = ("[]", collection.symbol, symbol_of(key))
         blind = collection.blind or getattr(key, "blind", None)
         return Opaque(_element_type(collection.type, key), blind=blind, symbol=symbol)
-    return _any_member(members_of(collection), key)
+    return any_member(members_of(collection), getattr(key, "blind", None))
 
 
 def _position(key: Known, length: int) -> int:
@@ -87,13 +87,3 @@ def _element_type(type_: Type, key: Value) -> Type:
             raise EvaluationError(f"there is no attribute {key.data!r}")
         return type_.attributes[key.data]
     return type_.element or ANY
-
-
-def _any_member(members: Sequence[Value], key: Value) -> Value:
-    if not members:
-        raise EvaluationError("an empty collection has no elements")
-    if not any(map(may_hold_unknown, members)):
-        blurred = blur(members)
-        return blurred.replace(blind=blurred.blind or getattr(key, "blind", None))
-    picked: Guard = doubt("a key that is not in sight picks this element")
-    return choose(((picked._replace(subject=object()),), member) for member in members)

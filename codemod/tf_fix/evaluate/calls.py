@@ -73,9 +73,16 @@ def evaluate_call(node: nodes.Call, scope: Scope, evaluate: Evaluate) -> Value:
             return last.derive(ANY).replace(hazy=False)
         if isinstance(last, Known) and last.kind not in SEQUENCES:
             raise EvaluationError("only a list can be expanded into arguments")
-        unseen = [] if isinstance(last, Known) else [Opaque(blind=getattr(last, "blind", None))]
         spread = (item.marked(last.marks) for item in members_of(last))
-        return distribute(call, *arguments[:-1], *unseen, *spread)
+        if isinstance(last, Known):
+            return distribute(call, *arguments[:-1], *spread)
+        unseen = Opaque(blind=getattr(last, "blind", None))
+        return distribute(call_unordered, *arguments[:-1], unseen, *spread)
+
+    def call_unordered(*given: Value) -> Value:
+        """Members stand for arguments that may be absent, or in another order."""
+        result = call(*given)
+        return result.replace(layers=()) if isinstance(result, Opaque) else result
 
     return distribute(expand, arguments[-1]) if node.expands else distribute(call, *arguments)
 

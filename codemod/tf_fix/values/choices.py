@@ -181,6 +181,17 @@ def members_of(collection: Value) -> Sequence[Value]:
     return ()
 
 
+def any_member(members: Sequence[Value], blind: str | None = None) -> Value:
+    """An element, where the source does not show which. `blind` is that of the key."""
+    if not members:
+        raise EvaluationError("an empty collection has no elements")
+    if not any(map(may_hold_unknown, members)):
+        blurred = blur(members)
+        return blurred.replace(blind=blurred.blind or blind)
+    picked = "a key that is not in sight picks this element"
+    return choose(((doubt(picked),), member) for member in members)
+
+
 def opaque_collection(type_: Type, members: Iterable[Value], blind: str | None = None) -> Opaque:
     """A collection whose size is not in sight. It keeps the members that matter most."""
     unsure: list[Value] = []

@@ -11,7 +11,9 @@ from tf_fix.values import types
 from tf_fix.values.arithmetic import MOST_DIGITS, TOO_MANY_DIGITS, is_rounded
 from tf_fix.values.choices import attempt, distribute, doubted, opaque_collection
 from tf_fix.values.contents import is_open
+from tf_fix.values.merges import layered, merged_entry
 from tf_fix.values.model import (
+    NULL,
     EvaluationError,
     Invalid,
     Known,
@@ -218,6 +220,10 @@ def _convert_unknown(value: Unknown, target: Type, refining: bool) -> Value:
 
 def _convert_opaque(value: Opaque, target: Type, refining: bool) -> Value:
     type_ = _resolved(value.type, target)
+    if value.layers and target.attributes is not None:
+        unset = dict.fromkeys(target.optional or (), NULL)
+        given = {name: merged_entry(value, name, unset.get(name)) for name in target.attributes}
+        return _to_object(object_value(given), target, refining).marked(value.marks)
     if target.element is None:
         return value.replace(declared=type_)
     if target.kind == "list" and (unknown := blurring_unknown(value)):
@@ -228,4 +234,9 @@ def _convert_opaque(value: Opaque, target: Type, refining: bool) -> Value:
     members = [m for m in (attempt(fit, m) for m in value.members) if not isinstance(m, Invalid)]
     if type_.element == ANY and all(member.type.is_exact() for member in members):
         type_ = Type(type_.kind, types.unify([member.type for member in members]) or ANY)
-    return opaque_collection(type_, members, value.blind).marked(value.marks)
+    converted = opaque_collection(type_, members, value.blind).marked(value.marks)
+    if target.kind != "map" or not target.element.is_exact():
+        return converted
+    layers = [attempt(partial(convert, layer, target, refining)) for layer in value.layers]
+    valid = [layer for layer in layers if isinstance(layer, Known | Opaque)]
+    return layered(converted, valid) if len(valid) == len(layers) else converted

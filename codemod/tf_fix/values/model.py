@@ -171,7 +171,7 @@ class Unknown(Value):
 class Opaque(Value):
     """Terraform has it while planning, but the source does not show it."""
 
-    __slots__ = ("blind", "declared", "members", "negated", "symbol")
+    __slots__ = ("blind", "declared", "layers", "members", "negated", "symbol")
 
     def __init__(
         self,
@@ -184,6 +184,8 @@ class Opaque(Value):
         self.declared = declared
         self.members = tuple(members)
         """Values that stand for the elements of a collection, each for any number of them."""
+        self.layers: tuple[Known | Opaque, ...] = ()
+        """For the result of a merge, its maps in order. `members` stands for them too."""
         self.blind = blind
         """Why it could not be followed, when it may in truth be unknown."""
         self.symbol = object() if symbol is None else symbol

@@ -18,6 +18,7 @@ from tf_fix.values import types
 from tf_fix.values.choices import choose, doubt, members_of, only_if, opaque_collection
 from tf_fix.values.contents import contents, is_open
 from tf_fix.values.conversion import convert
+from tf_fix.values.merges import layered, merged_entry
 from tf_fix.values.model import (
     EvaluationError,
     Known,
@@ -126,6 +127,8 @@ def lookup(context: Context, mapping: Value, key: Value, *default: Value) -> Val
         return found
     if isinstance(mapping, Known) and not mapping.data:
         return fallback
+    if isinstance(mapping, Opaque) and mapping.layers and isinstance(key, Known):
+        return merged_entry(mapping, key.data, fallback)
     present = doubt("the key of a lookup is present")
     absent = present._replace(holds=False, description="the key of a lookup is absent")
     return choose([((present,), index(mapping, key)), ((absent,), fallback)])
@@ -143,7 +146,9 @@ def _merge_unseen(mappings: Sequence[Value]) -> Value:
     kept = doubt("no later map of the merge has the same key")
     members = [only_if(member, kept) for mapping in earlier for member in members_of(mapping)]
     whole = pooled("map", mappings)
-    return opaque_collection(whole.type, [*members, *members_of(last)], whole.blind)
+    merged = opaque_collection(whole.type, [*members, *members_of(last)], whole.blind)
+    layers = (pooled("map", [m]) if is_open(m) else m for m in mappings)
+    return layered(merged, [layer for layer in layers if isinstance(layer, Known | Opaque)])
 
 
 @structural("merge", 0, None, deep=False)
