@@ -103,7 +103,7 @@ def test_nothing_is_parsed_until_a_fact_is_needed():
 import sys
 from tf_fix.providers.facts import Facts
 Facts().keyed_attributes("terraform_data")
-Facts().about("managed", "aws_vpc", "cidr_block", None)
+Facts().about("managed", "aws_vpc", "instance_tenancy", None)
 print(sorted({"tomllib", "tf_fix.providers.validation"} & set(sys.modules)))
 """
     assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == "[]"
@@ -136,6 +136,7 @@ def test_hyphens_may_stand_for_underscores():
         ({"resource": ["a_b"], "size": "1"}, "resource must be a string"),
         ({"key": "name"}, "key has no meaning without keys"),
         ({"needs": ["name"]}, "needs has no meaning without known"),
+        ({"known": True, "unknown": True}, "cannot both be true"),
         ({"known": False}, "it states nothing"),
     ],
 )

@@ -188,6 +188,7 @@ class Section(NamedTuple):
             return Opaque(type_, symbol=(resource, self.path, name))
         is_sure = name in ALWAYS_COMPUTED if not schema else not schema.configurable
         is_sure |= not self.path and name in ALWAYS_COMPUTED
+        is_sure |= any(fact.unknown for fact in facts_of(resource, self.path + name))
         if not is_sure and not any(fact.size or fact.keys for fact in facts):
             guard = doubt(f"the provider plans no value for {name}")
             unknown = unknown.replace(guards=(*unknown.guards, guard))

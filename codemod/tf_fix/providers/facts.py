@@ -30,6 +30,8 @@ class Fact(NamedTuple):
     """Computed, yet known at plan time if the arguments in `needs` are."""
     needs: tuple[str, ...] = ()
     """Holds the attribute's own name if the provider alters it even where it is set."""
+    unknown: bool = False
+    """Optional and computed, and with no default: where it is not set, the plan lacks it."""
     equals: str | None = None
     """The argument that it equals after apply, provided that the argument is set."""
     size: str | None = None

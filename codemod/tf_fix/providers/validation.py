@@ -9,7 +9,7 @@ from typing import Any
 from hcl_cst import ParseError, nodes, parse_expression
 from tf_fix.values.versions import Constraint
 
-_FLAGS = ("known", "identifying", "non_empty", "not_null")
+_FLAGS = ("known", "unknown", "identifying", "non_empty", "not_null")
 _EXPRESSIONS = ("when", "default", "size", "keys", "type")
 _CLAIMS = ("default", "equals", "size", "keys", "type", *_FLAGS)
 _COMPANIONS = {"key": "keys", "keys": "key", "needs": "known"}
@@ -49,6 +49,8 @@ def _check_completeness(fields: Mapping[str, Any]) -> None:
     for name, companion in _COMPANIONS.items():
         if fields.get(name) and not fields.get(companion):
             raise ValueError(f"{name} has no meaning without {companion}")
+    if fields.get("known") and fields.get("unknown"):
+        raise ValueError("known and unknown cannot both be true")
     # Only `identifying` says something when it is false: `id` and `arn` are taken to be.
     if "identifying" not in fields and not any(map(fields.get, _CLAIMS)):
         raise ValueError(f"it states nothing: give one of {', '.join(_CLAIMS)}")
