@@ -6,13 +6,16 @@ import base64
 import json
 import re
 from collections.abc import Sequence
+from itertools import accumulate
 from typing import Any
 
 from tf_fix.evaluate.functions.json_text import to_json
 from tf_fix.evaluate.functions.registry import (
     MOST_CHARACTERS,
+    TOO_DEEP,
     Context,
     NotInSight,
+    OverBudget,
     pure,
     text_within_budget,
 )
@@ -23,6 +26,7 @@ from tf_fix.values.python import from_python
 from tf_fix.values.refinements import is_not_null
 from tf_fix.values.types import ANY, BOOL, MAPPINGS, NUMBER, SEQUENCES, STRING, Type, object_of
 
+_DEEPEST_JSON = 200
 _CHARACTER_SETS = {
     "utf-8": "utf-8",
     "utf-16le": "utf-16-le",
@@ -174,9 +178,17 @@ def _json_object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return merged
 
 
+def _json_depth(text: str) -> int:
+    brackets = re.findall(r"[][{}]", re.sub(r'(?s)"(?:[^"\\]|\\.?)*+"?', "", text))
+    return max(accumulate(1 if bracket in "[{" else -1 for bracket in brackets), default=0)
+
+
 @pure("jsondecode", STRING, returns=_json_type, may_return_null=True)
 def jsondecode(text: str) -> Any:
     within_budget(text.count(",") // 10)
+    # The parser recurses in C, where a raised recursion limit lets it overrun the stack.
+    if _json_depth(text) > _DEEPEST_JSON:
+        raise OverBudget(TOO_DEEP)
     if re.search(r"\\u[dD][89a-fA-F]", re.sub(r"\\u[dD][89abAB]..\\u[dD][c-fC-F]..", "", text)):
         raise NotInSight
     try:
