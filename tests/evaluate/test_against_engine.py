@@ -6,6 +6,7 @@ TF_FIX_PROBES sets how many, and TF_FIX_SEED which. `pytest -s` shows how the ve
 import json
 import os
 from collections import Counter
+from contextlib import suppress
 
 import pytest
 from hypothesis import HealthCheck, Phase, given, seed, settings
@@ -34,6 +35,10 @@ VIEWS = {
 pytestmark = needs_engine
 
 
+class Enough(BaseException):
+    """Ends the drawing. Hypothesis would take an Exception for a failure, and replay it."""
+
+
 @pytest.fixture(scope="module")
 def batches(tmp_path_factory):
     """The engine's answers. A plan for each example would be too slow, so they are gathered."""
@@ -49,11 +54,13 @@ def batches(tmp_path_factory):
     )
     @given(st.data())
     def gather(data):
-        if len(drawn) < PROBES:
-            argument, expression, other = data.draw(probes())
-            drawn[argument, expression] = "value", other
+        argument, expression, other = data.draw(probes())
+        drawn[argument, expression] = "value", other
+        if len(drawn) == PROBES:
+            raise Enough
 
-    gather()
+    with suppress(Enough):
+        gather()
     questions = [question for pair in drawn.items() for question in pair]
     starts = range(0, len(questions), 2 * IN_ONE_PLAN)
     folder = tmp_path_factory.mktemp("plans")
