@@ -7,12 +7,13 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 
-from tf_fix.batch.checkout import Checkout
-from tf_fix.batch.confinement import confined_to
+from tf_fix.batch.checkout import Checkout, shown_path
+from tf_fix.batch.confinement import OUTSIDE, confined_to
+from tf_fix.batch.copying import DATA_FOLDER, is_inside
 from tf_fix.batch.job import Failure, Job
 from tf_fix.batch.listing import ListedState, parse_state_option
-from tf_fix.engine.program import find_program
-from tf_fix.findings import Result
+from tf_fix.engine.program import LOCK_FILE, find_program
+from tf_fix.findings import Problem, Result
 from tf_fix.pipeline import open_survey, run
 from tf_fix.pipeline.baseline import run_past_baseline
 from tf_fix.pipeline.describing import problem_of
@@ -56,12 +57,28 @@ def analyse(options: Options, checkout: Checkout) -> Result:
         for name in set(survey.project.settings.ignore) - set(RULES):
             raise Failure(f"{FILE_NAME}: there is no rule {name}")
         result = run_past_baseline(options, survey)
+    for path in _uncommitted_sources(result, options, checkout):
+        name = shown_path(path, checkout.top)
+        raise Failure(f"a fix draws on {name}, which is not committed: run tf-fix --write there")
+    return result._replace(problems=tuple(_explained(p, checkout.top) for p in result.problems))
+
+
+def _uncommitted_sources(result: Result, options: Options, checkout: Checkout) -> Iterator[Path]:
+    """A split divides or copies files of variables, and an ignored one may hold secrets."""
+    variables = [source for source in options.variables if isinstance(source, Path)]
+    variables += (path for path in sorted(checkout.lent) if path.name != LOCK_FILE)
     for change in result.changes:
         if change.path in checkout.lent or not change.path.is_relative_to(checkout.top):
-            # Such as a split that divides an ignored .tfvars file, secrets and all.
-            name = relative(change.path, checkout.top)
-            raise Failure(f"a fix edits {name}, which is not committed: run tf-fix --write there")
-    return result
+            yield change.path
+        elif change.before is None:
+            copied = (path for path in variables if path.name == change.path.name)
+            yield from (path for path in copied if DATA_FOLDER not in path.parts)
+
+
+def _explained(problem: Problem, top: Path) -> Problem:
+    if problem.path.is_relative_to(top) and not is_inside(problem.path, top):
+        return problem._replace(message=f"cannot follow the link: {OUTSIDE}")
+    return problem
 
 
 def _limits(options: Options, checkout: Checkout) -> AbstractContextManager[None]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from pathlib import Path
 from typing import NamedTuple
@@ -24,6 +25,12 @@ class Checkout(NamedTuple):
     """The top of the user's own copy."""
     lent: frozenset[Path] = frozenset()
     """The files from there that are in no commit."""
+
+
+def shown_path(path: Path, top: Path) -> str:
+    """The way out of a scratch folder would tell the reader nothing."""
+    path = Path(os.path.normpath(path))
+    return (path.relative_to(top) if path.is_relative_to(top) else path).as_posix()
 
 
 def check_out(job: Job) -> Checkout | None:

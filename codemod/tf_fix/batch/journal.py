@@ -17,6 +17,7 @@ from tf_fix.batch.listing import Entry, parse_state_option
 from tf_fix.version import VERSION
 
 FOLDER = ".unfinished"
+_ALTER_NO_RECORD = ("jobs", "format", "fail_on", "exit_zero")
 
 
 def write_whole(path: Path, pieces: Iterable[str]) -> None:
@@ -73,7 +74,10 @@ class Journal:
         files = [state.file for state in entry.states]
         files += (v for v in self._request.options.variables if isinstance(v, Path))
         files += (parse_state_option(s, place or self._folder).file for s in self._request.states)
-        asked = (VERSION, self._request, place, entry.states, entry.branch_suffix)
+        options = self._request.options
+        settings = {k: v for k, v in options.settings.items() if k not in _ALTER_NO_RECORD}
+        request = self._request._replace(options=options._replace(settings=settings))
+        asked = (VERSION, request, place, entry.states, entry.branch_suffix)
         return hashlib.sha256(ascii((asked, list(map(_stamp, files)))).encode()).hexdigest()
 
 

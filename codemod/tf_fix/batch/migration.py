@@ -6,7 +6,7 @@ import os
 
 from tf_fix.batch.analysis import analyse, initialise, options_for
 from tf_fix.batch.branching import Branch
-from tf_fix.batch.checkout import Checkout, check_out, current_commit
+from tf_fix.batch.checkout import Checkout, check_out, current_commit, shown_path
 from tf_fix.batch.job import Failure, Job, Outcome, Record, failed
 from tf_fix.batch.message import commit_message
 from tf_fix.batch.verdict import verdict
@@ -76,5 +76,7 @@ def _preview(options: Options, checkout: Checkout) -> dict[str, str]:
 
 def _with_details(record: Record, result: Result, checkout: Checkout) -> Record:
     report = json_report(result if record.commit else unapplied(result), checkout.top)
+    for row, problem in zip(report["problems"], result.problems, strict=True):
+        row["path"] = shown_path(problem.path, checkout.top)
     fields = ("findings", "unchecked", "problems", "notes")
     return record._replace(**{field: report[field] for field in fields})

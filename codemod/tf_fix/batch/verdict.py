@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from pathlib import Path
 
+from tf_fix.batch.checkout import shown_path
 from tf_fix.batch.job import Status
 from tf_fix.findings import Finding, Result
-from tf_fix.report.wording import counted, place_of
+from tf_fix.report.wording import counted
 
 _SPLIT_WOULD_WORK = "--split would move it"
 _MOST_PRESSING_FIRST: tuple[Status, ...] = ("needs-state", "needs-split", "needs-attention")
@@ -14,7 +15,9 @@ _MOST_PRESSING_FIRST: tuple[Status, ...] = ("needs-state", "needs-split", "needs
 
 def verdict(result: Result, top: Path) -> tuple[Status, str]:
     if fatal := [problem for problem in result.problems if problem.is_fatal]:
-        return "failed", f"{place_of(fatal[0], top)}: {fatal[0].message}{_more(len(fatal))}"
+        path, message, line, column, _ = fatal[0]
+        place = ":".join(str(part) for part in (shown_path(path, top), line, column) if part)
+        return "failed", f"{place}: {message}{_more(len(fatal))}"
     remaining = [finding for finding in result.findings if finding.remains]
     fixed = len(result.findings) - len(remaining)
     waiting = [(finding, *need) for finding in remaining if (need := _need(finding))]
