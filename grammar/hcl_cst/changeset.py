@@ -35,7 +35,7 @@ class Changeset:
     def __init__(self) -> None:
         self.replacements: dict[Element, Node] = {}
         self.names: dict[Attribute, str] = {}
-        self.comments: dict[Attribute, str] = {}
+        self.comments: dict[Attribute, list[str]] = {}
         # For each item that goes, whether its comments go too.
         self.removals: dict[Node, bool] = {}
         self.before: dict[Node, list[Block]] = {}

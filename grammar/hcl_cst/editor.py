@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 from hcl_cst import quoting
 from hcl_cst.changeset import Additions, Changeset, EditConflict, NewAttribute
@@ -52,9 +52,13 @@ class Editor:
             if is_named and attribute not in changes.removals:
                 self.replace(attribute.value, value)
                 if comment:
-                    changes.comments[attribute] = comment
+                    changes.comments[attribute] = quoting.comment_lines(comment)
                 return
         _add_attribute(self._additions(block), NewAttribute(name, value, after, first, comment))
+
+    def keep_comments(self, attribute: Attribute, comments: Sequence[str]) -> None:
+        """Puts comments, markers and all, on lines of their own above an argument."""
+        self._changes.comments.setdefault(attribute, []).extend(comments)
 
     def rename_attribute(self, attribute: Attribute, name: str) -> None:
         if self._changes.names.setdefault(attribute, quoting.identifier(name)) != name:

@@ -58,7 +58,8 @@ class _JsonEditor:
         self._replace_all(changes)
         for attribute, name in changes.names.items():
             self._entry(attribute.value).key = string(name)
-        for attribute, comment in changes.comments.items():
+        for attribute, lines in changes.comments.items():
+            comment = _without_markers(lines)
             holder = self._open(self._chain(attribute.value)[-2])
             _comment(holder, holder.entries.index(self._entry(attribute.value)), comment)
         for table in (changes.before, changes.after):
@@ -175,8 +176,7 @@ class _JsonEditor:
             assert isinstance(copy, Container)
             return copy
         body = Container("{}")
-        comments = [c.strip("#/* \t") for c in COMMENT.findall(block.trivia)]
-        _comment(body, 0, " ".join(comments))
+        _comment(body, 0, _without_markers(COMMENT.findall(block.trivia)))
         for item in block.body.items:
             if isinstance(item, Attribute):
                 is_bare = self._is_bare(block.type, item.name) and item.name not in never_bare
@@ -288,6 +288,10 @@ def _copied(node: Node) -> Value:
     if isinstance(node, Tuple):
         return Container("[]", [Entry(None, _copied(item)) for item in node.items])
     return node.text
+
+
+def _without_markers(comments: list[str]) -> str:
+    return " ".join(comment.strip("#/* \t") for comment in comments)
 
 
 def _comment(body: Container, at: int, comment: str | None) -> None:

@@ -195,9 +195,9 @@ class _NativeEditor:
         return [_Row(_Kind.COMMENT, [Piece(margin + comments + self._newline, True)])]
 
     def _comments_above(self, item: Node, rows: list[_Row]) -> list[_Row]:
-        comment = self._changes.comments.get(item, "") if isinstance(item, Attribute) else ""
+        lines = self._changes.comments.get(item, []) if isinstance(item, Attribute) else []
         there = {joined(row.pieces).strip() for row in rows[_start_of_comments(rows, len(rows)) :]}
-        return [] if there.issuperset(quoting.comment_lines(comment)) else _comment_rows(comment)
+        return [] if there.issuperset(lines) else _comment_rows(lines)
 
     def _new_block(self, block: Block, is_top: bool) -> list[_Row]:
         text = (block.trivia.lstrip() + printed(block)).rstrip() + "\n"
@@ -212,7 +212,7 @@ class _NativeEditor:
             at, is_apart = _position(rows, new._replace(after=after))
             if after is not None:
                 followers[after] = new.name
-            added = [*_comment_rows(new.comment or ""), _attribute_row(new)]
+            added = [*_comment_rows(quoting.comment_lines(new.comment or "")), _attribute_row(new)]
             follows_block = at > 0 and rows[at - 1].kind is _Kind.BLOCK
             above = [_APART] if new.comment or follows_block else []
             rows[at:at] = above + added + [_APART] * is_apart
@@ -277,8 +277,7 @@ def _start_of_comments(rows: list[_Row], at: int) -> int:
     return at
 
 
-def _comment_rows(comment: str) -> list[_Row]:
-    lines = quoting.comment_lines(comment)
+def _comment_rows(lines: list[str]) -> list[_Row]:
     return [_Row(_Kind.COMMENT, [Piece(line + "\n", True)]) for line in lines]
 
 

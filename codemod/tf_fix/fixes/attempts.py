@@ -23,6 +23,7 @@ class Way(NamedTuple):
     strategy: str
     rewrite: Rewrite
     style: Style = Style()
+    may_be_partial: bool = False
 
 
 def attempts(
@@ -48,6 +49,7 @@ def attempts(
                     tidying.tidied(survey, changes, instances[0].run.deployment.tofu),
                     tuple(draft.notes),
                     tuple(renamings),
+                    may_be_partial=way.may_be_partial,
                 )
     if obstacle:
         raise Withheld(obstacle)

@@ -10,7 +10,7 @@ from tf_fix.findings import Fix
 from tf_fix.fixes import cdktf
 from tf_fix.fixes.checks.addresses import with_moves
 from tf_fix.fixes.checks.equivalence import check_equivalence
-from tf_fix.fixes.checks.reanalysis import Step, check_reanalysis, is_cured, new_detections
+from tf_fix.fixes.checks.reanalysis import Step, check_reanalysis, is_cured, new_detections, uncured
 from tf_fix.fixes.proposal import Fixer, Proposal, Withheld
 from tf_fix.rules.rule import Detection
 from tf_fix.rules.survey import Survey
@@ -56,7 +56,8 @@ def _choose(
         try:
             return _followed_up(start, fix, later, states, step, depth)
         except Withheld as reason:
-            reasons.append(f"a rewrite would make another block fail, and there {reason}")
+            if not uncured(step, later):
+                reasons.append(f"a rewrite would make another block fail, and there {reason}")
     raise Withheld(next(iter(reasons), _NO_WAY))
 
 
@@ -64,11 +65,11 @@ def _proposals(
     survey: Survey, detections: Sequence[Detection], reasons: list[str]
 ) -> Iterator[Proposal]:
     propose: Fixer = import_module(f"{__package__}.{FIXERS[detections[0].rule]}").propose
-    seen: list[Proposal] = []
+    seen: list[object] = []
     try:
         for proposal in propose(survey, detections):
-            if all(proposal.changes != earlier.changes for earlier in seen):
-                seen.append(proposal)
+            if (identity := (proposal.changes, proposal.may_be_partial)) not in seen:
+                seen.append(identity)
                 yield proposal
     except Withheld as reason:
         reasons.append(str(reason))
@@ -78,7 +79,8 @@ def _followed_up(
     start: Survey, fix: Fix, later: Survey, states: GivenStates, step: Step, depth: int
 ) -> tuple[Fix, Survey]:
     """A block that took its keys from the old ones now fails in its turn, and is fixed with it."""
-    fresh = new_detections(start, later, step.roots)
+    left = uncured(step, later)
+    fresh = left or new_detections(start, later, step.roots)
     if not fresh:
         return fix, later
     if not depth or fresh[0].incurable:
@@ -87,7 +89,9 @@ def _followed_up(
     more, last = _choose(
         start, later, states, [d for d in fresh if (d.rule, d.declaration) == block], depth - 1
     )
-    notes = (*fix.notes, f"{fresh[0].address} is rewritten with it", *more.notes)
+    if left:
+        fix = fix._replace(strategy=more.strategy, summary=f"{fix.summary}; {more.summary}")
+    notes = (*fix.notes, *[f"{fresh[0].address} is rewritten with it"] * (not left), *more.notes)
     keeps = fix.keeps_addresses and more.keeps_addresses
     joined = fix._replace(keeps_addresses=keeps, notes=tuple(dict.fromkeys(notes)))
     return joined._replace(needs=fix.needs or more.needs), last

@@ -70,6 +70,8 @@ class Draft:
         """The resources whose collections were given a size from a provider fact."""
         self.counted: dict[tuple[Module, Expression], Expression] = {}
         """Each `length()` that was restated, and how."""
+        self.optional_attributes: dict[str, Expression] = {}
+        """The defaults in the types of the inputs that were crossed."""
 
     def attempt(self, work: Callable[[], _Answer]) -> _Answer | None:
         """Leaves no edit behind if the work fails."""
@@ -114,6 +116,13 @@ class Draft:
         """Of several edits with one key, the last is made."""
         self.edits[key] = file, change
 
+    def rename(self, module: Module, block: Declaration, old: str, new: str) -> None:
+        """An argument that an override file sets too would come back to life beside the new one."""
+        if sum(old in layer.body.attributes for layer in block.layers) > 1:
+            raise Untranslatable(f"an override file sets {old} of {block.address} too")
+        attribute, (file, _) = block.attributes[old], holder_of_argument(module, block, old)
+        self.edit(attribute, file, lambda editor: editor.rename_attribute(attribute, new))
+
     def define_local(
         self, module: Module, wanted: str, value: Expression, beside: nodes.Node
     ) -> Expression:
@@ -133,9 +142,10 @@ class Draft:
         def editor(file: SourceFile) -> Editor:
             return editors.get(file) or editors.setdefault(file, editor_for(file))
 
-        for file in (file for module in self.modules for file in module.files):
-            for old, new in self._outermost(file.tree):
-                editor(file).replace(old, new)
+        files = (file for module in self.modules for file in module.files)
+        replaced = [(file, *found) for file in files for found in self._outermost(file.tree)]
+        for file, _, old, new in replaced:
+            editor(file).replace(old, new)
         above: dict[tuple[Module, nodes.Node], list[tuple[str, Expression]]] = {}
         for (module, name), (beside, value) in self.locals.items():
             if isinstance(beside, nodes.Attribute):
@@ -148,18 +158,35 @@ class Draft:
             editor(file).insert_block(block_of("locals", listed), before=block)
         for file, change in self.edits.values():
             change(editor(file))
-        texts = ((file, found.apply()) for file, found in editors.items())
-        return {file.path: text for file, text in texts if text != file.text}
+        texts = {file: found.apply() for file, found in editors.items()}
+        for file, argument, old, _ in replaced:
+            lost = [c for c in old.comments() if all(c not in text for text in texts.values())]
+            if lost and argument:
+                editor(file).keep_comments(argument, lost)
+                texts[file] = editor(file).apply()
+        return {file.path: text for file, text in texts.items() if text != file.text}
 
-    def _outermost(self, tree: nodes.Node) -> Iterator[tuple[Expression, Expression]]:
-        pending = [tree]
+    def _outermost(
+        self, tree: nodes.Node
+    ) -> Iterator[tuple[nodes.Attribute | None, Expression, Expression]]:
+        """Each replacement that is not inside another, with the argument that it is in."""
+        pending: list[tuple[nodes.Attribute | None, nodes.Node]] = [(None, tree)]
         while pending:
-            node = pending.pop()
+            argument, node = pending.pop()
             new = self._replacement(node)
             if isinstance(node, Expression) and isinstance(new, Expression):
-                yield node, new
+                yield argument, node, new
             else:
-                pending += node.children()
+                argument = node if isinstance(node, nodes.Attribute) else argument
+                pending += ((argument, child) for child in node.children())
+
+
+def holder_of_argument(
+    module: Module, block: Declaration, name: str | None
+) -> tuple[SourceFile, nodes.Block]:
+    """Where the argument that counts is written, which may be an override file."""
+    layers = (layer for layer in reversed(block.layers) if name in layer.body.attributes)
+    return module.holder_of(next(layers, block.block))
 
 
 def block_of(header: str, arguments: list[tuple[str, Expression]], **parts: str) -> nodes.Block:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from hcl_cst import build, nodes
 from hcl_cst.nodes import Expression
-from tf_fix.fixes import rebinding, syntax
+from tf_fix.fixes import logic, rebinding, syntax
 from tf_fix.fixes.draft import Untranslatable
 from tf_fix.fixes.translate import asking, loops, same
 from tf_fix.fixes.translate.sites import Site
@@ -63,7 +63,7 @@ def _conditional(site: Site, node: nodes.Conditional) -> Counted:
         raise Untranslatable
     counted = _counted(site.at(node.if_true if is_first else node.if_false), is_certain=False)
     sizes = (counted.size, build.literal(0))[:: 1 if is_first else -1]
-    return counted._replace(size=syntax.conditional(same.known(site.at(node.condition)), *sizes))
+    return counted._replace(size=logic.conditional(same.known(site.at(node.condition)), *sizes))
 
 
 def _element(collection: Site, is_certain: bool) -> Expression:

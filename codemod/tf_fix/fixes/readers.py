@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection
+from itertools import pairwise
 from typing import NamedTuple
 
 from hcl_cst import nodes
@@ -21,21 +22,25 @@ class Family(NamedTuple):
     """The block, and those that take their keys from it."""
     chained: dict[Declaration, bool]
     """Those others, and whether their `each.value` is the key too."""
+    twins: list[Declaration]
+    """Those others that have the same `for_each`, and take the block's instances by its keys."""
     need_old_keys: dict[Declaration, list[Reference]]
 
 
 def family_of(site: Site, block: Declaration, is_counted: bool = False) -> Family:
-    family = Family([block], {}, {})
+    family = Family([block], {}, [], {})
     for member in family.blocks:
         for reader, reference in () if is_counted else readers_of(site.module, member.address):
             if reader not in family.blocks and (is_set := _chains(reader, reference)) is not None:
                 family.blocks.append(reader)
                 family.chained[reader] = is_set
+            elif reader not in family.blocks and _is_twin(site, reader, reference):
+                family.blocks.append(reader)
+                family.twins.append(reader)
     for member in family.blocks:
         for reader, reference in readers_of(site.module, member.address):
-            if reader in family.chained and (
-                _chains(reader, reference) is not None or _is_by_own_key(reference)
-            ):
+            is_chain = reader in family.chained and _chains(reader, reference) is not None
+            if is_chain or (reader in family.blocks and _is_by_own_key(site, reader, reference)):
                 continue
             if _needs_old_keys(site, reader, reference, is_counted):
                 family.need_old_keys.setdefault(member, []).append(reference)
@@ -47,7 +52,7 @@ def _outwards(reference: Reference) -> list[tuple[nodes.Node, nodes.Node]]:
     chain = [reference.node, *reversed(reference.ancestors)]
     return [
         (outer, inner)
-        for inner, outer in zip(chain, chain[1:], strict=False)
+        for inner, outer in pairwise(chain)
         if not isinstance(outer, nodes.Parens | nodes.Interpolation)
         and not getattr(outer, "sole", None)
     ]
@@ -80,17 +85,32 @@ def _keeps_keys(loop: nodes.For, source: nodes.Node) -> bool:
     )
 
 
-def _is_by_own_key(reference: Reference) -> bool:
+def _is_twin(site: Site, reader: Declaration, reference: Reference) -> bool:
+    return _has_same_for_each(site, reader) and _is_by_own_key(site, reader, reference)
+
+
+def _has_same_for_each(site: Site, block: Declaration) -> bool:
+    written = block.argument("for_each")
+    if written is None or block.kind == "import":
+        return False
+    return syntax.spelling(syntax.bare(written)) == syntax.spelling(syntax.bare(site.node))
+
+
+def key_spellings(site: Site, block: Declaration) -> set[str]:
+    """How a block of the family reads its own key."""
+    is_set = site.kinds == {"set"} and _has_same_for_each(site, block)
+    return {"each.key", "each.value"} if is_set else {"each.key"}
+
+
+def _is_by_own_key(site: Site, reader: Declaration, reference: Reference) -> bool:
     parent = reference.parent
-    return isinstance(parent, nodes.Index) and parent.key.text in ("each.key",)
+    return isinstance(parent, nodes.Index) and parent.key.text in key_spellings(site, reader)
 
 
 def indexes(key: Reference, addresses: Collection[str]) -> bool:
-    """Whether `each.key` stands as the index into one of these blocks."""
+    """Whether the reference stands as the index into one of these blocks."""
     parent = key.parent
-    is_key = (
-        isinstance(parent, nodes.Index) and parent.key is key.node and key.address == "each.key"
-    )
+    is_key = isinstance(parent, nodes.Index) and parent.key is key.node
     return is_key and isinstance(parent, nodes.Index) and address_of(parent.source) in addresses
 
 

@@ -19,21 +19,26 @@ def rekey(site: Site, keyed: Expression, key: Expression, value: Expression) -> 
     draft, block = site.draft, site.draft.subject
     family = readers.family_of(site, block)
     outside, noun = key, _noun_for(key, keyed)
-    if "each.value" in (reference.address for reference in references(key)) and (
-        family.chained or family.need_old_keys
-    ):
-        if not syntax.is_traversal(keyed):
-            wanted = f"{block.name}_{f'{noun}s' if key.text == 'each.value' else 'entries'}"
-            keyed = draft.define_local(site.module, wanted, keyed, block.block)
+    is_in_value = "each.value" in (reference.address for reference in references(key))
+    is_needed_outside = is_in_value and bool(family.chained or family.need_old_keys)
+    if (is_needed_outside or family.twins) and not syntax.is_traversal(keyed):
+        wanted = syntax.joined_name(
+            block.name, f"{noun}s" if key.text == "each.value" else "entries"
+        )
+        keyed = draft.define_local(site.module, wanted, keyed, block.block)
+    if is_needed_outside:
         outside = syntax.rebound(key, {"each.value": build.expression("m[each.key]", m=keyed)})
     if keyed is not site.node:
         site.replace(keyed)
-    _rebind(site, block, key, value)
+    for twin in family.twins:
+        site.at(twin.attributes["for_each"].value).replace(keyed)
+    for own in (block, *family.twins):
+        _rebind(site, own, key, value, family.blocks)
     for follower, is_set in family.chained.items():
         _rebind(site, follower, outside, outside if is_set else None, family.blocks)
     _give_views(site, family, outside, noun, ("each.key", "name"))
     return [
-        Renaming(site.module.folder, b.address, key if b is block else outside)
+        Renaming(site.module.folder, b.address, outside if b in family.chained else key)
         for b in family.blocks
     ]
 
@@ -41,11 +46,8 @@ def rekey(site: Site, keyed: Expression, key: Expression, value: Expression) -> 
 def recount(site: Site, size: Expression, key: Expression, value: Expression) -> list[Renaming]:
     """The `for_each` becomes a `count`."""
     block = site.draft.subject
-    attribute = block.attributes["for_each"]
     site.replace(size)
-    site.draft.edit(
-        attribute, block.file, lambda editor: editor.rename_attribute(attribute, "count")
-    )
+    site.draft.rename(site.module, block, "for_each", "count")
     _rebind(site, block, key, value)
     family = readers.family_of(site, block, is_counted=True)
     _give_views(site, family, key, _noun_for(key, key), ("count.index", "index"))
@@ -95,11 +97,12 @@ def _rebind(
     for layer in block.layers:
         table |= syntax.replacements_in(layer, meanings)
     addresses = {sibling.address for sibling in siblings}
+    own_key = readers.key_spellings(site, block)
     for reference in references_in(block):
         if reference.address == "each":
             raise Untranslatable(f"{block.address} uses `each` as a whole")
-        if reference.address in meanings and readers.indexes(reference, addresses):
-            table.pop(reference.node, None)
+        if reference.address in own_key and readers.indexes(reference, addresses):
+            table[reference.node] = build.expression("each.key")
         elif reference.address in meanings and reference.inside(
             nodes.Attribute, "replace_triggered_by"
         ):

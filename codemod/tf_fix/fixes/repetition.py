@@ -11,18 +11,19 @@ from tf_fix.fixes.proposal import Proposal
 from tf_fix.rules.rule import Detection
 from tf_fix.rules.survey import Survey
 
+_PLAIN, _CAREFUL = Style(), Style(neat=False, qualifying=2)
 _KEEPING_ADDRESSES = [
     Way("known-value", known_value.rewrite, style)
-    for style in (Style(), Style(neat=False, qualifying=2), Style(rebuilding=True))
+    for style in (_PLAIN, _CAREFUL, Style(rebuilding=True), _CAREFUL._replace(rebuilding=True))
 ]
-_BY_NAME = [
-    Style(neat, qualifying, rebuilding=True) for qualifying in range(3) for neat in (True, False)
-]
+_BY_NAME = [Style(neat, qualifying) for qualifying in range(3) for neat in (True, False)]
+_REBUILDING = [style._replace(rebuilding=True) for style in _BY_NAME]
 _BY_POSITION = [Style(True, level, positional=True, rebuilding=True) for level in range(3)]
 _CHANGING_KEYS = [
     *(Way("static-keys", static_keys.rewrite, style) for style in _BY_NAME[:4]),
+    *(Way("known-value", known_value.rewrite, style, True) for style in (_PLAIN, _CAREFUL)),
     Way("index", index.rewrite),
-    *(Way("static-keys", static_keys.rewrite, style) for style in (*_BY_NAME[4:], *_BY_POSITION)),
+    *(Way("static-keys", static_keys.rewrite, style) for style in (*_REBUILDING, *_BY_POSITION)),
 ]
 
 

@@ -11,7 +11,6 @@ from hcl_cst.nodes import Expression
 from tf_fix.workspace.modules import literal_of
 from tf_fix.workspace.references import address_of, free_names, is_resource, references
 
-_OPPOSITES = {"==": "!=", "!=": "==", ">": "<=", "<=": ">", "<": ">=", ">=": "<"}
 _RESERVED = frozenset(
     {"var", "local", "module", "data", "each", "count", "self", "path", "terraform", "ephemeral"}
     | {"true", "false", "null", "for", "in", "if"}
@@ -35,11 +34,6 @@ def spelling(node: nodes.Node) -> str:
 
 def is_short(node: Expression) -> bool:
     return len(node.text) <= SHORT and "\n" not in node.text
-
-
-def truth_of(node: Expression) -> bool | None:
-    value = literal_of(bare(node))
-    return value if isinstance(value, bool) else None
 
 
 def is_null_literal(node: Expression) -> bool:
@@ -66,9 +60,41 @@ def arguments_of(node: Expression, *names: str) -> Sequence[Expression]:
     return node.arguments if is_wanted and isinstance(node, nodes.Call) else ()
 
 
+def as_template(node: Expression) -> Expression:
+    """A `format` or a `join` that only puts strings together, written as the template it is."""
+    pattern, *parts = arguments_of(node, "format", "join") or [node]
+    text = literal_of(pattern)
+    if not isinstance(text, str) or not parts:
+        return node
+    if arguments_of(node, "format"):
+        texts = text.split("%s")
+    else:
+        parts = list(parts[0].items) if isinstance(parts[0], nodes.Tuple) and not parts[1:] else []
+        texts = ["", *[text] * (len(parts) - 1), ""]
+    if len(texts) != len(parts) + 1 or "%" in "".join(texts):
+        return node
+    woven: list[str | Expression] = [
+        piece for pair in zip(parts, texts[1:], strict=True) for piece in pair
+    ]
+    return build.template_of([texts[0], *woven])
+
+
+def split_template(node: nodes.Template, separator: str) -> Expression:
+    """A tuple of what stands between the separators in its text."""
+    pieces: list[list[str | Expression]] = [[]]
+    for part in node.parts:
+        if isinstance(part, nodes.Text):
+            first, *others = part.value.split(separator)
+            pieces[-1].append(first)
+            pieces += ([other] for other in others)
+        else:
+            pieces[-1].append(part.expression if isinstance(part, nodes.Interpolation) else node)
+    return build.tuple_of(bare(build.template_of(piece)) for piece in pieces)
+
+
 def is_injective_in(node: Expression, variable: str) -> bool:
     """Whether different values of a variable surely give different strings."""
-    node = bare(node)
+    node = bare(as_template(node))
     if isinstance(node, nodes.Conditional):
         return is_injective_in(node.if_true, variable)
     parts = list(arguments_of(node, "format", "tostring"))
@@ -77,92 +103,9 @@ def is_injective_in(node: Expression, variable: str) -> bool:
     return node.text == variable or any(is_injective_in(part, variable) for part in parts)
 
 
-def cannot_fail(node: Expression) -> bool:
-    """Before 1.12, `&&` and `||` evaluate both sides, so only these may stand on the right."""
-    node = bare(node)
-    if isinstance(node, nodes.Binary):
-        is_safe = node.operator in ("==", "!=") or all(map(_is_counted, (node.left, node.right)))
-        return is_safe and all(cannot_fail(s) or _is_counted(s) for s in (node.left, node.right))
-    return literal_of(node) is not None or is_null_literal(node) or address_of(node) is not None
-
-
-def _is_counted(node: Expression) -> bool:
-    return (
-        any(map(is_block_reference, arguments_of(node, "length"))) or type(literal_of(node)) is int
-    )
-
-
 def is_block_reference(node: Expression) -> bool:
     address = address_of(node) or ""
     return is_resource(address) or address.startswith("module.")
-
-
-def negation(node: Expression) -> Expression:
-    node = bare(node)
-    if (truth := truth_of(node)) is not None:
-        return build.literal(not truth)
-    if isinstance(node, nodes.Unary) and node.operator == "!":
-        return bare(node.operand)
-    if isinstance(node, nodes.Binary) and node.operator in _OPPOSITES:
-        is_emptiness = node.operator == ">" and literal_of(node.right) == 0
-        operator = "==" if is_emptiness and _is_counted(node.left) else _OPPOSITES[node.operator]
-        return build.expression(f"a {operator} b", a=node.left, b=node.right)
-    if isinstance(node, nodes.Binary) and node.operator in ("&&", "||"):
-        template = "a || b" if node.operator == "&&" else "a && b"
-        return build.expression(template, a=negation(node.left), b=negation(node.right))
-    return build.expression("!a", a=node)
-
-
-def conditional(condition: Expression, if_true: Expression, if_false: Expression) -> Expression:
-    if (truth := truth_of(condition)) is not None:
-        return if_true if truth else if_false
-    if spelling(if_true) == spelling(if_false):
-        return if_true
-    first, second = truth_of(if_true), truth_of(if_false)
-    if first is not None and second is not None:
-        return bare(condition) if first else negation(condition)
-    if first is not None and cannot_fail(if_false):
-        left = bare(condition) if first else negation(condition)
-        return build.expression("a || b" if first else "a && b", a=left, b=if_false)
-    if second is not None and cannot_fail(if_true):
-        left = negation(condition) if second else bare(condition)
-        return build.expression("a || b" if second else "a && b", a=left, b=if_true)
-    if_true, if_false = (
-        build.expression("(x)", x=branch) if isinstance(branch, nodes.Conditional) else branch
-        for branch in (if_true, if_false)
-    )
-    return build.expression("c ? a : b", c=condition, a=if_true, b=if_false)
-
-
-def conjunction(first: Expression, second: Expression) -> Expression:
-    """`second` is evaluated only if `first` holds."""
-    return conditional(first, second, build.literal(False))
-
-
-def given(condition: Expression, node: Expression) -> Expression:
-    """The node, where the condition is known to hold."""
-    inner = bare(node)
-    if isinstance(inner, nodes.Conditional) and spelling(bare(inner.condition)) == spelling(
-        condition
-    ):
-        return inner.if_true
-    return node
-
-
-def is_positive(amount: Expression) -> Expression:
-    if type(known := literal_of(amount)) is int:
-        return build.literal(known > 0)
-    return build.expression("n > 0", n=amount)
-
-
-def total(terms: Iterable[Expression]) -> Expression:
-    amounts = [(term, literal_of(term)) for term in terms]
-    fixed = sum(amount for _, amount in amounts if type(amount) is int)
-    rest = [term for term, amount in amounts if type(amount) is not int]
-    result, *others = [build.literal(fixed)] * bool(fixed or not rest) + rest
-    for term in others:
-        result = build.expression("a + b", a=result, b=term)
-    return result
 
 
 def merged(maps: Iterable[Expression]) -> Expression:

@@ -112,11 +112,9 @@ def _check_was_compared(comparison: Comparison, old: Outcome) -> None:
     failing = {d.address: d for d in step.detections if d.instance.run.deployment.root == root}
     for address, error in old.errors.items():
         found = failing.get(without_keys(address))
-        if found and error and not error.endswith("is not installed"):
-            if not (found.cause and found.cause.guards) and step.proposal.renamings:
-                raise Withheld(
-                    "a rewrite was found, but could not be shown to give the same instances"
-                )
+        is_sure = found and not (found.cause and found.cause.guards)
+        if is_sure and error and not error.endswith("is not installed"):
+            raise Withheld("a rewrite was found, but could not be shown to give the same instances")
 
 
 def _check_working_calls(comparison: Comparison, moved: set[str]) -> bool:

@@ -12,7 +12,7 @@ from tf_fix.fixes.proposal import Proposal, Withheld
 from tf_fix.rules.rule import Detection
 from tf_fix.rules.survey import Analysis, Survey
 from tf_fix.workspace.dependencies import reached_from
-from tf_fix.workspace.sources import SourceError
+from tf_fix.workspace.sources import SourceError, SourceFile
 
 
 class Step:
@@ -39,13 +39,23 @@ def is_cured(before: Survey, after: Survey, root: Path, key: tuple[str, str]) ->
     return not new or bool(old and (old[0].severity, new[0].severity) == ("error", "warning"))
 
 
+def uncured(step: Step, later: Survey) -> list[Detection]:
+    """What is left, in `later`, of the detections that a step is for."""
+    identities = {
+        (found.instance.run.deployment.root, (found.rule, found.address)): None
+        for found in step.detections
+        if found.rule != "fragile-input"
+    }
+    left = (identity for identity in identities if not is_cured(step.before, later, *identity))
+    return [found for root, key in left for found in later.analysis(root).detections[key]]
+
+
 def check_reanalysis(step: Step) -> None:
     """Raises Withheld."""
     _check_files(step)
-    for found in step.detections:
-        root, key = found.instance.run.deployment.root, (found.rule, found.address)
-        if found.rule != "fragile-input" and not is_cured(step.before, step.after, root, key):
-            raise Withheld("a rewrite was found, but leaves a part of the cause")
+    _check_comments(step)
+    if uncured(step, step.after) and not step.proposal.may_be_partial:
+        raise Withheld("a rewrite was found, but leaves a part of the cause")
     for root in step.roots:
         old, new = step.before.analysis(root), step.after.analysis(root)
         if new.problems.keys() - old.problems.keys():
@@ -75,6 +85,21 @@ def _check_files(step: Step) -> None:
             step.after.workspace.file(path).parse_fully()
     except SourceError as error:
         raise Withheld("the rewrite could not be read back") from error
+
+
+def _check_comments(step: Step) -> None:
+    old, new = (
+        {comment for file in _changed_files(step, survey) for comment in file.tree.comments()}
+        for survey in (step.before, step.after)
+    )
+    if old - new:
+        raise Withheld("the only rewrite found would lose a comment")
+
+
+def _changed_files(step: Step, survey: Survey) -> Iterator[SourceFile]:
+    workspace = survey.workspace
+    paths = (p for p in step.proposal.changes if p.name in workspace.names_in(p.parent))
+    return map(workspace.file, paths)
 
 
 def new_detections(before: Survey, after: Survey, roots: Iterable[Path]) -> list[Detection]:

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from hcl_cst import build, nodes
 from hcl_cst.nodes import Expression
-from tf_fix.fixes import syntax
+from tf_fix.fixes import logic, syntax
 from tf_fix.fixes.draft import Untranslatable
-from tf_fix.fixes.translate import companions, existence, same, sizes, structure
+from tf_fix.fixes.translate import companions, existence, presence, same, sizes, structure
 from tf_fix.fixes.translate.query import Query
 from tf_fix.fixes.translate.sites import Site
 from tf_fix.workspace.engine import Feature
@@ -29,13 +29,13 @@ def _pass_through(query: Query, site: Site) -> Expression:
         return structure.of_element(query, site, loop)
     if found := site.definition():
         return _through_local(query, site, *found)
-    if site.is_input:
+    if site.is_input and query.crosses_modules:
         return companions.through_input(query, site)
     match node:
         case nodes.Conditional():
             condition = same.known(site.at(node.condition))
             if_true, if_false = (ask(query, site.into(n)) for n in (node.if_true, node.if_false))
-            return syntax.conditional(condition, if_true, if_false)
+            return logic.conditional(condition, if_true, if_false)
         case nodes.GetAttr() if not site.address:
             return ask(structure.Field(node.name, query), site.at(node.source))
         case nodes.Index():
@@ -44,6 +44,8 @@ def _pass_through(query: Query, site: Site) -> Expression:
             return _through_try(query, site, first, rest)
         case nodes.Call(name="sensitive" | "nonsensitive", arguments=[inner]):
             return ask(query, site.into(inner))
+        case nodes.Call(name="coalesce", arguments=[first, *rest], expands=False):
+            return _through_coalesce(query, site, first, rest)
         case nodes.Call(name="lookup" | "element" | "one" | "coalescelist", expands=False):
             return _through_choice(query, site, node)
     raise Untranslatable
@@ -70,10 +72,9 @@ def _through_local(query: Query, site: Site, local: nodes.Attribute, value: Site
 
 def _through_index(query: Query, source: Site, key: Site) -> Expression:
     step = literal_of(key.node)
-    if step is not None:
-        if answer := source.draft.attempt(lambda: ask(structure.Field(step, query), source)):
-            return answer
-    return structure.at_key(query, source, same.known(key))
+    field = None if step is None else structure.Field(step, query)
+    answer = source.draft.attempt(lambda: ask(field, source)) if field else None
+    return answer or structure.at_key(query, source, same.known(key))
 
 
 def _through_try(query: Query, site: Site, first: Expression, rest: list[Expression]) -> Expression:
@@ -85,7 +86,20 @@ def _through_try(query: Query, site: Site, first: Expression, rest: list[Express
     if is_direct and site.draft.may_use(Feature.REFINEMENTS):
         others = syntax.arguments_of(otherwise, "try") or [otherwise]
         return build.call("try", query.of(attempted.text), *others)
-    return syntax.conditional(existence.exists(attempted), ask(query, attempted), otherwise)
+    return logic.conditional(existence.exists(attempted), ask(query, attempted), otherwise)
+
+
+def _through_coalesce(
+    query: Query, site: Site, first: Expression, rest: list[Expression]
+) -> Expression:
+    answer = ask(query, site.at(first))
+    if not rest:
+        return answer
+    test = presence.FILLED if site.kinds <= {"string"} else presence.NOT_NULL
+    is_taken = ask(test, site.at(first))
+    if logic.truth_of(is_taken):
+        return answer
+    return logic.conditional(is_taken, answer, _through_coalesce(query, site, rest[0], rest[1:]))
 
 
 def _through_choice(query: Query, site: Site, node: nodes.Call) -> Expression:
@@ -104,6 +118,6 @@ def _through_choice(query: Query, site: Site, node: nodes.Call) -> Expression:
     if node.name != "element" or len(rest) != 1:
         raise Untranslatable
     if literal_of(rest[0]) == 0:
-        return ask(query, site.at(syntax.indexed(first, rest[0])))
+        return ask(query, site.at(syntax.field(first, 0)))
     mirror = ask(structure.Each(query, is_mapping=False), site.at(first))
     return structure.uniform(mirror) or build.call("element", mirror, same.known(site.at(rest[0])))

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from hcl_cst import build, nodes
 from hcl_cst.nodes import Expression
 from tf_fix.evaluate.instances import ModuleInstance
-from tf_fix.fixes import syntax
-from tf_fix.fixes.draft import Draft, Untranslatable, block_of
+from tf_fix.fixes import logic, syntax
+from tf_fix.fixes.draft import Draft, Untranslatable, block_of, holder_of_argument
 from tf_fix.fixes.translate import asking
 from tf_fix.fixes.translate.query import Query
 from tf_fix.fixes.translate.sites import Site, calls_of
@@ -36,22 +36,30 @@ def through_input(query: Query, site: Site, replacing: bool = False) -> Expressi
     description = (
         f"{subject[0].upper()}{subject[1:]}. Set it when {variable.name} is not known until apply."
     )
+    draft.optional_attributes |= _optional_attributes(variable)
     name = add_input(draft, site.module, variable, query.suffix, query.type_text, description)
     for call, argument in site.failing(query.is_known).arguments():
         if name in call.attributes:
             continue
-        attribute = call.attributes[variable.name]
         answer = asking.ask(query, argument.at(argument.node, owned=replacing))
         answer = answer if replacing else _handed_on(query, argument, answer)
         if replacing:
             argument.replace(answer)
-            draft.edit(attribute, call.file, lambda e, a=attribute: e.rename_attribute(a, name))  # type: ignore[misc]
+            draft.rename(argument.module, call, variable.name, name)
         else:
             pass_argument(argument, call, name, answer, variable.name)
     draft.steps[f"pass the module {name}"] = None
     if not replacing:
         draft.notes[f"keep {name} in step with {variable.name} at the call"] = None
     return query.or_default(_input(name), site)
+
+
+def _optional_attributes(variable: Declaration) -> dict[str, Expression]:
+    """The defaults that the variable's type gives, which a caller's own text does not show."""
+    declared = variable.argument("type")
+    items = (n for n in (declared.walk() if declared else ()) if isinstance(n, nodes.ObjectItem))
+    given = {item.literal_key: syntax.arguments_of(item.value, "optional") for item in items}
+    return {name: parts[1] for name, parts in given.items() if name and parts[1:]}
 
 
 def _input(name: str) -> Expression:
@@ -74,9 +82,8 @@ def pass_argument(
 ) -> None:
     if not caller.is_editable:
         raise Untranslatable
-    caller.draft.edit(
-        (call, name), call.file, lambda editor: editor.set_attribute(call.block, name, value, after)
-    )
+    file, block = holder_of_argument(caller.module, call, after)
+    caller.draft.edit((call, name), file, lambda e: e.set_attribute(block, name, value, after))
 
 
 def add_input(
@@ -139,7 +146,7 @@ def _constant(site: Site) -> Expression:
 
 def opted_in(site: Site, new: Expression) -> Expression:
     """`new` for the callers that fail, and for all others what there was."""
-    return syntax.conditional(_flag(site.draft, site.module, site.instances), new, site.text)
+    return logic.conditional(_flag(site.draft, site.module, site.instances), new, site.text)
 
 
 def _flag(draft: Draft, module: Module, instances: Sequence[ModuleInstance]) -> Expression:

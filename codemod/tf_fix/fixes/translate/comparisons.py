@@ -1,12 +1,12 @@
-"""Tests for null, emptiness and existence, and lengths, asked in a way that is known."""
+"""Tests for null, emptiness, equality and existence, and lengths, asked in a way that is known."""
 
 from __future__ import annotations
 
 from hcl_cst import build, nodes
 from hcl_cst.nodes import Expression
-from tf_fix.fixes import syntax
+from tf_fix.fixes import logic, syntax
 from tf_fix.fixes.draft import Untranslatable
-from tf_fix.fixes.translate import asking, existence, presence, sizes
+from tf_fix.fixes.translate import asking, existence, presence, sizes, unlikeness
 from tf_fix.fixes.translate.needs import WHOLE, Need
 from tf_fix.fixes.translate.sites import Site
 from tf_fix.values.model import Known
@@ -16,6 +16,7 @@ from tf_fix.workspace.modules import literal_of
 _MIRRORED = {">": "<", "<": ">", ">=": "<=", "<=": ">="}
 _ASKS_IF_ANY = {(">", 0): True, ("!=", 0): True, (">=", 1): True}
 _ASKS_IF_ANY |= {("==", 0): False, ("<=", 0): False, ("<", 1): False}
+_BY_SOURCE = "test whether the value's source exists, and not the value"
 
 
 def decided(site: Site, need: Need) -> Expression | None:
@@ -30,63 +31,107 @@ def _decided(site: Site) -> Expression | None:
     if tested := syntax.arguments_of(node, "can"):
         draft.steps["test for the key, and not for its value"] = None
         return existence.exists(site.at(tested[0]))
-    if (counted := syntax.arguments_of(node, "length")) and "string" not in site.at(
-        counted[0]
-    ).kinds:
+    counted = syntax.arguments_of(node, "length")
+    if counted and "string" not in site.at(counted[0]).kinds:
         size = sizes.size_of(site.at(counted[0]))
         draft.steps["count what the source knows"] = None
         if not site.loops_read:
-            site.draft.counted[site.module, node] = size
+            draft.counted[site.module, node] = size
         return size
-    if not isinstance(node, nodes.Binary):
-        return None
-    if node.operator in ("&&", "||"):
+    if isinstance(node, nodes.Binary) and node.operator in ("&&", "||"):
         return _logical(site, node)
-    for subject, operator, other in (
-        (node.left, node.operator, node.right),
-        (node.right, _MIRRORED.get(node.operator, node.operator), node.left),
-    ):
-        if answer := _comparison(site.at(syntax.bare(subject)), operator, syntax.bare(other)):
-            draft.steps["test whether the value's source exists, and not the value"] = None
-            return answer
-    return None
+    answer = _test(site, node) if isinstance(node, nodes.Binary) else _call(site)
+    draft.steps[_BY_SOURCE] = None
+    return answer
+
+
+def _test(site: Site, node: nodes.Binary) -> Expression:
+    left, right = (site.at(syntax.bare(side)) for side in (node.left, node.right))
+    answer = _comparison(left, node.operator, right.node)
+    answer = answer or _comparison(right, _MIRRORED.get(node.operator, node.operator), left.node)
+    if answer is None and node.operator in ("==", "!="):
+        return unlikeness.compared_by_name(left, node.operator, right)
+    if answer is None:
+        raise Untranslatable
+    return answer
+
+
+def _call(site: Site) -> Expression:
+    """Functions that are a test in all but spelling."""
+    capped = [*syntax.arguments_of(site.node, "signum", "min")]
+    amounts = [amount for amount in capped if literal_of(amount) != 1]
+    is_capped = len(capped) == 2 or syntax.arguments_of(site.node, "signum")
+    if is_capped and len(amounts) == 1 and (answer := _is_long(site.at(amounts[0]))):
+        return logic.one_if(answer)
+    match syntax.arguments_of(site.node, "contains"):
+        case [nodes.Tuple() as listed, subject]:
+            if {item.text for item in listed.items} == {"null", '""'}:
+                return logic.negation(asking.ask(presence.FILLED, site.at(subject)))
+            tests = [_differs(site.at(subject), item) for item in listed.items]
+            if all(tests):
+                return logic.negation(logic.all_of([test for test in tests if test]))
+    raise Untranslatable
 
 
 def _comparison(subject: Site, operator: str, other: Expression) -> Expression | None:
     literal = literal_of(other)
-    wanted: bool | None = operator == "!="
-    if operator in ("==", "!=") and (syntax.is_null_literal(other) or literal == ""):
-        answer = asking.ask(presence.NOT_EMPTY if literal == "" else presence.NOT_NULL, subject)
-    elif type(literal) is int and (wanted := _ASKS_IF_ANY.get((operator, literal))) is not None:
-        counted = syntax.arguments_of(subject.node, "length")
-        if not counted:
-            return None
-        answer = _has_any(subject.at(syntax.bare(counted[0])))
+    if type(literal) is int:
+        wanted = _ASKS_IF_ANY.get((operator, literal))
+        answer = None if wanted is None else _is_long(subject)
     else:
-        return None
-    return answer if wanted else syntax.negation(answer)
+        wanted = operator == "!="
+        answer = _differs(subject, other) if operator in ("==", "!=") else None
+    return answer if wanted or answer is None else logic.negation(answer)
 
 
-def _has_any(site: Site) -> Expression:
+def _differs(subject: Site, other: Expression) -> Expression | None:
+    literal = literal_of(other)
+    if syntax.is_null_literal(other):
+        return asking.ask(presence.NOT_NULL, subject)
+    if literal == "":
+        return asking.ask(presence.NOT_EMPTY, subject)
+    if isinstance(literal, str) and unlikeness.stands_for_nothing(subject, literal):
+        return asking.ask(unlikeness.Unlike(literal), subject)
+    return None
+
+
+def _is_long(amount: Site) -> Expression | None:
+    """Whether a `length()` is above zero. None if the amount is something else."""
+    amount = amount.at(syntax.bare(amount.node))
+    if counted := syntax.arguments_of(amount.node, "length"):
+        # The length of null is an error, which matters only to a `try` around it.
+        test = presence.NOT_EMPTY if amount.draft.style.neat else presence.FILLED
+        return _has_any(amount.at(syntax.bare(counted[0])), test)
+    match syntax.arguments_of(amount.node, "try"):
+        case [first, default] if literal_of(default) == 0:
+            if counted := syntax.arguments_of(first, "length"):
+                subject = amount.at(syntax.bare(counted[0]))
+                is_there = existence.exists(subject) if _has_steps(subject) else None
+                is_long = _has_any(subject, presence.FILLED)
+                return logic.all_of([test for test in (is_there, is_long) if test])
+    return None
+
+
+def _has_steps(site: Site) -> bool:
+    return not (site.address or isinstance(site.node, nodes.Name))
+
+
+def _has_any(site: Site, of_string: presence.Present) -> Expression:
     if site.kinds == {"string"}:
-        return asking.ask(presence.NOT_EMPTY, site)
+        return asking.ask(of_string, site)
     if not site.kinds or "string" in site.kinds:
         raise Untranslatable
     # Dropping duplicates never empties a collection.
-    while inner := syntax.arguments_of(site.node, "toset", "distinct"):
-        site = site.at(syntax.bare(inner[0]))
-    return syntax.is_positive(sizes.size_of(site))
+    return logic.is_positive(asking.ask(sizes.Size(counts_repeats=True), site))
 
 
 def _logical(site: Site, node: nodes.Binary) -> Expression | None:
     """A short circuit, for an engine that has none."""
+    if site.draft.engine.has(Feature.SHORT_CIRCUIT):
+        return None
     is_and = node.operator == "&&"
     sides = [syntax.bare(side) for side in (node.left, node.right)]
     for decider, other in (sides, sides[::-1]):
-        if site.draft.engine.has(Feature.SHORT_CIRCUIT) or not site.at(decider).always(
-            WHOLE.is_met
-        ):
-            continue
         if site.at(decider).always(lambda v: isinstance(v, Known) and v.data is not is_and):
             site.draft.steps["skip the unknown test, as newer engines do"] = None
             rest, settled = site.at(other).text, build.literal(not is_and)
@@ -108,6 +153,6 @@ def both_tests(site: Site) -> Expression | None:
     if {side.right.text for side in found} != {"null", '""'}:
         return None
     answer = asking.ask(presence.FILLED, site.at(found[0].left))
-    site.draft.steps["test whether the value's source exists, and not the value"] = None
-    site.replace(answer if operator == "!=" else syntax.negation(answer))
+    site.draft.steps[_BY_SOURCE] = None
+    site.replace(answer if operator == "!=" else logic.negation(answer))
     return answer

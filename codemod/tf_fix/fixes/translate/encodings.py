@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from hcl_cst import build
+from hcl_cst import build, nodes
 from hcl_cst.nodes import Expression
 from tf_fix.fixes import syntax
 from tf_fix.fixes.translate import asking
@@ -32,15 +32,23 @@ class Decoded(Query):
 
     def rule(self, site: Site) -> Expression | None:
         arguments = syntax.arguments_of(site.node, _ENCODERS[self.decoder])
+        if self.separator and isinstance(site.node, nodes.Template):
+            pieces = syntax.split_template(site.node, str(literal_of(self.separator[0])))
+            return asking.ask(self.inner, site.at(self._assumed_apart(site, pieces)))
         given = [literal_of(node) for node in arguments[:-1]]
         if not arguments or given != [literal_of(node) for node in self.separator]:
             return None
         *separator, encoded = arguments
         if not separator:
             return asking.ask(self.inner, site.at(encoded))
-        site.draft.notes[f"it assumes that no element holds {separator[0].text}"] = None
         # An empty list comes back as one empty string.
-        return asking.ask(self.inner, site.at(build.expression('coalescelist(x, [""])', x=encoded)))
+        is_filled = isinstance(encoded, nodes.Tuple) and encoded.items
+        listed = encoded if is_filled else build.expression('coalescelist(x, [""])', x=encoded)
+        return asking.ask(self.inner, site.at(self._assumed_apart(site, listed)))
+
+    def _assumed_apart(self, site: Site, listed: Expression) -> Expression:
+        site.draft.notes[f"it assumes that no element holds {self.separator[0].text}"] = None
+        return listed
 
 
 def undo(query: Query, site: Site) -> Expression | None:

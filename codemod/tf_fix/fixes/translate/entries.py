@@ -8,7 +8,7 @@ from hcl_cst import build, nodes
 from hcl_cst.nodes import Expression
 from tf_fix.fixes import syntax
 from tf_fix.fixes.draft import Untranslatable
-from tf_fix.fixes.translate import asking, companions, keyed_loops, loops, naming, same
+from tf_fix.fixes.translate import asking, companions, keyed_loops, loops, naming, repeats, same
 from tf_fix.fixes.translate.needs import ITERABLE, KEYS
 from tf_fix.fixes.translate.query import Query
 from tf_fix.fixes.translate.sites import Site
@@ -57,6 +57,10 @@ class Entries(Query):
     def of(self, node: Expression) -> Expression:
         if syntax.is_empty(node):
             return build.literal({})
+        if isinstance(node, nodes.Object) and all(item.literal_key for item in node.items):
+            keys = [build.literal(item.literal_key) for item in node.items]
+            held = map(self._entry, keys, (item.value for item in node.items))
+            return build.object_of(zip(keys, held, strict=True))
         key, value = (syntax.fresh_name(name, syntax.names_in(node)) for name in ("key", "value"))
         entry = self._entry(syntax.name(key), syntax.name(value))
         return build.for_expression(key, value, node, entry, syntax.name(key))
@@ -79,7 +83,7 @@ class Entries(Query):
         if isinstance(node, nodes.For) and node.key:
             if not node.groups and (nested := loops.without_product(site, node)):
                 return asking.ask(self, site.at(nested))
-            return self._of_loop(site, node)
+            return self._of_loop(site, loops.without_values(node))
         if not isinstance(node, nodes.Call) or not node.arguments:
             return None
         first = site.into(syntax.bare(node.arguments[0]))
@@ -119,7 +123,7 @@ class Entries(Query):
             items.append(build.substitute(item, changed))
         return build.with_items(node, items)
 
-    def _of_loop(self, site: Site, node: nodes.For) -> Expression:
+    def _of_loop(self, site: Site, node: nodes.For, may_repeat: bool = False) -> Expression:
         def entry(value: Site) -> keyed_loops.Entry:
             assert node.key is not None
             key = value.at(node.key)
@@ -135,7 +139,7 @@ class Entries(Query):
             self.layout, self._is_picked = before
             return entry(value)
 
-        answer = keyed_loops.keyed(site, node, restarting)
+        answer = keyed_loops.keyed(site, node, restarting, may_repeat=may_repeat)
         if not node.groups or self._is_picked:
             return answer
         rows = syntax.name("rows")
@@ -153,7 +157,9 @@ class Entries(Query):
         bound = {*value.loops, *(loop.key.text for loop in value.loops.values())} - {"each"}
         is_home = value.module.declarations.get(value.draft.subject.address) is value.draft.subject
         old = key.text, value.text
-        for held in (value.text, key.text, syntax.name(node.value_name))[: 1 if node.groups else 3]:
+        # A whole element stays in its module, since it may be a resource that holds secrets.
+        candidates = [value.text, key.text, *[syntax.name(node.value_name)] * is_home]
+        for held in candidates[:1] if node.groups else candidates:
             parts = [_in_terms_of(part, held, name) for part in old]
             if node.groups:
                 # The value is a list of what is held, so the old key must follow from the name.
@@ -176,6 +182,8 @@ class Entries(Query):
         node = site.node
         if isinstance(node, nodes.Tuple):
             return asking.ask(self, site.into(build.call("merge", *node.items)))
+        if merged := repeats.merged_loop(node):
+            return self._of_loop(site, merged, may_repeat=True)
         loop = loops.as_loop(site)
         if loop is None:
             return None

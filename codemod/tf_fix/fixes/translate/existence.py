@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-from functools import reduce
-
 from hcl_cst import build, nodes
 from hcl_cst.nodes import Expression
-from tf_fix.fixes import syntax
+from tf_fix.fixes import logic, syntax
 from tf_fix.fixes.draft import Untranslatable
-from tf_fix.fixes.translate import same, sizes
+from tf_fix.fixes.translate import asking, presence, same, sizes
 from tf_fix.fixes.translate.needs import KEYS, WHOLE
 from tf_fix.fixes.translate.sites import Site
 from tf_fix.values.choices import options_of
@@ -23,13 +21,15 @@ def exists(site: Site) -> Expression:
     site = site.at(syntax.bare(site.node))
     if site.always(WHOLE.is_met):
         return build.call("can", site.text)
+    if (choices := syntax.arguments_of(site.node, "coalesce")) and site.kinds == {"string"}:
+        guards = [guard for choice in choices for guard in _guards(site.at(choice))]
+        filled = [asking.ask(presence.FILLED, site.at(choice)) for choice in choices]
+        return logic.all_of([*guards, logic.any_of(filled)])
     guards = _guards(site)
     is_guarded = len(guards) > 1 and site.draft.may_use(Feature.REFINEMENTS)
     if is_guarded and not any(guard.text.endswith("null") for guard in guards[-1:]):
         return build.expression("try(test, false)", test=guards[-1])
-    return reduce(
-        lambda rest, first: syntax.conjunction(first, rest), reversed(guards), build.literal(True)
-    )
+    return logic.all_of(guards)
 
 
 def _may_be_null(site: Site) -> bool:
@@ -50,7 +50,7 @@ def _guards(site: Site) -> list[Expression]:
         return _guards_of_parts(site)
     parent = site.at(syntax.bare(node.source))
     guards = _guards(parent)
-    if _may_be_null(parent):
+    if _may_be_null(parent) and not syntax.is_block_reference(parent.node):
         guards.append(build.expression("x != null", x=parent.text))
     key = (
         build.literal(node.name)

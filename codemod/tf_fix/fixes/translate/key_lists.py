@@ -6,7 +6,7 @@ from hcl_cst import build, nodes
 from hcl_cst.nodes import Expression
 from tf_fix.fixes import syntax
 from tf_fix.fixes.draft import Untranslatable
-from tf_fix.fixes.translate import asking, encodings
+from tf_fix.fixes.translate import asking, encodings, same
 from tf_fix.fixes.translate.query import Query
 from tf_fix.fixes.translate.sites import Site
 from tf_fix.values.model import Unknown, Value, kind_of
@@ -30,4 +30,6 @@ class KeyList(Query):
         if parts := syntax.arguments_of(site.node, "merge", "tomap"):
             lists = [asking.ask(self, site.at(part)) for part in parts]
             return build.call("distinct", build.call("concat", *lists)) if lists[1:] else lists[0]
+        if parts := syntax.arguments_of(site.node, "zipmap"):
+            return build.call("distinct", same.known(site.at(parts[0])))
         return encodings.undo(self, site)

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from hcl_cst import build, nodes
 from hcl_cst.nodes import Expression
-from tf_fix.fixes import syntax
-from tf_fix.fixes.translate import asking, members, same
+from tf_fix.fixes import logic, syntax
+from tf_fix.fixes.translate import asking, members, repeats, same
 from tf_fix.fixes.translate.needs import ITERABLE, WHOLE, parts_at
 from tf_fix.fixes.translate.sites import Loop, Site
 from tf_fix.values.model import kind_of
@@ -24,16 +24,19 @@ class Entry(NamedTuple):
 MakeEntry = Callable[[Site], Entry]
 
 
-def keyed(site: Site, node: nodes.For, make: MakeEntry, is_plain: bool = False) -> Expression:
-    """`is_plain` says that the loop was made up to go over `site` itself."""
+def keyed(
+    site: Site, node: nodes.For, make: MakeEntry, is_plain: bool = False, may_repeat: bool = False
+) -> Expression:
+    """`is_plain` says that the loop was made up to go over `site` itself, and `may_repeat` that
+    equal keys are no error."""
     source = site.at(node.source)
-    if not is_plain and _can_be_named(site, node, source):
-        if answer := site.draft.attempt(lambda: _over_members(site, node, make)):
-            return answer
+    is_nameable = not is_plain and _can_be_named(node, source)
+    if is_nameable and (answer := site.draft.attempt(lambda: _over_members(site, node, make))):
+        return answer
     is_dead_end = is_plain and (source.is_always_unknown or "set" in source.kinds)
     loop, value = site.enter(node, is_dead_end=is_dead_end)
     iterated = same.improved(loop.source, ITERABLE)
-    return _finished(node, loop, iterated, value, make)
+    return _finished(node, loop, iterated, value, make, may_repeat)
 
 
 def _strings(source: Site) -> bool:
@@ -41,7 +44,7 @@ def _strings(source: Site) -> bool:
     return all(kind_of(element) in ("string", "any") for element in elements)
 
 
-def _can_be_named(site: Site, node: nodes.For, source: Site) -> bool:
+def _can_be_named(node: nodes.For, source: Site) -> bool:
     """Whether it goes over strings of which some are unknown, in no particular order."""
     parts = [part for part in (node.key, node.value, node.condition) if part]
     if source.is_mapping or source.always(WHOLE.is_met) or not _strings(source) or node.groups:
@@ -55,9 +58,9 @@ def _over_members(site: Site, node: nodes.For, make: MakeEntry) -> Expression:
     # The loop is rebuilt around the answer, so the answer takes the source's place.
     source = asking.ask(members.Members(), site.into(node.source))
     entry = make(value)
-    if (entry.name.text, entry.value.text) == (loop.key.text, node.value_name):
-        if not (condition or entry.test):
-            return source
+    is_identity = (entry.name.text, entry.value.text) == (loop.key.text, node.value_name)
+    if is_identity and not logic.filter_of([condition, entry.test]):
+        return source
     return _fused(_finished(node, loop, source, value, lambda _: entry))
 
 
@@ -81,41 +84,54 @@ def _fused(outer: Expression) -> Expression:
 
 
 def _finished(
-    node: nodes.For, loop: Loop, source: Expression, value: Site, make: MakeEntry
+    node: nodes.For,
+    loop: Loop,
+    source: Expression,
+    value: Site,
+    make: MakeEntry,
+    may_repeat: bool = False,
 ) -> Expression:
     entry = make(value)
-    tests = [same.known(value.at(node.condition))] if node.condition else []
-    tests += [entry.test] if entry.test else []
-    tests = [test for test in tests if syntax.truth_of(test) is not True]
-    condition = syntax.conjunction(*tests) if tests[1:] else next(iter(tests), None)
+    written = node.condition and same.known(value.at(node.condition))
+    condition = logic.filter_of([written, entry.test])
     names = loop.key.text, node.value_name
     if (entry.name.text, entry.value.text) == names and loop.source.is_mapping and not condition:
         return source
-    used = {name for part in (entry.name, entry.value, *tests) for name in free_names(part)}
+    result = _rebuilt(node, loop, source, entry, condition)
+    if (node.key and not may_repeat) or _is_unique(entry.name, loop):
+        return result
     is_known_list = loop.source.always(WHOLE.is_met) and not loop.source.is_mapping
-    if node.key or _is_unique(entry.name, loop):
-        key_name = loop.key.text if loop.key.text in used else None
-        if not node.key or entry.test or node.groups or (key_name is None and node.key_name):
-            return build.for_expression(
-                key_name, node.value_name, source, entry.value, entry.name, condition, node.groups
-            )
+    is_by_element = not result.key_name and syntax.is_injective_in(entry.name, node.value_name)
+    if is_known_list and is_by_element and _strings(loop.source):
+        distinct = source if loop.source.kinds == {"set"} else build.call("toset", source)
+        return syntax.loop_over(names, distinct, entry.value, entry.name, condition)
+    return repeats.merging(result)
+
+
+def _rebuilt(
+    node: nodes.For, loop: Loop, source: Expression, entry: Entry, condition: Expression | None
+) -> nodes.For:
+    """In the layout that it had, where it has the same parts."""
+    used = {n for part in (entry.name, entry.value, condition) if part for n in free_names(part)}
+    key_name = loop.key.text if loop.key.text in used else None
+    is_alike = bool(condition) == bool(node.condition) and (key_name or not node.key_name)
+    if node.key and is_alike and not node.groups:
         changed = {node.source: source, node.key: entry.name, node.value: entry.value}
-        changed |= {node.condition: condition or build.literal(True)} if node.condition else {}
-        result = build.substitute(node, changed)
+        changed |= {node.condition: condition} if node.condition and condition else {}
+        result = cast(nodes.For, build.substitute(node, changed))
         return result.with_changes(key_name=key_name) if key_name != node.key_name else result
-    if is_known_list and _strings(loop.source) and loop.key.text not in used:
-        if syntax.is_injective_in(entry.name, node.value_name):
-            distinct = source if loop.source.kinds == {"set"} else build.call("toset", source)
-            return syntax.loop_over(names, distinct, entry.value, entry.name, condition)
-    # Equal elements give equal names, which a `for` rejects and `merge` takes as one.
-    single = build.object_of([(entry.name, entry.value)], multiline=False)
-    return build.call(
-        "merge", syntax.loop_over(names, source, single, None, condition), expands=True
-    )
+    parts = source, entry.value, entry.name, condition, node.groups
+    return cast(nodes.For, build.for_expression(key_name, node.value_name, *parts))
 
 
 def _is_unique(name: Expression, loop: Loop) -> bool:
+    source = loop.source
     if syntax.is_injective_in(name, loop.key.text):
         return True
+    if syntax.arguments_of(source.node, "range") and syntax.is_injective_in(name, loop.value.text):
+        return True
+    # What no input can change is as the checks will find it.
+    if source.draft.style.neat and not source.variables and not source.loops_read:
+        return True
     # A known attribute of an element is chosen as its name only where it differs between them.
-    return "set" in loop.source.kinds and not loop.source.always(WHOLE.is_met)
+    return "set" in source.kinds and not source.always(WHOLE.is_met)

@@ -32,10 +32,10 @@ def kinds_by_form(site: Site) -> set[str]:
             return {"list"}
         case nodes.Call() if node.name in _RESULTS:
             return {_RESULTS[node.name]}
-    return {kind for source in _sources(site.at(node)) for kind in source.kinds}
+    return {kind for source in sources_of(site.at(node)) for kind in source.kinds}
 
 
-def _sources(site: Site) -> list[Site]:
+def sources_of(site: Site) -> list[Site]:
     """The expressions of which it has the value of one."""
     node = site.node
     if found := site.definition():

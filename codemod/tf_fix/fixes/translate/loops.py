@@ -50,12 +50,37 @@ def plain_loop(site: Site, is_mapping: bool) -> nodes.For:
 def as_loop(site: Site) -> nodes.For | None:
     node = site.node
     if isinstance(node, nodes.For):
-        return node
+        return without_values(node)
     if isinstance(node, nodes.Splat):
         return _splat_loop(site, node)
+    if (arguments := syntax.arguments_of(node, "values")) and (
+        inner := _of_values(site, *arguments)
+    ):
+        return inner
     if arguments := syntax.arguments_of(node, "formatlist"):
         return _format_loop(site, list(arguments))
     return None
+
+
+def _of_values(site: Site, node: Expression) -> nodes.For | None:
+    """`values` of a loop that keeps the keys of its source."""
+    node = syntax.bare(node)
+    if not isinstance(node, nodes.For) or not node.key or node.key.text != node.key_name:
+        return None
+    if node.groups or not site.at(node.source).is_mapping:
+        return None
+    names = node.key_name, node.value_name
+    return _for(syntax.loop_over(names, node.source, node.value, None, node.condition))
+
+
+def without_values(node: nodes.For) -> nodes.For:
+    """A loop over a map goes over its values in the same order, and sees their keys too."""
+    listed = syntax.arguments_of(node.source, "values")
+    return (
+        _for(build.substitute(node, {node.source: listed[0]}))
+        if listed and not node.key_name
+        else node
+    )
 
 
 def without_product(site: Site, node: nodes.For) -> Expression | None:
@@ -99,8 +124,11 @@ def _splat_loop(site: Site, node: nodes.Splat) -> nodes.For:
 
 def _format_loop(site: Site, arguments: list[Expression]) -> nodes.For:
     lists = [argument for argument in arguments if site.at(argument).kinds & SEQUENCES]
-    if len(lists) != 1:
+    if not lists or (lists[1:] and any("set" in site.at(listed).kinds for listed in lists)):
         raise Untranslatable
     item = noun_for(site, lists[0])
-    filled = [syntax.name(item) if argument is lists[0] else argument for argument in arguments]
-    return _for(build.for_expression(None, item, lists[0], build.call("format", *filled)))
+    index = syntax.fresh_name("index", syntax.names_in(site.node) | site.bound)
+    elements = {listed: syntax.indexed(listed, syntax.name(index)) for listed in lists[1:]}
+    elements[lists[0]] = syntax.name(item)
+    filled = build.call("format", *(elements.get(argument, argument) for argument in arguments))
+    return _for(syntax.loop_over((index, item), lists[0], filled))

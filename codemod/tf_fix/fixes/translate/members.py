@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from hcl_cst import build, nodes
 from hcl_cst.nodes import Expression
-from tf_fix.fixes import syntax
+from tf_fix.fixes import logic, syntax
 from tf_fix.fixes.draft import Untranslatable
 from tf_fix.fixes.translate import (
     asking,
@@ -70,7 +70,9 @@ class Members(Query):
             return self._of_input(site)
         if (found := site.definition()) and not found[1].owned and _is_written_out(found[1]):
             # A copy of the list would silently go stale; a list of names fails loudly.
-            return site.draft.attempt(lambda: self.fallback(site))
+            return self._zipped(site)
+        if site.loops_read and syntax.is_traversal(node) and site.comes_from_caller:
+            return self._zipped(site)
         if isinstance(node, nodes.Tuple):
             return self._of_tuple(site, node)
         if loop := loops.as_loop(site):
@@ -83,28 +85,30 @@ class Members(Query):
         address = str(site.address)
         has_default = "default" in site.module.declarations[address].attributes
         replacing = has_default and site.is_only_reader(address)
-        if not replacing and "set" not in site.kinds:
-            if zipped := site.draft.attempt(lambda: self.fallback(site)):
-                return zipped
-        return companions.through_input(self, site, replacing)
+        zipped = not replacing and self._zipped(site)
+        return zipped or companions.through_input(self, site, replacing)
+
+    def _zipped(self, site: Site) -> Expression | None:
+        """With a list of names beside the list, where its elements would be written twice."""
+        return None if "set" in site.kinds else site.draft.attempt(lambda: self.fallback(site))
 
     def _of_tuple(self, site: Site, node: nodes.Tuple) -> Expression:
         items = [site.at(item) for item in node.items]
         tests = [asking.ask(presence.FILLED, i) if self.compacted else None for i in items]
         names = [asking.ask(naming.NAME, item) for item in items]
         values = [item.text for item in items]
-        if all(test is None or syntax.truth_of(test) for test in tests):
+        if all(test is None or logic.truth_of(test) for test in tests):
             return build.tuple_to_object(node, names, values)
         sure = [
             row
             for row in zip(names, values, tests, strict=True)
-            if row[2] and syntax.truth_of(row[2])
+            if row[2] and logic.truth_of(row[2])
         ]
         maps = [build.object_of(row[:2] for row in sure)]
         for name, value, test in zip(names, values, tests, strict=True):
-            if test and not syntax.truth_of(test):
-                entry = build.object_of([(syntax.given(test, name), syntax.given(test, value))])
-                maps.append(syntax.conditional(test, entry, build.literal({})))
+            if test and not logic.truth_of(test):
+                entry = build.object_of([(logic.given(test, name), logic.given(test, value))])
+                maps.append(logic.conditional(test, entry, build.literal({})))
         return syntax.merged(maps)
 
     def _of_loop(self, site: Site, node: nodes.For) -> Expression:
@@ -124,6 +128,8 @@ class Members(Query):
         first = site.into(node.arguments[0])
         match node.name:
             case "compact":
+                return asking.ask(Members(compacted=True), first)
+            case "setsubtract" if _holds_only_nothing(node.arguments[-1]):
                 return asking.ask(Members(compacted=True), first)
             case "concat" | "setunion":
                 return self._union([site.into(argument) for argument in node.arguments])
@@ -167,14 +173,9 @@ class Members(Query):
                 site, loops.plain_loop(site, False), self._by_turn, is_plain=True
             )
         names = asking.ask(structure.Each(naming.NAME, False), site)
-        if isinstance(names, nodes.For) and syntax.spelling(names.source) == syntax.spelling(
-            site.text
-        ):
-            if (
-                not names.condition
-                and names.key_name
-                and names.key_name in syntax.names_in(names.value)
-            ):
+        if isinstance(names, nodes.For) and names.key_name and not names.condition:
+            is_own = syntax.spelling(names.source) == syntax.spelling(site.text)
+            if is_own and syntax.is_injective_in(names.value, names.key_name):
                 item = syntax.name(names.value_name)
                 return syntax.loop_over((names.key_name, item.text), site.text, item, names.value)
         return build.call("zipmap", names, site.text)
@@ -182,6 +183,11 @@ class Members(Query):
     def _by_turn(self, value: Site) -> keyed_loops.Entry:
         test = asking.ask(presence.FILLED, value) if self.compacted else None
         return keyed_loops.Entry(asking.ask(naming.NAME, value), value.text, test)
+
+
+def _holds_only_nothing(node: Expression) -> bool:
+    items = getattr(syntax.bare(node), "items", ())
+    return bool(items) and all(item.text in ('""', "null") for item in items)
 
 
 def _by_themselves(strings: Expression) -> Expression:

@@ -39,12 +39,15 @@ class Name(Query):
         node, style = site.node, site.draft.style
         if (loop := site.loop) and loop.named:
             return loop.key
-        if isinstance(node, nodes.Template):
-            return self._of_template(site, node)
+        is_new = site.is_always_unknown and not site.comes_from_caller
+        if isinstance(template := syntax.as_template(node) if is_new else node, nodes.Template):
+            return self._of_template(site, template)
+        if _reads_only_whole_objects(site):
+            return self.fallback(site)
         if style.neat and (key := _own_key(site)):
             return key
         is_local = (site.address or "").startswith("local.")
-        if is_local and style.neat and site.is_always_unknown and not site.comes_from_caller:
+        if is_local and style.neat and is_new:
             return _label(site, str(site.address), None)
         if isinstance(node, nodes.Call) and node.name not in _CHOOSE:
             return self._of_call(site, node)
@@ -130,6 +133,12 @@ class Name(Query):
 
 
 NAME = Name()
+
+
+def _reads_only_whole_objects(site: Site) -> bool:
+    """As a hash of each element of a list of objects does."""
+    elements = [site.at(reference.node) for reference in references(site.node)]
+    return bool(elements) and all(element.loop and element.is_mapping for element in elements)
 
 
 def _own_key(site: Site) -> Expression | None:

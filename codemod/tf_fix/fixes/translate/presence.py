@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from hcl_cst import build, nodes
 from hcl_cst.nodes import Expression
-from tf_fix.fixes import syntax
+from tf_fix.fixes import logic, syntax
 from tf_fix.fixes.draft import Untranslatable
 from tf_fix.fixes.translate import asking, attributes, sizes
 from tf_fix.fixes.translate.query import Query
@@ -18,6 +18,7 @@ _NEVER_EMPTY = (
     *("cidrhost", "md5", "sha1", "sha256", "sha512", "base64sha256", "base64sha512"),
 )
 _EMPTY_AS_THEIR_ARGUMENT = ("lower", "upper", "title", "tostring", "base64encode", "urlencode")
+_TRIM_SPACE = ("trimspace", "chomp")
 _MAY_GIVE_NULL = (
     *("try", "one", "lookup", "element", "jsondecode", "yamldecode", "sensitive", "nonsensitive"),
     *("tostring", "tonumber", "tobool", "tolist", "toset", "tomap", "merge"),
@@ -41,6 +42,8 @@ class Present(Query):
         node = syntax.bare(node)
         if syntax.is_null_literal(node):
             return build.literal(not self.rejects_null)
+        if isinstance(node, nodes.Conditional):
+            return logic.conditional(node.condition, self.of(node.if_true), self.of(node.if_false))
         if (literal := literal_of(node)) is not None or isinstance(
             node, nodes.Tuple | nodes.Object
         ):
@@ -65,6 +68,8 @@ class Present(Query):
             return build.literal(True)
         if node.name in _EMPTY_AS_THEIR_ARGUMENT:
             return asking.ask(self, site.at(node.arguments[0]))
+        if node.name in _TRIM_SPACE:
+            return asking.ask(_NotBlank(node.name), site.at(node.arguments[0]))
         if node.name == "format" and str(literal_of(node.arguments[0]) or "%")[0] != "%":
             return build.literal(True)
         if node.name == "join" and len(node.arguments) == 2 and not node.expands:
@@ -74,11 +79,11 @@ class Present(Query):
     def _of_template(self, site: Site, node: nodes.Template) -> Expression:
         has_text = any(isinstance(part, nodes.Text) and part.value for part in node.parts)
         answer = build.literal(has_text or not self.rejects_empty)
-        for part in node.parts if not syntax.truth_of(answer) else ():
+        for part in node.parts if not logic.truth_of(answer) else ():
             if not isinstance(part, nodes.Interpolation):
                 raise Untranslatable
             is_there = asking.ask(NOT_EMPTY, site.at(part.expression))
-            answer = syntax.conditional(answer, build.literal(True), is_there)
+            answer = logic.conditional(answer, build.literal(True), is_there)
         return answer
 
     def of_attribute(self, owner: Site, name: str) -> Expression | None:
@@ -88,6 +93,22 @@ class Present(Query):
         return build.literal(True)
 
 
+class _NotBlank(Present):
+    """The test, of a string that is trimmed first. An id is more than white space."""
+
+    def __init__(self, function: str) -> None:
+        super().__init__(rejects_null=False, rejects_empty=True)
+        self.function, self.subject = function, "whether {} is not blank"
+
+    def of(self, node: Expression) -> Expression:
+        if isinstance(literal := literal_of(syntax.bare(node)), str) and literal.isalnum():
+            return build.literal(True)
+        return super().of(node if literal == "" else build.call(self.function, node))
+
+    def rule(self, site: Site) -> Expression | None:
+        return None
+
+
 NOT_NULL = Present(rejects_null=True, rejects_empty=False)
 NOT_EMPTY = Present(rejects_null=False, rejects_empty=True)
 FILLED = Present(rejects_null=True, rejects_empty=True)
@@ -95,7 +116,7 @@ FILLED = Present(rejects_null=True, rejects_empty=True)
 
 def _of_join(separator: Site, items: Site) -> Expression:
     filled = asking.ask(sizes.Size(compacted=True), items)
-    is_there = syntax.is_positive(filled)
+    is_there = logic.is_positive(filled)
     if literal_of(separator.node) == "":
         return is_there
     size = sizes.size_of(items)

@@ -8,7 +8,7 @@ from hcl_cst import build, nodes
 from hcl_cst.nodes import Expression
 from tf_fix.evaluate.planned import fact_expression, fact_value, facts_of
 from tf_fix.evaluate.resources import Resource
-from tf_fix.fixes import syntax
+from tf_fix.fixes import logic, syntax
 from tf_fix.fixes.draft import Draft, Untranslatable, block_of
 from tf_fix.fixes.translate import attributes
 from tf_fix.fixes.translate.sites import Site
@@ -40,7 +40,7 @@ def _size(resource: Resource, name: str) -> Expression | None:
         if contents(fact_value(resource, str(fact.size))).unknown:
             return None
         given = fact_expression(str(fact.size))
-        size = syntax.conditional(_condition(resource, fact), given, size) if size else given
+        size = logic.conditional(_condition(resource, fact), given, size) if size else given
     return size
 
 

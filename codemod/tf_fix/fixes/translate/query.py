@@ -18,6 +18,8 @@ class Query:
     holds_values = False
     """Whether the answer holds the expression's own values, and not just facts about them."""
 
+    crosses_modules = True
+
     def is_known(self, value: Value) -> bool:
         """Whether `of` will do for this value, which is not a Choice."""
         raise Untranslatable

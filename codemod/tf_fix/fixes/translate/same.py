@@ -6,9 +6,9 @@ from collections.abc import Iterator
 
 from hcl_cst import build, nodes
 from hcl_cst.nodes import Expression
-from tf_fix.fixes import syntax
+from tf_fix.fixes import logic, syntax
 from tf_fix.fixes.draft import Untranslatable
-from tf_fix.fixes.translate import attributes, companions, comparisons, loops, shapes
+from tf_fix.fixes.translate import attributes, companions, comparisons, loops, repeats, shapes
 from tf_fix.fixes.translate.needs import ITERABLE, KEYS, WHOLE, Depth, Need
 from tf_fix.fixes.translate.sites import Site
 from tf_fix.workspace.modules import literal_of
@@ -38,6 +38,9 @@ def improve(site: Site, need: Need, stands_alone: bool = False) -> None:
 
     def in_parts() -> bool:
         _improve_parts(site, need, stands_alone)
+        edited = site.text
+        if (simpler := logic.folded(edited, site.node)) is not edited:
+            site.replace(simpler)
         return True
 
     if site.draft.attempt(lambda: comparisons.both_tests(site)):
@@ -179,6 +182,9 @@ def _improve_loop(site: Site, node: nodes.For, need: Need) -> None:
         site.draft.steps["go over the set itself, without tolist()"] = None
         if site.at(site.text).always(need.is_met):
             return
+    if not site.draft.style.rebuilding and (repeating := repeats.over_repeats(site, node)):
+        site.replace(repeating)
+        return
     # Positions in a set that holds unknowns may change during apply.
     improve(
         source,

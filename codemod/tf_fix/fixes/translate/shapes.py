@@ -35,11 +35,11 @@ def rebuilt(site: Site, need: Need, stands_alone: bool) -> Expression:
         raise Untranslatable
     kinds = site.kinds
     taken = syntax.names_in(site.node) | site.bound
-    if not kinds & SEQUENCES:
-        if keys := site.draft.attempt(lambda: asking.ask(key_lists.KeyList(), site)):
-            site.draft.steps["take the keys from where they are known"] = None
-            key = syntax.fresh_name("key", taken)
-            return build.expression("{ for k in keys : k => x[k] }", k=key, keys=keys, x=source)
+    asked = key_lists.KeyList()
+    if not kinds & SEQUENCES and (keys := site.draft.attempt(lambda: asking.ask(asked, site))):
+        site.draft.steps["take the keys from where they are known"] = None
+        key = syntax.fresh_name("key", taken)
+        return build.expression("{ for k in keys : k => x[k] }", k=key, keys=keys, x=source)
     if kinds & MAPPINGS or ("set" in kinds and need.depth == Depth.KEYS):
         raise Untranslatable
     size, index = sizes.size_of(site), syntax.fresh_name("index", taken)

@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import reduce
 
 from hcl_cst import build, nodes
 from hcl_cst.nodes import Expression
-from tf_fix.fixes import syntax
+from tf_fix.fixes import logic, syntax
 from tf_fix.fixes.draft import Untranslatable
 from tf_fix.fixes.translate import (
     asking,
     companions,
     encodings,
+    entries,
     loops,
     naming,
     presence,
@@ -25,6 +27,7 @@ from tf_fix.fixes.translate.sites import Site
 from tf_fix.values.contents import contents
 from tf_fix.values.model import Unknown, Value, kind_of
 from tf_fix.values.types import SEQUENCES
+from tf_fix.workspace.modules import literal_of
 
 _KEEP_LENGTH = ("keys", "values", "tolist", "tomap", "sort", "reverse")
 
@@ -38,8 +41,12 @@ class Size(Query):
 
     type_text = "number"
 
-    def __init__(self, distinct: bool = False, compacted: bool = False) -> None:
+    def __init__(
+        self, distinct: bool = False, compacted: bool = False, counts_repeats: bool = False
+    ) -> None:
         self.distinct, self.compacted = distinct, compacted
+        self.counts_repeats = counts_repeats
+        """For a test of emptiness, to which duplicates do not matter."""
         self.suffix = "count"
         kind = "distinct " * distinct + "non-empty " * compacted
         self.subject = f"the number of {kind}elements in {{}}"
@@ -55,12 +62,7 @@ class Size(Query):
         ):
             return build.literal(len(node.items))
         if not (self.distinct or self.compacted):
-            while (
-                isinstance(node, nodes.Splat)
-                and isinstance(node.source, nodes.GetAttr)
-                and (syntax.is_block_reference(node.source))
-            ):
-                node = node.source
+            node = _of_same_length(node)
         node = build.call("compact", node) if self.compacted else node
         return build.call("length", build.call("distinct", node) if self.distinct else node)
 
@@ -93,23 +95,41 @@ class Size(Query):
         is_plain = not (self.distinct or self.compacted)
         match node.name:
             case "toset" | "distinct":
-                return asking.ask(Size(True, self.compacted), first)
+                return asking.ask(self._after(distinct=True), first)
             case "compact":
-                return asking.ask(Size(self.distinct, True), first)
+                return asking.ask(self._after(compacted=True), first)
+            case "setproduct" if is_plain:
+                parts = [site.at(argument) for argument in node.arguments]
+                size = self._after(distinct=any("set" in part.kinds for part in parts))
+                factors = (asking.ask(size, part) for part in parts)
+                return reduce(lambda a, b: build.expression("a * b", a=a, b=b), factors)
+            case "slice" if is_plain and len(node.arguments) == 3:
+                start, end = (same.known(site.at(bound)) for bound in node.arguments[1:])
+                return build.expression("b - a", a=start, b=end) if literal_of(start) != 0 else end
+            case "merge" if is_plain:
+                maps = (
+                    asking.ask(entries.Entries(entries.Layout.of_keys()), site.at(a))
+                    for a in node.arguments
+                )
+                return build.call("length", build.call("merge", *maps))
             case "setunion":
                 joined = build.call("concat", *map(_listed, node.arguments))
-                return asking.ask(Size(True, self.compacted), site.at(joined))
+                return asking.ask(self._after(distinct=True), site.at(joined))
             case "keys" if not self.compacted:
                 return size_of(first)
             case "zipmap" if is_plain:
                 return asking.ask(Size(distinct=True), first)
             case "concat" if not self.distinct:
-                return syntax.total(asking.ask(self, site.at(part)) for part in node.arguments)
+                return logic.total(asking.ask(self, site.at(part)) for part in node.arguments)
             case "flatten" if not self.distinct and isinstance(first.node, nodes.Tuple):
                 return self._of_flattened(site, first.node.items)
             case name if name in _KEEP_LENGTH and (is_plain or name not in ("keys", "values")):
                 return asking.ask(self, first)
         return None
+
+    def _after(self, distinct: bool = False, compacted: bool = False) -> Size:
+        distinct = (self.distinct or distinct) and not self.counts_repeats
+        return Size(distinct, self.compacted or compacted, self.counts_repeats)
 
     def _of_flattened(self, site: Site, items: Sequence[Expression]) -> Expression:
         def flat(item: Expression) -> Expression:
@@ -121,7 +141,7 @@ class Size(Query):
                 build.call("flatten", item) if any(kind_of(v) in SEQUENCES for v in inner) else item
             )
 
-        return syntax.total(asking.ask(self, site.at(flat(item))) for item in items)
+        return logic.total(asking.ask(self, site.at(flat(item))) for item in items)
 
     def _of_distinct(self, site: Site) -> Expression:
         elements = [part for option in site.options for part in parts_at(option, None)]
@@ -138,8 +158,8 @@ class Size(Query):
             return build.literal(len(items))
         known = [item for item in items if site.at(item).always(WHOLE.is_met)]
         tests = [asking.ask(presence.FILLED, site.at(item)) for item in items if item not in known]
-        terms = [syntax.conditional(test, build.literal(1), build.literal(0)) for test in tests]
-        return syntax.total([*terms, self.of(build.tuple_of(map(site.draft.current, known)))])
+        terms = [logic.one_if(test) for test in tests]
+        return logic.total([*terms, self.of(build.tuple_of(map(site.draft.current, known)))])
 
     def _of_loop(self, site: Site, node: nodes.For) -> Expression:
         loop, value = site.enter(node)
@@ -151,10 +171,9 @@ class Size(Query):
             return asking.ask(Size(distinct=node.groups), site.at(listed))
         tests = [same.known(value.at(node.condition))] if node.condition else []
         tests += [asking.ask(presence.FILLED, value)] if self.compacted else []
-        tests = [test for test in tests if syntax.truth_of(test) is not True]
-        if not tests:
+        condition = logic.filter_of(tests)
+        if condition is None:
             return size_of(loop.source)
-        condition = syntax.conjunction(*tests) if tests[1:] else tests[0]
         source = same.improved(loop.source, KEYS)
         names = loop.key.text, node.value_name
         return build.call("length", syntax.loop_over(names, source, loop.value, None, condition))
@@ -178,6 +197,14 @@ class _SizeOfSet(Size):
 
     def or_default(self, companion: Expression, site: Site) -> Expression:
         return self._asked.or_default(companion, site)
+
+
+def _of_same_length(node: Expression) -> Expression:
+    """The collection that a splat or an unfiltered loop is made from."""
+    if isinstance(node, nodes.Splat) and syntax.is_block_reference(node.source):
+        return node.source
+    is_plain = isinstance(node, nodes.For) and not (node.condition or node.key)
+    return _of_same_length(node.source) if is_plain and isinstance(node, nodes.For) else node
 
 
 def _key_value(item: nodes.ObjectItem) -> Expression:

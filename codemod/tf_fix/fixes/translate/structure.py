@@ -6,9 +6,9 @@ from collections.abc import Sequence
 
 from hcl_cst import build, nodes
 from hcl_cst.nodes import Expression
-from tf_fix.fixes import syntax
+from tf_fix.fixes import logic, syntax
 from tf_fix.fixes.draft import Untranslatable
-from tf_fix.fixes.translate import asking, attributes, companions, loops, same
+from tf_fix.fixes.translate import asking, attributes, companions, loops, same, sizes
 from tf_fix.fixes.translate.needs import ITERABLE, KEYS, parts_at
 from tf_fix.fixes.translate.query import Query
 from tf_fix.fixes.translate.sites import Loop, Site
@@ -31,7 +31,7 @@ class Field(Query):
     def __init__(self, step: str | int, inner: Query) -> None:
         self.step, self.inner = step, inner
         self.suffix = f"{step}_{inner.suffix}"
-        self.type_text, self.holds_values = inner.type_text, False
+        self.type_text, self.crosses_modules = inner.type_text, inner.crosses_modules
         self.subject = inner.subject.format(
             f"{{}}'s {step}" if isinstance(step, str) else f"{{}}[{step}]"
         )
@@ -42,6 +42,14 @@ class Field(Query):
     def of(self, node: Expression) -> Expression:
         return self.inner.of(syntax.field(node, self.step))
 
+    def at(self, site: Site) -> Expression:
+        default = site.draft.optional_attributes.get(str(self.step))
+        node = syntax.bare(site.text)
+        if default and isinstance(node, nodes.Object):
+            is_left_out = syntax.is_null_literal(syntax.field(node, self.step))
+            return self.inner.of(default) if is_left_out else self.of(node)
+        return self.of(node)
+
     def rule(self, site: Site) -> Expression | None:
         node, step = site.node, self.step
         if isinstance(node, nodes.Tuple | nodes.Object):
@@ -51,9 +59,11 @@ class Field(Query):
             return self._of_records(site, step)
         if parts := syntax.arguments_of(node, "merge"):
             return self._of_merge(site, list(parts))
-        if step == 0 and (parts := syntax.arguments_of(node, "concat"))[1:]:
+        if step == 0 and (parts := syntax.arguments_of(node, "concat", "coalescelist"))[1:]:
             rest = build.call("concat", *parts[1:]) if parts[2:] else parts[1]
-            longhand = build.expression("length(a) > 0 ? a[0] : b[0]", a=parts[0], b=rest)
+            first, second = (syntax.field(part, 0) for part in (parts[0], rest))
+            is_filled = logic.is_positive(sizes.size_of(site.at(parts[0])))
+            longhand = build.expression("c ? a : b", c=is_filled, a=first, b=second)
             return asking.ask(self.inner, site.at(longhand))
         if parts := syntax.arguments_of(node, "tolist", "tomap"):
             return None if "set" in site.at(parts[0]).kinds else asking.ask(self, site.at(parts[0]))
@@ -62,7 +72,7 @@ class Field(Query):
     def _of_records(self, site: Site, name: str) -> Expression | None:
         if answer := self.inner.of_attribute(site, name):
             return answer
-        if value := site.output(name):
+        if (value := site.output(name)) and self.crosses_modules:
             return companions.through_output(self.inner, value, site, name)
         return attributes.through_argument(self.inner, site, name)
 
@@ -81,7 +91,7 @@ class Each(Query):
 
     def __init__(self, inner: Query, is_mapping: bool, is_sparse: bool = False) -> None:
         self.inner, self.is_mapping = inner, is_mapping
-        self.is_sparse = is_sparse
+        self.is_sparse, self.crosses_modules = is_sparse, inner.crosses_modules
         """Whether elements that need no help may be left out."""
         self.suffix = inner.suffix + "s" * inner.suffix.endswith("key")
         kind = "map" if is_mapping else "list"
@@ -149,6 +159,7 @@ class Each(Query):
         answer = asking.ask(self.inner, value)
         if loop.source.is_mapping and answer.text == loop.key.text and not (key or condition):
             return build.call("keys", source)
+        condition = logic.filter_of([condition])
         return syntax.loop_over((loop.key.text, node.value_name), source, answer, key, condition)
 
     def _of_product(self, site: Site, factors: Sequence[Expression]) -> Expression | None:
@@ -182,7 +193,8 @@ class Each(Query):
 
     def fallback(self, site: Site) -> Expression:
         """Ask of a loop's variable, which may tell by its position or its own key."""
-        if "set" in site.kinds:
+        # A loop over what is written out would copy it.
+        if "set" in site.kinds or isinstance(site.node, nodes.Tuple | nodes.Object):
             raise Untranslatable
         return self._of_loop(site, loops.plain_loop(site, self.is_mapping), is_dead_end=True)
 
@@ -221,7 +233,7 @@ def at_key(
     query: Query, source: Site, key: Expression, element: Expression | None = None
 ) -> Expression:
     """The answer for one element of a collection."""
-    is_sparse = source.is_mapping and query.type_text == "bool"
+    is_sparse = source.is_mapping and (query.type_text == "bool" or source.comes_from_caller)
     mirror = asking.ask(Each(query, source.is_mapping, is_sparse), source)
     element = element or syntax.indexed(source.text, key)
     if constant := uniform(mirror):

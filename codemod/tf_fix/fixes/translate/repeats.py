@@ -1,0 +1,90 @@
+"""A list's elements before its duplicates were dropped, which is what made it unknown."""
+
+from __future__ import annotations
+
+from typing import cast
+
+from hcl_cst import build, nodes
+from hcl_cst.nodes import Expression
+from tf_fix.fixes import logic, syntax
+from tf_fix.fixes.translate import asking, loops, presence
+from tf_fix.fixes.translate.needs import ITERABLE
+from tf_fix.fixes.translate.query import Query
+from tf_fix.fixes.translate.sites import Site
+from tf_fix.values.model import Value
+from tf_fix.workspace.references import free_names
+
+_KEEP_MEMBERS = ("distinct", "tolist", "toset", "sort")
+
+
+class WithRepeats(Query):
+    """The same elements, in any order and any number of times."""
+
+    suffix = "with_repeats"
+    subject = "the elements of {}"
+    holds_values = True
+    crosses_modules = False
+
+    def is_known(self, value: Value) -> bool:
+        return ITERABLE.is_met(value)
+
+    def of(self, node: Expression) -> Expression:
+        return node
+
+    def restored(self, answer: Expression, site: Site) -> Expression | None:
+        listed = syntax.arguments_of(site.node, "distinct")
+        is_whole = listed and site.at(listed[0]).always(self.is_known)
+        return build.call("distinct", answer) if is_whole else None
+
+    def rule(self, site: Site) -> Expression | None:
+        node = site.node
+        if listed := syntax.arguments_of(node, *_KEEP_MEMBERS):
+            return asking.ask(self, site.into(listed[0]))
+        if parts := syntax.arguments_of(node, "concat"):
+            return build.call("concat", *(asking.ask(self, site.into(part)) for part in parts))
+        if listed := syntax.arguments_of(node, "compact"):
+            plain = loops.plain_loop(site.at(listed[0]), is_mapping=False)
+            turn, value = site.enter(plain)
+            test = logic.filter_of([asking.ask(presence.FILLED, value)])
+            names = turn.key.text, plain.value_name
+            source = asking.ask(self, turn.source)
+            return syntax.loop_over(names, source, plain.value, None, test) if test else source
+        return None
+
+
+def over_repeats(site: Site, node: nodes.For) -> Expression | None:
+    """The same map from the list with its duplicates, if the loop cannot go over its source."""
+    parts = [part for part in (node.key, node.value, node.condition) if part]
+    source = site.at(node.source, owned=True)
+    if not node.key or node.groups or source.is_mapping or source.always(ITERABLE.is_met):
+        return None
+    if any(node.key_name in free_names(part) for part in parts):
+        return None
+    listed = site.draft.attempt(lambda: asking.ask(WithRepeats(), source))
+    if listed is None:
+        return None
+    site.draft.steps["go over the list before its duplicates are dropped"] = None
+    loop = cast(nodes.For, build.substitute(node, {node.source: listed}))
+    # What no input can change is as the checks will find it.
+    return loop if site.draft.style.neat and not source.variables else merging(loop)
+
+
+def merging(node: nodes.For) -> Expression:
+    """The loop, taking equal keys as one where it would reject them."""
+    assert node.key is not None
+    single = build.object_of([(node.key, node.value)], multiline=False)
+    names = node.key_name, node.value_name
+    maps = syntax.loop_over(names, node.source, single, None, node.condition)
+    return build.call("merge", maps, expands=True)
+
+
+def merged_loop(node: Expression) -> nodes.For | None:
+    """The loop that `merging` would make this list of maps from."""
+    single = getattr(node, "value", None)
+    if not isinstance(node, nodes.For) or node.key or not isinstance(single, nodes.Object):
+        return None
+    if len(single.items) != 1 or single.items[0].literal_key is not None:
+        return None
+    [item] = single.items
+    parts = node.source, item.value, syntax.bare(item.key), node.condition
+    return cast(nodes.For, build.for_expression(node.key_name, node.value_name, *parts))
