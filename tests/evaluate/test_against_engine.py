@@ -102,7 +102,7 @@ def test_no_error_is_false_and_few_are_missed(view, batches, evaluators, tmp_pat
             tally[pair] += 1
     for (real, ours), count in sorted(tally.items()):
         print(f"\n{engine}, {view}: {count} {real} there, {ours} here", end="")
-    assert sorted(false_errors, key=len) == []
+    assert not false_errors, "\n".join(sorted(false_errors, key=len))
     reported = tally["unknown", "error"] + tally["unknown", "warning"]
     assert tally["unknown", "clean"] < 0.05 * reported
 
@@ -122,4 +122,4 @@ def test_no_value_is_wrong(view, batches, evaluators):
         if view == "inputs given" or not rests_on_several(expression, evaluators):
             wrong.append(f"{expression} is {answer.value}, not {value}")
     print(f"\n{view}: {compared} values compared", end="")
-    assert sorted(wrong, key=len) == []
+    assert not wrong, "\n".join(sorted(wrong, key=len))

@@ -37,6 +37,10 @@ def test_a_shipped_fact_is_valid_and_fits_the_schema(fact):
     assert fact.source
 
     schema = schema_for(*subject(fact))
+    if schema is None:
+        # A type marks it as meant for a resource that the index lacks, and not misspelt.
+        assert fact.type
+        return
     type_ = schema.type
     for name in fact.attribute.split("."):
         type_ = (type_.element or type_).attributes[name]

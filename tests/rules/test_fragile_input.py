@@ -61,6 +61,16 @@ def test_a_call_that_breaks_the_module_is_shown(tmp_path, repetition, inputs, sh
 
 
 @pytest.mark.parametrize(
+    ("name", "shown"),
+    [("members", "google_project_service_identity.a.email"), ("vpc_ids", "google_compute_network")],
+)
+def test_a_google_module_is_given_google_resources(tmp_path, name, shown):
+    text = module(f"for_each = toset(var.{name})", {name: "type = list(string)"})
+    found = finding(tmp_path, text.replace("aws_kms_grant", "google_project_iam_member"))
+    assert shown in found.notes[0]
+
+
+@pytest.mark.parametrize(
     ("repetition", "inputs"),
     [
         pytest.param("count = length(var.subnet_ids)", IDS, id="a shape"),
@@ -74,6 +84,11 @@ def test_a_call_that_breaks_the_module_is_shown(tmp_path, repetition, inputs, sh
             "count = var.mode != null ? 1 : 0",
             {"mode": 'description = "What to do when the key ID is missing"\ntype = string'},
             id="a description that mentions an id",
+        ),
+        pytest.param(
+            'count = var.default_service_account == "keep" ? 0 : 1',
+            {"default_service_account": 'description = "One of keep or delete"\ntype = string'},
+            id="a choice of words",
         ),
         pytest.param(
             "count = coalesce(var.has_key, var.key_arn != null) ? 1 : 0",

@@ -31,7 +31,7 @@ class Fact(NamedTuple):
     needs: tuple[str, ...] = ()
     """Holds the attribute's own name if the provider alters it even where it is set."""
     unknown: bool = False
-    """Optional and computed, and with no default: where it is not set, the plan lacks it."""
+    """Computed, with no default: where it is not set, the plan lacks it."""
     equals: str | None = None
     """The argument that it equals after apply, provided that the argument is set."""
     size: str | None = None

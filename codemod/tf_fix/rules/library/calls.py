@@ -15,6 +15,14 @@ LABELS = ("a", "b")
 """Of the elements of a collection, and of the resources that they come from."""
 _SAMPLES = {"bool": "true", "number": "1"}
 _SERVICES = ("iam_", "ec2_", "route53_", "acm_", "cloudwatch_", "s3_", "kms_", "compute_")
+_EVERYDAY_NAMES = {
+    "ecr": ("aws_ecr_repository",),
+    "kms": ("aws_kms_key", "google_kms_crypto_key"),
+    "principal": ("aws_iam_role",),
+    "subnet": ("google_compute_subnetwork",),
+    "vpc": ("google_compute_network",),
+}
+"""Resources that inputs call by a word that their type does not end in."""
 _DOCUMENT = "data.aws_iam_policy_document.{}.json"
 
 
@@ -125,4 +133,8 @@ def new_attribute(slot: Slot, resource_types: Iterable[str]) -> str | None:
                 chosen = schema.attributes.get(f"{ending}_{slot.kind}")
                 is_chosen = chosen and not chosen.computed
                 return None if is_chosen else f"{prefix}{ending}.{{}}.{slot.kind}"
+    for type_ in _EVERYDAY_NAMES.get(words[-1], ()) if words else ():
+        schema = schema_for("managed", type_) if type_.partition("_")[0] in providers else None
+        if schema and slot.kind in schema.attributes:
+            return f"{type_}.{{}}.{slot.kind}"
     return "random_id.{}.hex"

@@ -30,6 +30,7 @@ _DESCRIPTIONS: dict[Kind, re.Pattern[str]] = {
     "id": re.compile(_OPENING + r"(?:ids?|self[ _-]?links?)\b", re.IGNORECASE),
     "email": re.compile(_OPENING + r"service accounts? e-?mails?\b", re.IGNORECASE),
 }
+_CHOICES = re.compile(r"\b(?:one of|(?:valid|possible|allowed) values)\b", re.IGNORECASE)
 _DOCUMENT = re.compile(r"\b(?:json|document)\b", re.IGNORECASE)
 # People choose these, or they exist before anything is deployed.
 _NEVER_NEW = re.compile(
@@ -92,7 +93,8 @@ def slots_of(declaration: Declaration, type_: Type) -> Iterator[Slot]:
             kind = _described_kind(name, description)
         # A lone string with a plural name is a path or a joined list.
         is_misnamed = _named_kind(name) and name.endswith("s") and route[-1] is not None
-        if is_misnamed or leaf != STRING:
+        is_mode = len(route) == 1 and _CHOICES.search(description.partition(". ")[0])
+        if is_misnamed or is_mode or leaf != STRING:
             continue
         if kind and (kind == "email" or not _NEVER_NEW.search(name)):
             yield Slot(route, kind)
