@@ -174,3 +174,9 @@ def test_a_split_never_copies_ignored_variables(tmp_path):
     batch(tmp_path, ["a"], "--write", "--split", "--no-state")
     assert "not committed" in records(tmp_path)[0]["why"]
     assert not any(b"hunter2" in data for data in contents(tmp_path / "out").values())
+
+
+def test_a_module_that_cannot_be_read_can_be_excluded(tmp_path):
+    folder = repository(tmp_path / "a", {"good/main.tf": COUNT, "fixtures/main.tf": BROKEN})
+    assert batch(tmp_path, ["a"], "--write", "--exclude", "fixtures").status == 0
+    assert git(folder, "diff", "--name-only", "main", "tf-fix") == "good/main.tf"

@@ -143,3 +143,11 @@ def test_a_terminal_gets_a_progress_bar(tmp_path):
     os.close(theirs)
     assert outcome.status == 0
     assert all(step in shown for step in (b"0/2", b"1/2", b"2/2"))
+
+
+def test_an_error_without_a_fix_needs_attention(tmp_path):
+    # A provider that the cause uses cannot follow the block into a second root.
+    looped = NEEDS_SPLIT + 'provider "terraform" {\n  x = terraform_data.shard[0].id\n}\n'
+    assert batch(tmp_path, [repository(tmp_path / "a", looped)]).status == 1
+    assert statuses(tmp_path) == ["needs-attention"]
+    assert "a split cannot work" in records(tmp_path)[0]["why"]
