@@ -30,7 +30,7 @@ from tf_fix.workspace.engine import Engine
         ("-", "needs --stdin-filename"),
         ("--lsp folder", "--lsp takes no PATH"),
         ("--out reports", "--out needs --batch"),
-        ("--batch list --push", "--push needs --branch"),
+        ("--batch list --push", "--push needs --write"),
         ("--batch list --shard 0/4", "counted from 1"),
         ("--batch list --shard 5/4", "counted from 1"),
         ("--batch list --timeout nan", "not a number of seconds"),

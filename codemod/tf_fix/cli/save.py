@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from tf_fix.findings import Result
 
 _REPEATS = rb'\b(?:for_each|count)"?\s*[=:/]|(?s:\blifecycle\b.*?\benabled"?\s*[=:/])'
-_CALLS = rb'(?m:^\W*|\*/\s*)module[\s"/]|"module"\s*:'
+_CALLS = rb'(?m:^[^\w\n]*|\*/\s*)module[\s"/]|"module"\s*:'
 
 
 def format_on_save(arguments: Namespace) -> int:

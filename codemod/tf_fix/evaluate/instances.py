@@ -35,6 +35,12 @@ if TYPE_CHECKING:
     from tf_fix.evaluate.plan import Plan
 
 NOT_INSTALLED = "is not installed"
+LONGEST_CHAIN = 5_000
+MOST_INSTANCES_IN_ALL = 200_000
+MODULE_WEIGHT = 10
+"""An instance of a module counts as this many, for the work that it takes."""
+TOO_MANY_INSTANCES = f"the root module has too many instances (over {MOST_INSTANCES_IN_ALL:,})"
+_TOO_LONG = f"a chain of references is too long (over {LONGEST_CHAIN:,}, or deeply nested)"
 
 
 class ModuleInstance:
@@ -48,7 +54,9 @@ class ModuleInstance:
         self.run = plan
         self.module = module
         self.target = target
-        self.parent, self.call, self.repeat = caller or (None, None, Repeat(None, {}))
+        self.parent: ModuleInstance | None = caller[0] if caller else None
+        self.call: Declaration | None = caller[1] if caller else None
+        self.repeat = caller[2] if caller else Repeat(None, {})
         self.scope = Scope(self)
         self.path: Address = ()
         self.guards: Guards = self.repeat.guards
@@ -75,8 +83,16 @@ class ModuleInstance:
         value = self._values.get(address)
         if value is None:
             compute = self._definition(address)
+            if self.run.chain >= LONGEST_CHAIN:
+                return Opaque(blind=_TOO_LONG)
             self._values[address] = Opaque(blind=f"{address} depends on itself")
-            value = self._values[address] = self._contained(address, compute)
+            self.run.chain += 1
+            try:
+                value = self._contained(address, compute)
+            finally:
+                self.run.chain -= 1
+                del self._values[address]
+            self._values[address] = value
         return value
 
     def _contained(self, address: str, compute: Callable[[], Value]) -> Value:
@@ -87,6 +103,8 @@ class ModuleInstance:
             return Opaque(blind=f"{address} could not be evaluated: {error}")
         except ParseError as error:
             return Opaque(blind=self.unreadable(error))
+        except RecursionError:
+            return Opaque(blind=_TOO_LONG)
         if weight(value) > MOST_PARTS:
             return Opaque(blind=f"{address} has more than {MOST_PARTS:,} parts")
         return value
@@ -133,7 +151,8 @@ class ModuleInstance:
         variable, refining = self.variable(declaration), self.run.refining
         if self.call:
             argument = self.call.argument(declaration.name)
-            return variable.accept(argument and evaluate(argument, self.call_scope), refining)
+            passed = None if argument is None else evaluate(argument, self.call_scope)
+            return variable.accept(passed, refining)
         deployment, given = self.run.deployment, None
         if (text := deployment.inputs.get(declaration.name)) is not None:
             given = variable.accept(variable.read_input(text, self._constant), refining)
@@ -152,8 +171,19 @@ class ModuleInstance:
 
     def expansion(self, declaration: Declaration) -> Expansion:
         if declaration not in self._expansions:
-            self._expansions[declaration] = Expansion(declaration.repetition, self.scope)
+            if declaration.repetition and self.run.instances_made > MOST_INSTANCES_IN_ALL:
+                self.abandon(declaration, TOO_MANY_INSTANCES)
+            else:
+                made = Expansion(declaration.repetition, self.scope)
+                # In a cycle it was asked for again meanwhile, and that answer names the cycle.
+                self._expansions.setdefault(declaration, made)
+                self.run.instances_made += sum(len(outcome.repeats) for outcome in made.outcomes)
         return self._expansions[declaration]
+
+    def abandon(self, declaration: Declaration, reason: str) -> None:
+        """Go on with the instances of a repeated block taken as not in sight."""
+        assert declaration.repetition
+        self._expansions[declaration] = _Abandoned(declaration.repetition, self.scope, reason)
 
     def resources(self, declaration: Declaration) -> list[Resource]:
         if declaration not in self._resources:
@@ -198,7 +228,7 @@ class ModuleInstance:
         try:
             if any(instance.module.folder == target.folder for instance in self.ancestry()):
                 raise self._bad_call(call, "leads back to a module that calls it")
-            if not target.folder.is_dir():
+            if not os.path.isdir(target.folder):
                 raise self._bad_call(
                     call, f"has the source {call.literal('source')}, which is not a folder"
                 )
@@ -207,13 +237,21 @@ class ModuleInstance:
             plan.problems[error.path] = error
             return f"{call.address} cannot be read"
         repeats = self.expansion(call).repeats
-        if not plan.spend(20 * len(repeats)):
-            return "the configuration has too many module instances"
+        if repeats and plan.instances_made > MOST_INSTANCES_IN_ALL:
+            return TOO_MANY_INSTANCES
+        plan.instances_made += (MODULE_WEIGHT - 1) * len(repeats)
         return [ModuleInstance(plan, module, target, (self, call, repeat)) for repeat in repeats]
 
     def _bad_call(self, call: Declaration, problem: str) -> SourceError:
         position = call.file.position(call.block.start)
         return SourceError(call.file.path, f"{call.address} {problem}", *position)
+
+
+class _Abandoned(Expansion):
+    def __init__(self, argument: nodes.Attribute, scope: Scope, reason: str) -> None:
+        super().__init__(None, scope)
+        self.kind, self.outcomes = argument.name, []
+        self._unseen((), Opaque(blind=reason))
 
 
 class Outputs(Record):

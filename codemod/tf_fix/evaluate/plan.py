@@ -58,6 +58,9 @@ class Plan:
         self.refining = deployment.engine.has(Feature.REFINEMENTS)
         self.problems: dict[Path, SourceError] = {}
         """Files that could not be read, met so far."""
+        self.chain = 0
+        """How many named values are being worked out, one for the other."""
+        self.instances_made = 0
         self._steps = 0
         self._versions: dict[str, Version] = {}
         module = workspace.module(deployment.root, deployment.tofu)
@@ -126,9 +129,9 @@ class Plan:
 
     def provider_version(self, provider: str) -> Version:
         if provider not in self._versions:
-            root = self.deployment.root
-            tree = module_tree(self.workspace, root, self.deployment.tofu)
-            self._versions[provider] = provider_version(root, (p.module for p in tree), provider)
+            tree = module_tree(self.workspace, self.deployment.root, self.deployment.tofu)
+            modules = (path.module for path in tree)
+            self._versions[provider] = provider_version(self.deployment.locked, modules, provider)
         return self._versions[provider]
 
     def facts_about(self, mode: str, type_: str, attribute: str) -> Sequence[Fact]:

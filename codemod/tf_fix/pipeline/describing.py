@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from hcl_cst import ParseError
 from tf_fix.findings import Finding, Location, Problem, TraceStep, Unchecked
 from tf_fix.rules.rule import Detection
-from tf_fix.rules.survey import Survey
+from tf_fix.rules.survey import Survey, describe_bug
 from tf_fix.rules.trace import trace_of
 from tf_fix.workspace.modules import Place
 from tf_fix.workspace.project import Project
@@ -36,8 +37,16 @@ def finding_of(root: Path, detections: Sequence[Detection]) -> Finding:
     first = detections[0]
     place = Place(first.instance.module, first.node)
     location = location_of(place)
-    steps = trace_of(first.cause, first.node, first.instance) if first.cause else []
     notes = [note for detection in detections for note in detection.notes]
+    try:
+        steps = trace_of(first.cause, first.node, first.instance) if first.cause else []
+        trace = tuple(TraceStep(location_of(place), note) for place, note in steps)
+    except ParseError as error:
+        trace = ()
+        notes.append(f"there is no trace, because of a syntax error on the way: {error}")
+    except Exception as error:
+        trace = ()
+        notes.append(f"there is no trace, because of {describe_bug(error)}")
     deployments = [found.instance.run.deployment for found in detections]
     if names := list(dict.fromkeys(d.name for d in deployments if d.declared)):
         notes.append(f"in the deployment{'s' * (len(names) > 1)} {', '.join(names)}")
@@ -51,7 +60,7 @@ def finding_of(root: Path, detections: Sequence[Detection]) -> Finding:
         first.message,
         line.removeprefix("\ufeff").removesuffix("\r"),
         first.label,
-        tuple(TraceStep(location_of(place), note) for place, note in steps),
+        trace,
         tuple(dict.fromkeys(notes)),
     )
 

@@ -4,13 +4,30 @@ from __future__ import annotations
 
 import sys
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import TypeVar
 
 _STACK_BYTES = 512 * 1024 * 1024
 _FRAMES = 100_000
 
 _Result = TypeVar("_Result")
+
+_lock = threading.Lock()
+_earlier_limits: list[int] = []
+
+
+@contextmanager
+def _raised_limit() -> Iterator[None]:
+    """The limit is shared with threads whose stacks it would overflow, so the last user lowers it."""
+    with _lock:
+        _earlier_limits.append(sys.getrecursionlimit())
+        sys.setrecursionlimit(max(_FRAMES, _earlier_limits[-1]))
+    try:
+        yield
+    finally:
+        with _lock:
+            sys.setrecursionlimit(_earlier_limits.pop())
 
 
 def with_deep_stack(work: Callable[[], _Result]) -> _Result:
@@ -19,18 +36,19 @@ def with_deep_stack(work: Callable[[], _Result]) -> _Result:
 
     def run() -> None:
         try:
-            results.append(work())
+            with _raised_limit():
+                results.append(work())
         except BaseException as error:
             errors.append(error)
 
-    sys.setrecursionlimit(max(_FRAMES, sys.getrecursionlimit()))
-    usual = threading.stack_size(_STACK_BYTES)
     # A daemon, so that Ctrl-C ends the process while it works.
     thread = threading.Thread(target=run, daemon=True)
-    try:
-        thread.start()
-    finally:
-        threading.stack_size(usual)
+    with _lock:
+        usual = threading.stack_size(_STACK_BYTES)
+        try:
+            thread.start()
+        finally:
+            threading.stack_size(usual)
     thread.join()
     if errors:
         raise errors[0]

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from hcl_cst import ParseError
 from tf_fix.evaluate.expressions import try_evaluate
-from tf_fix.evaluate.instances import ModuleInstance
+from tf_fix.evaluate.instances import TOO_MANY_INSTANCES, ModuleInstance
 from tf_fix.evaluate.plan import Plan, World
 from tf_fix.evaluate.planned import EmptyState
 from tf_fix.rules import RULES
@@ -79,6 +79,8 @@ class Survey:
                 analysis.problems[error.path] = error
             except ParseError as error:
                 analysis.problems.update(self._syntax_errors(root, error))
+            except Exception as error:
+                analysis.problems[root] = SourceError(root, f"stopped by {describe_bug(error)}")
         return self._analyses[root]
 
     def _syntax_errors(self, root: Path, met: ParseError) -> Iterator[tuple[Path, SourceError]]:
@@ -102,6 +104,7 @@ class Survey:
         rules = self._rules(plan.deployment.root)
         for instance in plan.instances():
             try:
+                _expand(instance)
                 for rule in rules:
                     _apply(rule, instance, analysis)
                 for block, reason in _unchecked(instance):
@@ -112,6 +115,17 @@ class Survey:
         analysis.problems.update(plan.problems)
         for _, address in (*analysis.detections, *analysis.silenced):
             analysis.unchecked.pop(address, None)
+
+
+def _expand(instance: ModuleInstance) -> None:
+    """Ahead of the rules, so that a bug costs one block."""
+    for declaration in instance.module.repeated:
+        try:
+            instance.expansion(declaration)
+        except (ParseError, SourceError):
+            raise
+        except Exception as error:
+            instance.abandon(declaration, f"stopped by {describe_bug(error)}")
 
 
 def _apply(rule: Rule, instance: ModuleInstance, analysis: Analysis) -> None:
@@ -138,7 +152,9 @@ def _unchecked(instance: ModuleInstance) -> Iterator[tuple[Declaration, str]]:
         if blind := instance.expansion(declaration).blind:
             yield declaration, blind
     for call in instance.module.calls:
-        if reason := instance.why_unseen(call):
+        if (reason := instance.why_unseen(call)) == TOO_MANY_INSTANCES:
+            yield call, reason
+        elif reason:
             repeats = instance.expansion(call).repeats
             scopes = (instance.scope.bind(repeat.names) for repeat in repeats)
             names = call.attributes.keys() - {"depends_on", "providers"}

@@ -2,14 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from hcl_cst import nodes
+from tf_fix.values.versions import Version
 from tf_fix.workspace.engine import Engine, Feature
 from tf_fix.workspace.modules import Declaration, Module
-from tf_fix.workspace.requirements import choose_engine, pinned_engine, uses_tofu
+from tf_fix.workspace.requirements import (
+    Warn,
+    choose_engine,
+    locked_versions,
+    pinned_engine,
+    uses_tofu,
+)
 from tf_fix.workspace.settings import DeploymentSetting, Settings
 from tf_fix.workspace.sources import SourceError
 from tf_fix.workspace.terragrunt import Unit
@@ -46,6 +53,8 @@ class Deployment(NamedTuple):
     state: Path | None = None
     declared: bool = False
     """Whether a setting or a unit says that the root is deployed in this way."""
+    locked: Mapping[str, Version] = {}
+    """The providers' versions in the lock file."""
 
     @property
     def tofu(self) -> bool:
@@ -98,13 +107,14 @@ def deployments_of(
     settings: Settings,
     units: Sequence[Unit],
     overrides: Sequence[Path | tuple[str, str]],
-    warn: Callable[[SourceError], None],
+    warn: Warn,
 ) -> list[Deployment]:
     """`overrides` are the `--var-file` and `--var` options, in order. Raises SourceError."""
-    given = settings.engine or pinned_engine(workspace, root, top)
+    given = settings.engine or pinned_engine(workspace, root, top, warn)
     tofu = given.has(Feature.TOFU_FILES) if given else uses_tofu(workspace, root)
     modules = [path.module for path in module_tree(workspace, root, tofu)]
-    plain = Deployment(root, top, choose_engine(given, tofu, modules, settings.library))
+    engine = choose_engine(given, tofu, modules, settings.library)
+    plain = Deployment(root, top, engine, locked=locked_versions(workspace, root, warn))
 
     def with_inputs(deployment: Deployment, var_files: Sequence[Path] = ()) -> Deployment:
         inputs, defaults_apply = dict(deployment.inputs), deployment.defaults_apply
@@ -136,12 +146,12 @@ def deployments_of(
     return [*found, *map(from_unit, units)] or [with_inputs(plain)]
 
 
-def _is_encrypted(workspace: Workspace, path: Path, warn: Callable[[SourceError], None]) -> bool:
+def _is_encrypted(workspace: Workspace, path: Path, warn: Warn) -> bool:
     try:
         workspace.file(path)
     except SourceError as error:
         if "git-crypt" not in error.message:
             raise
-        warn(SourceError(path, f"{error.message}, so the variables are taken as not in sight"))
+        warn(error.causing("the variables are taken as not in sight"))
         return True
     return False

@@ -55,7 +55,8 @@ class Engine(NamedTuple):
         return f"{self.name}@{'.'.join(map(str, self.version))}"
 
     def since(self, feature: Feature) -> Version:
-        return feature.value[1 if self.name == "terraform" else 2]
+        _, terraform, tofu = feature.value
+        return terraform if self.name == "terraform" else tofu
 
     def has(self, feature: Feature) -> bool:
         return self.version >= self.since(feature)

@@ -8,7 +8,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
-from hcl_cst import nodes
+from hcl_cst import ParseError, nodes
 from tf_fix.workspace.sources import SourceError, SourceFile
 
 REPETITION_ARGUMENTS = ("for_each", "count")
@@ -92,12 +92,15 @@ class Module:
         self.files = sorted(files, key=lambda f: (bool(_OVERRIDE.search(f.path.name)), f.path))
         self.declarations: dict[str, Declaration] = {}
         """By address: `var.x`, `output.x`, `module.m`, `data.t.n`, `t.n`."""
+        self.locals: dict[str, nodes.Attribute] = {}
         self._unnamed: dict[str, list[Declaration]] = {}
-        for file in self.files:
-            for block in file.tree.body.blocks:
+        for file, blocks in [(file, file.tree.body.blocks) for file in self.files]:
+            for block in blocks:
                 self._declare(file, block)
 
     def _declare(self, file: SourceFile, block: nodes.Block) -> None:
+        if block.type == "locals":
+            self._declare_locals(file, block)
         if block.type not in _PREFIXES:
             self._unnamed.setdefault(block.type, []).append(Declaration(block.type, file, block))
             return
@@ -112,9 +115,17 @@ class Module:
         elif _OVERRIDE.search(file.path.name):
             earlier.layers.append(block)
         else:
-            line, _ = earlier.file.position(earlier.block.start)
-            problem = f"{address} is already declared at {earlier.file.path.name}:{line}"
-            raise SourceError(file.path, problem, *file.position(block.start))
+            raise _duplicate(address, file, block, Place(self, earlier.block))
+
+    def _declare_locals(self, file: SourceFile, block: nodes.Block) -> None:
+        try:
+            attributes = block.body.attributes
+        except ParseError as error:
+            raise file.error(error) from error
+        for name, attribute in attributes.items():
+            if name in self.locals and not _OVERRIDE.search(file.path.name):
+                raise _duplicate(f"local.{name}", file, attribute, Place(self, self.locals[name]))
+            self.locals[name] = attribute
 
     def of_kind(self, *kinds: str) -> list[Declaration]:
         named = [found for found in self.declarations.values() if found.kind in kinds]
@@ -135,11 +146,6 @@ class Module:
         blocks = self.of_kind("resource", "data", "ephemeral", "module", "import")
         return [declaration for declaration in blocks if declaration.repetition]
 
-    @cached_property
-    def locals(self) -> dict[str, nodes.Attribute]:
-        blocks = self._unnamed.get("locals", ())
-        return {name: found for block in blocks for name, found in block.attributes.items()}
-
     def settings(self, name: str, labels: int = 0) -> list[nodes.Block]:
         """The blocks of this name inside its `terraform` blocks."""
         return [b for found in self.of_kind("terraform") for b in found.blocks_of(name, labels)]
@@ -155,6 +161,12 @@ class Module:
         if len(candidates) == 1:
             return candidates[0]
         return next(pair for pair in candidates if _holds(pair[1], node))
+
+
+def _duplicate(address: str, file: SourceFile, node: nodes.Node, earlier: Place) -> SourceError:
+    line, _ = earlier.file.position(earlier.node.start)
+    problem = f"{address} is already declared at {earlier.file.path.name}:{line}"
+    return SourceError(file.path, problem, *file.position(node.start))
 
 
 def _holds(outer: nodes.Node, node: nodes.Node) -> bool:

@@ -22,7 +22,7 @@ def common_folder(paths: Iterable[Path]) -> Path:
 
 def _resolved(path: Path) -> Path:
     """A linked file belongs to the folder that it is linked into."""
-    if path.is_dir():
+    if os.path.isdir(path):
         return Path(os.path.realpath(path))
     return Path(os.path.realpath(path.absolute().parent), path.name)
 
@@ -50,7 +50,7 @@ class Project:
         self.paths = [_resolved(path) for path in paths]
         buffers = {_resolved(path): text for path, text in (buffers or {}).items()}
         for path in self.paths:
-            if not path.exists() and path not in buffers:
+            if not os.path.exists(path) and path not in buffers:
                 raise SourceError(path, "there is no such file or folder")
         self._given = dict(given or {})
         self._variables = variables
@@ -79,7 +79,7 @@ class Project:
         else:
             near = Repository(self.workspace, self.base, self.folders)
         reached = {callee for folder in near.folders for callee in near.reached_from(folder)}
-        top = common_folder([self.base, *filter(Path.is_dir, reached)])
+        top = common_folder([self.base, *filter(os.path.isdir, reached)])
         return near if top == near.top else Repository(self.workspace, top, self.folders)
 
     @property

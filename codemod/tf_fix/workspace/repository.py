@@ -15,7 +15,7 @@ from tf_fix.workspace.sources import SourceError
 from tf_fix.workspace.workspace import Workspace, is_configuration
 
 SKIPPED_FOLDERS = frozenset({".git", ".terraform", ".terragrunt-cache"})
-_MAY_CALL = re.compile(r'^\W*module[\s"]|"module"\s*:', re.MULTILINE)
+_MAY_CALL = re.compile(r'module(?:"\s*:|[ \t]*+(?:"|/\*|[\w-]++[ \t]*+[{/]))')
 
 
 def git_top(path: Path) -> Path | None:
@@ -99,7 +99,10 @@ class Repository:
         return self._callees[folder]
 
     def _sources(self, folder: Path) -> Iterator[str]:
-        names = self.workspace.names_in(folder) if folder.is_dir() else []
+        try:
+            names = self.workspace.names_in(folder)
+        except SourceError:
+            return
         for name in filter(is_configuration, names):
             try:
                 file = self.workspace.file(folder / name)

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from hcl_cst import nodes
+from hcl_cst import ParseError, nodes
 from tf_fix.values.versions import Constraint, Version, parse_version
 from tf_fix.workspace.engine import NEWEST, Engine
 from tf_fix.workspace.modules import Module, literal_of
@@ -15,27 +15,33 @@ from tf_fix.workspace.sources import SourceError, read_text
 from tf_fix.workspace.workspace import Workspace
 
 _VERSION = r"v?(\d+\.\d+(?:\.\d+)?)"
-_TOOL_LINE = rf"""(?m)^\s*(terraform|opentofu)\s*=?\s*["']?{_VERSION}"""
+_LONE_LINE = rf"""(?m)()^[ \t"']*{_VERSION}"""
+_TOOL_LINE = rf"""(?m)^[ \t"']*(terraform|opentofu)[ \t"'=]+{_VERSION}"""
 _PINS = {
-    ".opentofu-version": rf"()^\W*{_VERSION}",
-    ".terraform-version": rf"()^\W*{_VERSION}",
-    ".tfswitchrc": rf"()^\W*{_VERSION}",
+    ".opentofu-version": _LONE_LINE,
+    ".terraform-version": _LONE_LINE,
+    ".tfswitchrc": _LONE_LINE,
     ".tool-versions": _TOOL_LINE,
     "mise.toml": _TOOL_LINE,
     ".mise.toml": _TOOL_LINE,
 }
-_LOCKED = re.compile(r'provider\s+"[^"]*/([^"/]+)"\s*\{\s*version\s*=\s*"([^"]+)"')
+_LOCK_FILE = ".terraform.lock.hcl"
 _FIRST_WITH_FOR_EACH = (0, 12, 6)
 
 
-def pinned_engine(workspace: Workspace, root: Path, top: Path) -> Engine | None:
+Warn = Callable[[SourceError], None]
+
+
+def pinned_engine(workspace: Workspace, root: Path, top: Path, warn: Warn) -> Engine | None:
     """What a version manager would run in this folder."""
     for folder in (root, *root.parents):
-        with suppress(SourceError):
+        try:
             for name in filter(workspace.names_in(folder).__contains__, _PINS):
-                if found := re.search(_PINS[name], read_text(folder / name)):
+                if found := re.search(_PINS[name], read_text(folder / name).removeprefix("\ufeff")):
                     tofu = "opentofu" in (found[1] or name)
                     return Engine("tofu" if tofu else "terraform", parse_version(found[2]))
+        except SourceError as error:
+            warn(error.causing("it does not choose the engine"))
         if folder == top:
             break
     return None
@@ -78,10 +84,27 @@ def _provider_constraints(module: Module, name: str) -> Iterator[object]:
     yield from (p.literal("version") for p in module.of_kind("provider") if p.name == name)
 
 
-def provider_version(root: Path, modules: Iterable[Module], name: str) -> Version:
+def locked_versions(workspace: Workspace, root: Path, warn: Warn) -> dict[str, Version]:
+    """By the provider's type, such as `aws`."""
+    if _LOCK_FILE not in workspace.names_in(root):
+        return {}
+    locked = {}
+    try:
+        file = workspace.file(root / _LOCK_FILE)
+        for block in file.tree.body.blocks_of("provider"):
+            # One bad entry leaves the others in force.
+            with suppress(ParseError, LookupError, ValueError):
+                version = literal_of(block.body.attributes["version"].value)
+                locked[block.labels[0].rpartition("/")[2]] = parse_version(str(version))
+    except SourceError as error:
+        warn(error.causing("provider versions are taken from the constraints"))
+    return locked
+
+
+def provider_version(
+    locked: Mapping[str, Version], modules: Iterable[Module], name: str
+) -> Version:
     """From the lock file, else the newest that the constraints allow."""
-    with suppress(SourceError, ValueError):
-        locked = dict(_LOCKED.findall(read_text(root / ".terraform.lock.hcl")))
-        if version := locked.get(name) or locked.get(f"{name}-beta"):
-            return parse_version(version)
+    if version := locked.get(name) or locked.get(f"{name}-beta"):
+        return version
     return _all_of(t for module in modules for t in _provider_constraints(module, name)).newest()

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import os
 import re
+import stat
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from functools import cached_property
 from pathlib import Path
 
@@ -35,13 +38,21 @@ class SourceError(Exception):
         super().__init__(message)
         self.path, self.message, self.line, self.column = path, message, line, column
 
+    def causing(self, consequence: str) -> SourceError:
+        return SourceError(self.path, f"{self.message}, so {consequence}", self.line, self.column)
+
+
+def real_path(path: Path) -> Path:
+    """With links followed. A NUL, which the system refuses, gives a path that leads nowhere."""
+    return Path(os.path.realpath(str(path).replace("\0", "\ufffd")))
+
 
 def read_text(path: Path) -> str:
     try:
-        if not path.is_file():
-            path.stat()
+        found = os.stat(path)
+        if not stat.S_ISREG(found.st_mode):
             raise SourceError(path, "it is not a regular file")
-        if path.stat().st_size > LARGEST_FILE:
+        if found.st_size > LARGEST_FILE:
             raise SourceError(path, f"it is larger than the limit of {LARGEST_FILE >> 20} MB")
         return decode(path, path.read_bytes())
     except OSError as error:
@@ -51,7 +62,7 @@ def read_text(path: Path) -> str:
 def decode(path: Path, data: bytes) -> str:
     if data.startswith(b"\0GITCRYPT"):
         raise SourceError(path, "it is encrypted with git-crypt")
-    if b"\0" in data[:64]:
+    if data.startswith((BOM_UTF16_LE, BOM_UTF16_BE)) or b"\0" in data[:64]:
         raise SourceError(path, "it is UTF-16 or binary, and Terraform reads only UTF-8")
     try:
         return data.decode("utf-8")

@@ -27,10 +27,10 @@ def read_type(node: nodes.Expression, constant: Callable[[nodes.Expression], Val
         case nodes.Call(name="object", arguments=[nodes.Object(items=entries)]):
             attributes, optional = {}, {}
             for entry in entries:
-                name, type_ = entry.literal_key or "", entry.value
+                key, type_ = entry.literal_key or "", entry.value
                 if isinstance(type_, nodes.Call) and type_.name == "optional" and type_.arguments:
                     type_, *default = type_.arguments
-                    optional[name] = constant(default[0]) if default else NULL
-                attributes[name] = read_type(type_, constant)
+                    optional[key] = constant(default[0]) if default else NULL
+                attributes[key] = read_type(type_, constant)
             return Type("object", attributes=attributes, optional=optional)
     raise EvaluationError("the type of a variable is not valid")

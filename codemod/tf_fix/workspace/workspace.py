@@ -9,7 +9,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tf_fix.workspace.modules import Declaration, Module
-from tf_fix.workspace.sources import CONFIGURATION_SUFFIXES, SourceError, SourceFile, read_text
+from tf_fix.workspace.sources import (
+    CONFIGURATION_SUFFIXES,
+    SourceError,
+    SourceFile,
+    read_text,
+    real_path,
+)
 
 
 class Target(NamedTuple):
@@ -26,6 +32,11 @@ def is_configuration(name: str) -> bool:
 
 def is_local(source: str) -> bool:
     return source.replace("\\", "/").startswith(("./", "../")) or source in (".", "..")
+
+
+def _is_folder(entry: os.DirEntry[str]) -> bool:
+    # The entry answers without a system call, but raises for a link that loops.
+    return os.path.isdir(entry) if entry.is_symlink() else entry.is_dir()
 
 
 class Workspace:
@@ -71,7 +82,7 @@ class Workspace:
             added = {path.name for path in self.changes if path.parent == folder}
             try:
                 with os.scandir(folder) as entries:
-                    on_disk = {entry.name for entry in entries if not os.path.isdir(entry)}
+                    on_disk = {entry.name for entry in entries if not _is_folder(entry)}
             except OSError as error:
                 if not added:
                     raise SourceError(folder, f"cannot read it: {error.strerror}") from error
@@ -102,33 +113,32 @@ class Workspace:
     def local_target(self, folder: Path, source: str) -> Path | None:
         if is_local(source):
             if (folder, source) not in self._targets:
-                real = os.path.realpath(folder / source.replace("\\", "/"))
-                self._targets[folder, source] = Path(real)
+                self._targets[folder, source] = real_path(folder / source.replace("\\", "/"))
             return self._targets[folder, source]
         for published, local in self.sources.items():
             rest = source.partition("?")[0].removeprefix(published)
             if source.startswith(published) and (not rest or rest.startswith("//")):
-                return Path(os.path.realpath(local / rest.lstrip("/")))
+                return real_path(local / rest.lstrip("/"))
         return None
 
     def target(self, root: Path, key: str, caller: Target, call: Declaration) -> Target | None:
         """Follow a call, whose `key` is the names of the calls that lead to it, joined by dots."""
         source = call.literal("source")
-        if isinstance(source, str) and (caller.editable or is_local(source)):
-            if folder := self.local_target(caller.folder, source):
-                return Target(folder, caller.editable)
+        may_be_local = isinstance(source, str) and (caller.editable or is_local(source))
+        if may_be_local and (folder := self.local_target(caller.folder, str(source))):
+            return Target(folder, caller.editable)
         installed = self._manifest(root).get(key)
-        if installed is None or not (root / installed).is_dir():
+        if installed is None or not os.path.isdir(root / installed):
             return None
-        return Target(Path(os.path.realpath(root / installed)), editable=False)
+        return Target(real_path(root / installed), editable=False)
 
     def _manifest(self, root: Path) -> dict[str, str]:
         if root not in self._installed:
             path = root / ".terraform" / "modules" / "modules.json"
             try:
-                entries = json.loads(read_text(path))["Modules"]
+                entries = json.loads(read_text(path).removeprefix("\ufeff"))["Modules"]
                 self._installed[root] = {entry["Key"]: str(entry["Dir"]) for entry in entries}
-            except (SourceError, ValueError, KeyError, TypeError):
+            except (SourceError, ValueError, KeyError, TypeError, RecursionError):
                 # The calls are then listed as not installed, which `terraform get` cures.
                 self._installed[root] = {}
         return self._installed[root]

@@ -1,0 +1,43 @@
+"""Runs the command on some files, and reads its JSON report."""
+
+import os
+import subprocess
+
+from command import tf_fix
+from configurations import write
+
+
+def report(folder, files=None, *arguments):
+    """The run must have been able to read everything."""
+    outcome = tf_fix(write(folder, files or {}), "--format", "json", *arguments)
+    assert outcome.status in (0, 1), outcome.stderr
+    return outcome.json
+
+
+def found(folder, files=None, *arguments):
+    """The severity of each address that is reported, or "unchecked"."""
+    listed = report(folder, files, *arguments)
+    unchecked = {block["address"]: "unchecked" for block in listed["unchecked"]}
+    return unchecked | {finding["address"]: finding["severity"] for finding in listed["findings"]}
+
+
+def failing_roots(folder, files=None, *arguments):
+    return sorted({finding["root"] for finding in report(folder, files, *arguments)["findings"]})
+
+
+def contents(folder):
+    """To show that a run has changed nothing."""
+    paths = (os.path.join(parent, name) for parent, _, names in os.walk(folder) for name in names)
+    return {path: _bytes_of(path) for path in paths}
+
+
+def _bytes_of(path):
+    if not os.path.isfile(path) or not os.access(path, os.R_OK):
+        return None
+    with open(path, "rb") as file:
+        return file.read()
+
+
+def git_repository(folder, files):
+    subprocess.run(["git", "init", "-q"], cwd=write(folder, files), check=True)
+    return folder
