@@ -16,8 +16,9 @@ from tf_fix.evaluate.resources import Resource
 from tf_fix.evaluate.scope import Scope
 from tf_fix.state.renaming import Renaming, former_address
 from tf_fix.values.choices import attempt
-from tf_fix.values.model import Invalid, Known, Value, object_value
-from tf_fix.values.types import MAPPINGS, SEQUENCES
+from tf_fix.values.contents import contents
+from tf_fix.values.model import Invalid, Known, Record, Value, object_value
+from tf_fix.values.types import ANY, MAPPINGS, SEQUENCES
 from tf_fix.workspace.addresses import Address, Step, without_keys
 from tf_fix.workspace.dependencies import reached_from
 from tf_fix.workspace.modules import Declaration, Module
@@ -82,10 +83,12 @@ class Outcome:
         self.blocks[address] = instances
 
     def _arguments(self, instance: ModuleInstance, block: Declaration, repeat: Repeat) -> Any:
-        scope = instance.scope.bind(repeat.names)
+        scope, untyped = instance.scope.bind(repeat.names), []
         if block.kind in ("resource", "data"):
             resource = next(r for r in instance.resources(block) if r.repeat is repeat)
             scope = scope.bind({"self": object_value(resource)})
+            attributes = resource.schema.attributes if resource.schema else {}
+            untyped = [name for name, schema in attributes.items() if schema.type == ANY]
         for lifecycle in block.blocks_of("lifecycle"):
             for kind in self.failed_conditions:
                 checks = (
@@ -93,7 +96,11 @@ class Outcome:
                 )
                 verdicts = [self._plain(try_evaluate(c.value, scope)) for c in checks if c]
                 self.failed_conditions[kind] += sum(verdict is False for verdict in verdicts)
-        return self._plain(_written(block, scope, _NOT_ARGUMENTS))
+        written = _written(block, scope, _NOT_ARGUMENTS)
+        # An argument that takes any type is updated when only its type changes.
+        given = (name for name in untyped if name in written.data)
+        types = {f"the type of {name}": _plain_type(written.data[name]) for name in given}
+        return self._plain(written) | types
 
     def _plain(self, value: Value) -> Any:
         if not isinstance(value, Known):
@@ -108,9 +115,19 @@ class Outcome:
         return [self._plain(item) for item in data] if value.kind in SEQUENCES else data
 
 
+def _plain_type(value: Value) -> Any:
+    if not isinstance(value, Known) or isinstance(value.data, Record):
+        return _UNSEEN
+    if value.kind == "object":
+        return {key: _plain_type(item) for key, item in value.data.items()}
+    if value.kind == "tuple":
+        return [_plain_type(item) for item in value.data]
+    return _UNSEEN if contents(value).opaque else str(value.type)
+
+
 def _written(
     body: nodes.Body | Declaration, scope: Scope, skipped: frozenset[str] = frozenset()
-) -> Value:
+) -> Known:
     values = {
         k: try_evaluate(v.value, scope) for k, v in body.attributes.items() if k not in skipped
     }

@@ -39,7 +39,9 @@ class WithRepeats(Query):
     def rule(self, site: Site) -> Expression | None:
         node = site.node
         if listed := syntax.arguments_of(node, *_KEEP_MEMBERS):
-            return asking.ask(self, site.into(listed[0]))
+            answer = asking.ask(self, site.into(listed[0]))
+            # These functions also give all the elements one type.
+            return answer if site.draft.style.neat else build.call("tolist", answer)
         if parts := syntax.arguments_of(node, "concat"):
             return build.call("concat", *(asking.ask(self, site.into(part)) for part in parts))
         if listed := syntax.arguments_of(node, "compact"):
