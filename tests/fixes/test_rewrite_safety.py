@@ -1,0 +1,186 @@
+"""A rewrite that looks right, and would harm what is deployed, is never made."""
+
+import pytest
+
+from configurations import run_on
+from deploying import changed_by_plan, deploy
+from engines import needs_engine, run_engine
+from fixing import fixed, withheld
+
+DOMAIN = """
+resource "aws_apprunner_custom_domain_association" "site" {
+  domain_name          = "example.com"
+  service_arn          = "arn"
+  enable_www_subdomain = var.www
+}
+
+variable "www" {
+  default = true
+}
+
+resource "aws_route53_record" "check" {
+  for_each = { for r in aws_apprunner_custom_domain_association.site.certificate_validation_records : r.name => r }
+
+  name = each.key
+  %s
+}
+"""
+CREATES_FIRST = "lifecycle {\n    create_before_destroy = true\n  }"
+
+
+@needs_engine
+def test_a_rewrite_holds_for_other_values_of_the_variables(tmp_path):
+    text = """
+    variable "create" { default = true }
+    variable "existing" { default = "" }
+    resource "terraform_data" "key" { count = var.create ? 1 : 0 }
+    locals { id = var.create ? terraform_data.key[0].id : var.existing }
+    resource "terraform_data" "grant" { count = local.id != "" ? 1 : 0 }
+    """
+    others = "-var=create=false", "-var=existing=k-1"
+    deploy(tmp_path, text, options=others)
+    assert 'var.create || var.existing != ""' in fixed(tmp_path, mode="write")
+    assert changed_by_plan(tmp_path, *others) == []
+
+
+def test_tfvars_never_simplify_a_rewrite(tmp_path):
+    text = """
+    variable "create" { type = bool }
+    resource "terraform_data" "key" { count = var.create ? 1 : 0 }
+    resource "terraform_data" "grant" { count = join("", terraform_data.key[*].id) != "" ? 1 : 0 }
+    """
+    result = fixed(tmp_path, {"main.tf": text, "terraform.tfvars": "create = true\n"})
+    assert "count = length(terraform_data.key) > 0 ? 1 : 0" in result
+
+
+def test_a_configured_name_is_referred_to_and_not_copied(tmp_path):
+    text = """
+    resource "aws_s3_bucket" "logs" {
+      bucket = "logs-2024"
+      lifecycle { ignore_changes = [bucket] }
+    }
+    resource "terraform_data" "rule" { for_each = toset([aws_s3_bucket.logs.id]) }
+    """
+    result = fixed(tmp_path, text)
+    assert "toset([aws_s3_bucket.logs.bucket])" in result
+    assert result.count("logs-2024") == 1
+
+
+def test_index_says_that_instances_may_shift(tmp_path):
+    [finding] = run_on(tmp_path, DOMAIN % "").findings
+    assert finding.fix.strategy == "index"
+    assert any("may shift" in note for note in finding.fix.notes)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        DOMAIN % CREATES_FIRST,
+        DOMAIN % ""
+        + f'resource "terraform_data" "after" {{\n  depends_on = [aws_route53_record.check]\n  {CREATES_FIRST}\n}}\n',
+    ],
+    ids=["its own", "inherited"],
+)
+def test_index_is_withheld_under_create_before_destroy(tmp_path, text):
+    assert "create_before_destroy" in withheld(tmp_path, text)
+
+
+def test_the_length_is_checked_on_the_source(tmp_path):
+    source, counted = fixed(tmp_path, DOMAIN % "").split('resource "aws_route53_record"')
+    assert "postcondition" in source
+    assert "length(self.certificate_validation_records) ==" in source
+    assert "condition" not in counted
+    assert "site.enable_www_subdomain ? 3 : 2" in counted
+
+
+@needs_engine
+def test_a_wrong_size_fails_loudly_even_at_count_zero(tmp_path):
+    text = """
+    variable "expected" { default = 2 }
+    resource "terraform_data" "source" {
+      input            = split(",", "a,${timestamp()}")
+      triggers_replace = var.expected
+    }
+    resource "terraform_data" "user" { count = length(terraform_data.source.output) }
+    """
+    settings = """
+    [[provider_fact]]
+    resource = "terraform_data"
+    attribute = "output"
+    size = "self.triggers_replace"
+    """
+    fixed(tmp_path, {"main.tf": text, ".tf-fix.toml": settings}, mode="write")
+    run_engine(tmp_path, "init")
+    done = run_engine(tmp_path, "apply", "-auto-approve", "-var=expected=0", check=False)
+    assert "postcondition failed" in done.stderr
+
+
+@needs_engine
+def test_equal_elements_stay_one_instance(tmp_path):
+    text = """
+    variable "zones" { default = ["a", "b", "a"] }
+    resource "terraform_data" "net" { for_each = toset(["a", "b"]) }
+    resource "terraform_data" "link" {
+      for_each = toset([for zone in var.zones : terraform_data.net[zone].id])
+      input    = each.key
+    }
+    """
+    state = deploy(tmp_path, text, "terraform_data.net")
+    fixed(tmp_path, mode="write", states=state)
+    assert changed_by_plan(tmp_path) == []
+
+
+@pytest.mark.parametrize(
+    "element",
+    ["substr(net.id, 0, 2)", 'split("-", net.id)[0]', 'regex("^.", net.id)', "net.instance_state"],
+)
+def test_values_that_may_turn_out_equal_are_not_told_apart(tmp_path, element):
+    text = f"""
+    resource "aws_instance" "net" {{ for_each = toset(["a", "b"]) }}
+    resource "terraform_data" "link" {{
+      for_each = toset([for net in aws_instance.net : {element}])
+    }}
+    """
+    assert withheld(tmp_path, text)
+
+
+@pytest.mark.parametrize(
+    "test",
+    [
+        'aws_instance.web.public_dns != ""',
+        'aws_instance.web.id != "i-0123"',
+        "aws_instance.web.id != var.primary",
+        'length([for id in [aws_instance.web.id] : id if startswith(id, "i-0")]) > 0',
+    ],
+)
+def test_a_test_of_what_only_apply_decides_is_not_answered(tmp_path, test):
+    text = f"""
+    variable "primary" {{ default = "i-0123" }}
+    resource "aws_instance" "web" {{}}
+    resource "terraform_data" "record" {{ count = {test} ? 1 : 0 }}
+    """
+    assert withheld(tmp_path, text)
+
+
+def test_ordering_is_kept(tmp_path):
+    text = """
+    resource "terraform_data" "key" {}
+    resource "terraform_data" "grant" {
+      count = terraform_data.key.id != "" ? 1 : 0
+    }
+    """
+    assert "depends_on = [terraform_data.key]" in fixed(tmp_path, text)
+
+
+def test_a_comment_in_what_is_replaced_moves_above_it(tmp_path):
+    text = """
+    resource "terraform_data" "key" { count = 1 }
+    resource "terraform_data" "grant" {
+      count = try(
+        terraform_data.key[0].id, // when there is one
+        "",                       /* otherwise */
+      ) != "" ? 1 : 0
+    }
+    """
+    expected = "  // when there is one\n  /* otherwise */\n  count = length(terraform_data.key) > 0"
+    assert expected in fixed(tmp_path, text)

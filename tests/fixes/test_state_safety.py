@@ -1,0 +1,194 @@
+"""Addresses change only with moves for everything that is deployed."""
+
+import json
+from textwrap import dedent
+
+import pytest
+
+from command import tf_fix
+from configurations import write
+from deploying import changed_by_plan, deploy
+from engines import needs_engine, run_engine
+
+KEYS = dedent("""\
+    resource "terraform_data" "net" {
+      for_each = toset(["a", "b"])
+    }
+
+    resource "terraform_data" "link" {
+      for_each = toset([for net in terraform_data.net : net.id])
+
+      input = each.key
+    }
+    """)
+SECRET = "hunter2-secret"
+
+
+def state(links=("id-a", "id-b"), name="link", **attributes):
+    def resource(name, instances):
+        listed = [{"index_key": key, "attributes": values} for key, values in instances]
+        return {"mode": "managed", "type": "terraform_data", "name": name, "instances": listed}
+
+    nets = [(key, {"id": f"id-{key}", **attributes}) for key in "ab"]
+    resources = [resource("net", nets), resource(name, [(k, {"id": f"of-{k}"}) for k in links])]
+    return json.dumps({"version": 4, "resources": resources})
+
+
+def refused(folder, files, *options):
+    """What --write says, once it is seen to have changed nothing."""
+    write(folder, files)
+    before = {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+    done = tf_fix(folder, "--write", *options)
+    assert done.status
+    assert {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()} == before
+    return done.stdout + done.stderr
+
+
+def moves(folder):
+    lines = (folder / "moved.tf").read_text().splitlines()
+    ends = [line.split("= terraform_data.")[1] for line in lines if "=" in line]
+    return list(zip(ends[::2], ends[1::2], strict=True))
+
+
+def test_no_address_changes_without_a_state_flag(tmp_path):
+    assert "pass --state or --no-state" in refused(tmp_path, KEYS)
+
+
+def test_state_gives_moved_blocks(tmp_path):
+    write(tmp_path, {"main.tf": KEYS, "state.json": state(input=SECRET)})
+    done = tf_fix(tmp_path, "--write", "--state", "state.json")
+    assert done.status == 0
+    assert moves(tmp_path) == [('link["id-a"]', 'link["a"]'), ('link["id-b"]', 'link["b"]')]
+    assert "the next plan must show only moves" in done.stdout
+    assert SECRET not in done.stdout + done.stderr
+
+
+def test_an_instance_that_pairs_with_no_key_is_named(tmp_path):
+    files = {"main.tf": KEYS, "state.json": state(("id-a", "id-b", "id-gone"))}
+    assert 'terraform_data.link["id-gone"]' in refused(tmp_path, files, "--state", "state.json")
+
+
+@pytest.mark.parametrize(
+    "sign",
+    [
+        {"name.tf": "locals {\n  name = terraform.workspace\n}\n"},
+        {"b.tf": 'terraform {\n  backend "s3" {\n    workspace_key_prefix = "env"\n  }\n}\n'},
+        {"b.tf": 'terraform {\n  cloud {\n    workspaces {\n      tags = ["a"]\n    }\n  }\n}\n'},
+        {"terraform.tfstate.d/staging/terraform.tfstate": state()},
+    ],
+    ids=["terraform.workspace", "workspace_key_prefix", "tags", "terraform.tfstate.d"],
+)
+def test_one_state_is_not_enough_for_several_deployments(tmp_path, sign):
+    said = refused(
+        tmp_path, {"main.tf": KEYS, "state.json": state(), **sign}, "--state", "state.json"
+    )
+    assert "--state ROOT@NAME=FILE" in said
+
+
+def test_each_terragrunt_unit_needs_its_state(tmp_path):
+    unit = 'terraform {\n  source = "../../app"\n}\n'
+    files = {"app/main.tf": KEYS, "state.json": state(), ".git/HEAD": ""}
+    files |= {f"live/{name}/terragrunt.hcl": unit for name in ("dev", "prod")}
+    said = refused(tmp_path, files, "--state", "app@live/dev=state.json")
+    assert "pass the state of live/prod too" in said
+
+
+@needs_engine
+def test_the_moves_of_several_workspaces_are_chained(tmp_path):
+    options = []
+    for name in ("dev", "prod"):
+        write(tmp_path, KEYS)
+        run_engine(tmp_path, "workspace", "new", name)
+        deploy(tmp_path, KEYS, "terraform_data.net")
+        options += ["--state", f".@{name}=terraform.tfstate.d/{name}/terraform.tfstate"]
+    done = tf_fix(tmp_path, "--write", *options)
+    assert "cover dev, prod: keep them until all have applied" in done.stdout
+    for name in ("dev", "prod"):
+        run_engine(tmp_path, "workspace", "select", name)
+        assert changed_by_plan(tmp_path) == []
+
+
+@pytest.mark.parametrize(
+    "text", ["", '{"version": 4, "resources": []}', '{"format_version": "1.0"}']
+)
+def test_an_empty_state_is_not_no_state(tmp_path, text):
+    said = refused(tmp_path, {"main.tf": KEYS, "state.json": text}, "--state", "state.json")
+    assert "the state is empty" in said
+
+
+def test_no_state_is_refused_beside_a_populated_local_state(tmp_path):
+    said = refused(tmp_path, {"main.tf": KEYS, "terraform.tfstate": state()}, "--no-state")
+    assert "terraform.tfstate holds these instances" in said
+
+
+def test_a_state_that_lacks_the_block_is_warned_of(tmp_path):
+    write(tmp_path, {"main.tf": KEYS, "state.json": state(links=())})
+    said = tf_fix(tmp_path, "--write", "--state", "state.json").stdout
+    assert "has no terraform_data.link" in said
+    assert "the next plan must show only moves" in said
+
+
+@needs_engine
+def test_an_unapplied_move_is_replayed_and_chained_from(tmp_path):
+    deploy(tmp_path, KEYS.replace('"link"', '"old"'), "terraform_data.net")
+    pending = "\nmoved {\n  from = terraform_data.old\n  to   = terraform_data.link\n}\n"
+    write(tmp_path, KEYS + pending)
+    assert tf_fix(tmp_path, "--write", "--state", "terraform.tfstate").status == 0
+    assert changed_by_plan(tmp_path) == []
+
+
+def test_a_from_is_never_reused(tmp_path):
+    earlier = (
+        'moved {\n  from = terraform_data.link["a"]\n  to   = terraform_data.link["id-a"]\n}\n'
+    )
+    files = {"main.tf": KEYS, "moved.tf": earlier, "state.json": state()}
+    said = refused(tmp_path, files, "--state", "state.json")
+    assert 'already moves terraform_data.link["a"] away' in said
+
+
+def test_a_key_from_a_secret_is_never_printed(tmp_path):
+    text = """
+    resource "random_password" "net" {
+      length = 8
+    }
+
+    resource "terraform_data" "link" {
+      for_each = { (nonsensitive(random_password.net.result)) = 1 }
+    }
+    """
+    stored = json.loads(state([SECRET]))
+    password = {"attributes": {"id": "none", "result": SECRET}}
+    stored["resources"][0] |= {"type": "random_password", "instances": [password]}
+    files = {"main.tf": text, "state.json": json.dumps(stored)}
+    said = refused(tmp_path, files, "--state", "state.json")
+    assert "derives from a sensitive value" in said
+    assert SECRET not in said
+
+
+def test_a_fix_that_keeps_addresses_is_checked_against_state_too(tmp_path):
+    text = """
+    resource "terraform_data" "net" {
+      for_each = toset(["a", "b"])
+    }
+
+    resource "terraform_data" "link" {
+      count = terraform_data.net["a"].id != "" ? 1 : 0
+    }
+    """
+    files = {"main.tf": text, "state.json": state(links=(), id="")}
+    assert "against the state it would change" in refused(tmp_path, files, "--state", "state.json")
+
+
+def test_a_shared_module_waits_for_every_root_that_it_rekeys(tmp_path):
+    call = 'module "m" {\n  source = "../shared"\n}\n'
+    stored = json.loads(state())
+    stored["resources"] = [{**resource, "module": "module.m"} for resource in stored["resources"]]
+    files = {"shared/main.tf": KEYS, "a/main.tf": call, "b/main.tf": call}
+    files["state.json"] = json.dumps(stored)
+    assert "for b too" in refused(tmp_path, files, "--state", "a=state.json")
+    done = tf_fix(tmp_path, "--write", "--state", "a=state.json", "--state", "b=state.json")
+    assert done.status == 0
+    assert all(
+        'module.m.terraform_data.link["a"]' in (tmp_path / root / "moved.tf").read_text()
+        for root in "ab"
+    )
