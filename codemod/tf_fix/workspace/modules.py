@@ -40,17 +40,16 @@ class Declaration:
         self.file = file
         self.block = block
         self.layers = [block]
+        self.kind = block.type
 
-    @property
-    def kind(self) -> str:
-        return self.block.type
-
-    @property
+    @cached_property
     def name(self) -> str:
         return self.block.labels[-1] if self.block.labels else self.kind
 
     @cached_property
     def attributes(self) -> Mapping[str, nodes.Attribute]:
+        if len(self.layers) == 1:
+            return self.block.body.attributes
         return {k: v for layer in self.layers for k, v in layer.body.attributes.items()}
 
     def blocks_of(self, type: str, labels: int = 0) -> Sequence[nodes.Block]:
@@ -105,10 +104,10 @@ class Module:
             self._unnamed.setdefault(block.type, []).append(Declaration(block.type, file, block))
             return
         prefix, labels = _PREFIXES[block.type]
-        if len(block.labels) != labels:
+        if len(written := block.labels) != labels:
             problem = f"a {block.type} block needs {'one label' if labels == 1 else 'two labels'}"
             raise SourceError(file.path, problem, *file.position(block.start))
-        address = prefix + ".".join(block.labels)
+        address = prefix + ".".join(written)
         earlier = self.declarations.get(address)
         if earlier is None:
             self.declarations[address] = Declaration(address, file, block)

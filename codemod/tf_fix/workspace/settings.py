@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from tf_fix.providers.facts import Fact, parse_fact
 from tf_fix.workspace.engine import Engine
-from tf_fix.workspace.sources import SourceError, read_text
+from tf_fix.workspace.sources import SourceError, read_text, real_path
 
 FILE_NAME = ".tf-fix.toml"
 SEVERITIES = ("error", "warning", "unchecked")
@@ -68,6 +68,8 @@ def read_settings(path: Path) -> Settings:
         return Settings(path.parent, **{key: reader.setting(key, v) for key, v in fields.items()})
     except ValueError as error:
         raise SourceError(path, str(error)) from error
+    except RecursionError:
+        raise SourceError(path, "it is nested too deeply") from None
 
 
 def _typed(key: str, value: Any, wanted: type) -> Any:
@@ -79,6 +81,27 @@ def _typed(key: str, value: Any, wanted: type) -> Any:
 
 def _each(key: str, value: Any, wanted: type) -> list[Any]:
     return [_typed(f"each {key}", item, wanted) for item in _typed(key, value, list)]
+
+
+def _values(data: Any) -> Any:
+    """TOML has a few kinds of value that Terraform lacks."""
+    if isinstance(data, dict):
+        return {key: _values(item) for key, item in data.items()}
+    if isinstance(data, list):
+        return list(map(_values, data))
+    if not isinstance(data, str | int | float) or repr(data) in ("nan", "inf", "-inf"):
+        raise ValueError("var cannot hold a date, a time, nan or inf: put it in quotes")
+    return data
+
+
+def _distinct(deployments: tuple[DeploymentSetting, ...]) -> tuple[DeploymentSetting, ...]:
+    """States are matched to deployments by name."""
+    seen = set()
+    for entry in deployments:
+        if (entry.root, entry.name) in seen:
+            raise ValueError(f"two deployments of one root are named {entry.name}")
+        seen.add((entry.root, entry.name))
+    return deployments
 
 
 def _unknown_key(key: str, known: tuple[str, ...]) -> ValueError:
@@ -94,7 +117,7 @@ class _Reader(NamedTuple):
     folder: Path
 
     def path(self, key: str, value: Any) -> Path:
-        return Path(os.path.realpath(self.folder / _typed(key, value, str)))
+        return real_path(self.folder / _typed(key, value, str))
 
     def setting(self, key: str, value: Any) -> Any:
         match key:
@@ -103,11 +126,13 @@ class _Reader(NamedTuple):
             case "library" | "strict" | "split" | "exit_zero":
                 return _typed(key, value, bool)
             case "jobs":
-                return _typed(key, value, int)
+                if _typed(key, value, int) < 1:
+                    raise ValueError("jobs must be at least 1")
+                return value
             case "state" | "exclude" | "ignore":
                 return tuple(_each(key, value, str))
             case "var":
-                return _typed(key, value, dict)
+                return _values(_typed(key, value, dict))
             case "var_files":
                 return tuple(self.path(key, item) for item in _typed(key, value, list))
             case "baseline":
@@ -120,7 +145,7 @@ class _Reader(NamedTuple):
             case "sources":
                 return {name: self.path(name, to) for name, to in _typed(key, value, dict).items()}
             case "deployment":
-                return tuple(map(self.deployment, _each(key, value, dict)))
+                return _distinct(tuple(map(self.deployment, _each(key, value, dict))))
             case "provider_fact":
                 return tuple(map(parse_fact, _each(key, value, dict)))
         if key in _COMMAND_LINE_ONLY:
@@ -131,7 +156,7 @@ class _Reader(NamedTuple):
         for key in table.keys() - set(DeploymentSetting._fields):
             raise _unknown_key(key, DeploymentSetting._fields)
         root = self.path("root", table.get("root", "."))
-        if not root.is_dir():
+        if not os.path.isdir(root):
             raise ValueError(f"the root of a deployment, {table['root']}, is not a folder")
         workspace = _typed("workspace", table["workspace"], str) if "workspace" in table else None
         return DeploymentSetting(

@@ -6,11 +6,12 @@ import os
 import re
 import stat
 from codecs import BOM_UTF16_BE, BOM_UTF16_LE
+from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
 
 from hcl_cst import ParseError
-from hcl_cst.nodes import File
+from hcl_cst.nodes import File, Node
 from hcl_cst.outline import parse_lazily
 from hcl_cst.positions import LineIndex
 
@@ -92,10 +93,16 @@ class SourceFile:
         except ParseError as error:
             raise self.error(error) from error
 
-    def parse_fully(self) -> None:
+    def parse_fully(self, sound: SourceFile | None = None) -> None:
+        """Raises SourceError. What it shares with a `sound` file is not looked at again."""
         try:
-            for _ in self.tree.walk():
-                pass
+            parts: Iterable[Node] = [self.tree]
+            if sound and not self.is_json:
+                unchanged = {item.code for item in sound.tree.body.items}
+                parts = (item for item in self.tree.body.items if item.code not in unchanged)
+            for part in parts:
+                for _ in part.walk():
+                    pass
         except ParseError as error:
             raise self.error(error) from error
 
@@ -116,5 +123,5 @@ class SourceFile:
         text = header.group() if header else ""
         # A comment that sits on the first block is about that block, unless it names the file.
         on_a_block = not re.search(r"\n\s*\n|\A\s*\Z", self.text[: len(text) + 4])
-        about_file = not on_a_block or re.search(r"file|generated|NOT EDIT", text) is not None
+        about_file = not on_a_block or re.search(r"file|[Gg]enerated|NOT EDIT", text) is not None
         return about_file and _GENERATED.search(text) is not None

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import json
 import os
 from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
+from tf_fix.workspace.installed import Installed
 from tf_fix.workspace.modules import Declaration, Module
 from tf_fix.workspace.sources import (
     CONFIGURATION_SUFFIXES,
@@ -52,7 +52,7 @@ class Workspace:
         self._files: dict[Path, SourceFile] = {}
         self._names: dict[Path, list[str]] = {}
         self._modules: dict[tuple[Path, bool], Module | SourceError] = {}
-        self._installed: dict[Path, dict[str, str]] = {}
+        self._installed: dict[Path, Installed] = {}
         self._targets: dict[tuple[Path, str], Path] = {}
 
     def with_changes(self, changes: Mapping[Path, str]) -> Workspace:
@@ -127,18 +127,7 @@ class Workspace:
         may_be_local = isinstance(source, str) and (caller.editable or is_local(source))
         if may_be_local and (folder := self.local_target(caller.folder, str(source))):
             return Target(folder, caller.editable)
-        installed = self._manifest(root).get(key)
-        if installed is None or not os.path.isdir(root / installed):
-            return None
-        return Target(real_path(root / installed), editable=False)
-
-    def _manifest(self, root: Path) -> dict[str, str]:
         if root not in self._installed:
-            path = root / ".terraform" / "modules" / "modules.json"
-            try:
-                entries = json.loads(read_text(path).removeprefix("\ufeff"))["Modules"]
-                self._installed[root] = {entry["Key"]: str(entry["Dir"]) for entry in entries}
-            except (SourceError, ValueError, KeyError, TypeError, RecursionError):
-                # The calls are then listed as not installed, which `terraform get` cures.
-                self._installed[root] = {}
-        return self._installed[root]
+            self._installed[root] = Installed(root)
+        folder = self._installed[root].folder(key, source)
+        return Target(folder, editable=False) if folder else None
