@@ -86,7 +86,8 @@ class _Attribute(_Pending, Attribute):
 
 
 class _Block(_Pending, Block):
-    __slots__ = ()
+    __slots__ = ("_skimmed",)
+    _skimmed: Body | None
 
     @property
     def type(self) -> str:  # type: ignore[override]
@@ -96,24 +97,39 @@ class _Block(_Pending, Block):
     def labels(self) -> tuple[str, ...]:
         return self._item.labels
 
+    @property
+    def body(self) -> Body:  # type: ignore[override]
+        """Most readers want only this, which needs no tokens."""
+        return self._lazy_body() or super().body
+
+    def _lazy_body(self) -> Body | None:
+        try:
+            return self._skimmed
+        except AttributeError:
+            self._skimmed = self._skim() if self._depth < _DEEPEST_SKIM else None
+            return self._skimmed
+
+    def _skim(self) -> Body | None:
+        text, item = self._source, self._item
+        try:
+            body, end = _body(text, skim.body_start(text, item), item.end, self._depth + 1)
+        except skim.Unsure:
+            return None
+        return body if text.startswith("}", end) else None
+
     def with_elements(self, elements: Iterable[Element]) -> Any:
         return Block(elements)
 
     def _read(self) -> tuple[Element, ...]:
-        if self._depth < _DEEPEST_SKIM:
-            try:
-                return self._around_a_lazy_body()
-            except (skim.Unsure, Invalid):
-                pass
-        return super()._read()
-
-    def _around_a_lazy_body(self) -> tuple[Element, ...]:
+        body = self._lazy_body()
+        if body is None:
+            return super()._read()
         text, item = self._source, self._item
-        start = skim.body_start(text, item)
-        body, end = _body(text, start, item.end, self._depth + 1)
-        if not text.startswith("}", end):
-            raise skim.Unsure
-        *head, _ = tokenize(text, BODY, item.trivia_start, start)
-        _, *tail = tokenize(text, BODY, body.end, item.end)
-        empty: Block = lalr.run("file", head + tail).body.items[0]
+        try:
+            *head, _ = tokenize(text, BODY, item.trivia_start, skim.body_start(text, item))
+            _, *tail = tokenize(text, BODY, body.end, item.end)
+            empty: Block = lalr.run("file", head + tail).body.items[0]
+        except Invalid:
+            self._skimmed = None
+            return super()._read()
         return empty.with_replaced({empty.body: body}).elements

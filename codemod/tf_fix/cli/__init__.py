@@ -7,6 +7,7 @@ from argparse import Namespace
 from collections.abc import Sequence
 
 from tf_fix.cli.arguments import UsageError, parse_arguments
+from tf_fix.cli.collector import RareCollections
 from tf_fix.cli.status import BROKEN_PIPE, INTERRUPTED, TROUBLE
 from tf_fix.cli.streams import abandon_output, complain, flush_output
 
@@ -40,7 +41,11 @@ def _run(argv: Sequence[str] | None) -> int:
         arguments = parse_arguments(argv)
     except SystemExit as finished:
         return int(finished.code or 0)
-    return _dispatch(arguments)
+    # These two live long, and so may a program that passes arguments of its own.
+    if arguments.lsp or arguments.batch or argv is not None:
+        return _dispatch(arguments)
+    with RareCollections():
+        return _dispatch(arguments)
 
 
 def _dispatch(arguments: Namespace) -> int:

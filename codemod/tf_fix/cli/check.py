@@ -16,6 +16,7 @@ from tf_fix.findings import Problem, Result
 from tf_fix.pipeline import open_survey
 from tf_fix.pipeline.baseline import run_past_baseline, update_baseline
 from tf_fix.pipeline.describing import problem_of
+from tf_fix.pipeline.workers import usable_cores
 from tf_fix.report.text import problem_lines, text_report
 from tf_fix.workspace.repository import git_top
 from tf_fix.workspace.settings import FILE_NAME, Settings
@@ -38,7 +39,7 @@ def check(arguments: Namespace) -> int:
         settings = survey.project.settings
         check_rules(settings.ignore, f"{FILE_NAME}: ")
         work = update_baseline if arguments.update_baseline else run_past_baseline
-        result = work(options, survey)
+        result = work(options._replace(jobs=settings.jobs or usable_cores()), survey)
         if settings.format == "sarif" and options.mode == "show":
             from tf_fix.pipeline.separating import separate_changes
 

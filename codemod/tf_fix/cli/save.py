@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import gc
 import os
 import re
 import sys
@@ -22,8 +21,6 @@ _CALLS = rb'(?m:^[^\w\n]*|\*/\s*)module[\s"/]|"module"\s*:'
 
 def format_on_save(arguments: Namespace) -> int:
     output = buffer = sys.stdin.buffer.read()
-    # The process is about to end, and nearly all that it makes lives until then.
-    gc.disable()
     try:
         if re.search(_REPEATS, buffer) or re.search(_CALLS, buffer):
             output = _fixed(arguments, buffer)
@@ -37,8 +34,6 @@ def format_on_save(arguments: Namespace) -> int:
         complain(f"{arguments.stdin_filename}: left as it is: {bug}")
     finally:
         send(output.decode("utf-8", "surrogateescape"), sys.stdout)
-        gc.freeze()
-        gc.enable()
     return 0
 
 

@@ -63,6 +63,8 @@ class ModuleInstance:
         if self.parent and self.call:
             self.path = (*self.parent.path, Step(self.call.address, self.repeat.key))
             self.guards = (*self.parent.guards, *self.guards)
+        self.is_judged: Callable[[Declaration], bool] | None = None
+        """Which of its blocks the rules are asked about, if not all."""
         self._values: dict[str, Value] = {}
         self._expansions: dict[Declaration, Expansion] = {}
         self._resources: dict[Declaration, list[Resource]] = {}
@@ -72,6 +74,11 @@ class ModuleInstance:
     def call_scope(self) -> Scope:
         """Where its arguments are evaluated."""
         return Scope(self.parent or self, self.repeat.names)
+
+    @property
+    def repeated(self) -> list[Declaration]:
+        """The repeated blocks that the rules are asked about."""
+        return list(filter(self.is_judged, self.module.repeated))
 
     def ancestry(self) -> Iterator[ModuleInstance]:
         instance: ModuleInstance | None = self

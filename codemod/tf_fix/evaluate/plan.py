@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Sequence, Set
+from collections.abc import Callable, Iterator, Sequence, Set
 from functools import cached_property
 from pathlib import Path
 from typing import Protocol
@@ -74,13 +74,16 @@ class Plan:
     def engine(self) -> Engine:
         return self.deployment.engine
 
-    def instances(self) -> Iterator[ModuleInstance]:
-        """Every instance of every module, callers first."""
+    def instances(
+        self, follows: Callable[[ModuleInstance, Declaration], bool] | None = None
+    ) -> Iterator[ModuleInstance]:
+        """Every instance of every module, or those behind the calls to follow. Callers first."""
         pending = [self.root]
         while pending:
             yield (instance := pending.pop())
             for call in reversed(instance.module.calls):
-                pending += reversed(instance.children(call))
+                if follows is None or follows(instance, call):
+                    pending += reversed(instance.children(call))
 
     def instances_of(self, folders: Set[Path]) -> Iterator[ModuleInstance]:
         """The instances of these modules, with nothing evaluated that does not lead to one."""

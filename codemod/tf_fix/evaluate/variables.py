@@ -20,6 +20,7 @@ from tf_fix.values.python import from_python
 from tf_fix.values.types import ANY, PRIMITIVES, Type
 from tf_fix.workspace.deployments import Data, Input, Typed
 from tf_fix.workspace.modules import Declaration
+from tf_fix.workspace.sources import SourceFile
 from tf_fix.workspace.type_expressions import read_type
 
 Constant = Callable[[nodes.Expression], Value]
@@ -64,10 +65,13 @@ class Variable:
             ) from error
 
 
-_VARIABLES: WeakKeyDictionary[Declaration, Variable] = WeakKeyDictionary()
+# By file, which outlives its module when another file of that module is edited.
+_VARIABLES: WeakKeyDictionary[SourceFile, dict[tuple[nodes.Block, ...], Variable]]
+_VARIABLES = WeakKeyDictionary()
 
 
 def variable_of(declaration: Declaration, constant: Constant) -> Variable:
-    if declaration not in _VARIABLES:
-        _VARIABLES[declaration] = Variable(declaration, constant)
-    return _VARIABLES[declaration]
+    known, layers = _VARIABLES.setdefault(declaration.file, {}), tuple(declaration.layers)
+    if layers not in known:
+        known[layers] = Variable(declaration, constant)
+    return known[layers]

@@ -63,11 +63,11 @@ class LiveProject:
             self._survey, self._roots = survey, {}
 
     def _take(self, path: Path, text: str) -> None:
-        earlier = self._survey
+        earlier, is_held = self._survey, path in self._buffers
         later = earlier.with_changes({path: text}) if earlier else None
         file = later.workspace.file(path) if later else SourceFile(path, text)
         try:
-            file.parse_fully()
+            file.parse_fully(earlier.workspace.file(path) if earlier and is_held else None)
         except SourceError:
             return
         self._buffers[path] = text

@@ -37,7 +37,7 @@ def run(options: Options, survey: Survey | None = None, select: Select | None = 
 
 def _work_out(options: Options, survey: Survey, select: Select | None) -> Result:
     try:
-        result = find(survey)
+        result = find(survey, options.jobs)
     except SourceError as error:
         return Result(survey.project.base, problems=(problem_of(error),))
     if options.mode == "find" or not (result.findings or options.states):

@@ -8,7 +8,7 @@ from pathlib import Path
 from hcl_cst import ParseError
 from tf_fix.findings import Finding, Location, Problem, TraceStep, Unchecked
 from tf_fix.rules.rule import Detection
-from tf_fix.rules.survey import Survey, describe_bug
+from tf_fix.rules.survey import Analysis, Survey, describe_bug
 from tf_fix.rules.trace import trace_of
 from tf_fix.workspace.modules import Place
 from tf_fix.workspace.project import Project
@@ -65,13 +65,15 @@ def finding_of(root: Path, detections: Sequence[Detection]) -> Finding:
     )
 
 
-def findings_in(survey: Survey, root: Path) -> Iterator[Finding]:
-    for detections in survey.analysis(root).detections.values():
+def findings_in(survey: Survey, root: Path, analysis: Analysis | None = None) -> Iterator[Finding]:
+    for detections in (analysis or survey.analysis(root)).detections.values():
         if wanted := [found for found in detections if is_wanted(survey.project, root, found)]:
             yield finding_of(root, wanted)
 
 
-def unchecked_in(survey: Survey, root: Path) -> Iterator[Unchecked]:
-    for address, (block, reason) in survey.analysis(root).unchecked.items():
+def unchecked_in(
+    survey: Survey, root: Path, analysis: Analysis | None = None
+) -> Iterator[Unchecked]:
+    for address, (block, reason) in (analysis or survey.analysis(root)).unchecked.items():
         if survey.project.is_named(root) or survey.project.is_named(block):
             yield Unchecked(root, address, reason)

@@ -28,3 +28,5 @@ class Options(NamedTuple):
     """The text of files that differ from the disk, or are not on it."""
     within: Path | None = None
     """Leave out any fix that edits another file than this."""
+    jobs: int = 1
+    """How many processes may analyse roots. More than one forks, so no other thread may run."""

@@ -12,6 +12,7 @@ from tf_fix.evaluate.instances import TOO_MANY_INSTANCES, ModuleInstance
 from tf_fix.evaluate.plan import Plan, World
 from tf_fix.evaluate.planned import EmptyState
 from tf_fix.rules import RULES
+from tf_fix.rules.focus import EVERYTHING, Focus, NamedPaths
 from tf_fix.rules.ignores import is_ignored
 from tf_fix.rules.rule import Detection, Rule, block_address
 from tf_fix.values.choices import may_hold_unknown
@@ -71,17 +72,31 @@ class Survey:
 
     def analysis(self, root: Path) -> Analysis:
         if root not in self._analyses:
-            analysis = self._analyses[root] = Analysis()
-            try:
-                for deployment in self.project.deployments(root):
-                    self._check(self.plan(deployment), analysis)
-            except SourceError as error:
-                analysis.problems[error.path] = error
-            except ParseError as error:
-                analysis.problems.update(self._syntax_errors(root, error))
-            except Exception as error:
-                analysis.problems[root] = SourceError(root, f"stopped by {describe_bug(error)}")
+            self._analyses[root] = self._analyse_root(root, EVERYTHING)
         return self._analyses[root]
+
+    def analysis_of_named(self, root: Path) -> Analysis:
+        """Enough of the analysis to report on the named paths."""
+        project = self.project
+        units = project.repository.units.get(root, ())
+        is_named = any(map(project.is_named, (root, *(unit.folder for unit in units))))
+        # What a library's root is probed with may break a block in any module below it.
+        if is_named or root in self._analyses or project.settings_for(root).library:
+            return self.analysis(root)
+        return self._analyse_root(root, NamedPaths(project))
+
+    def _analyse_root(self, root: Path, focus: Focus) -> Analysis:
+        analysis = Analysis()
+        try:
+            for deployment in self.project.deployments(root):
+                self._check(self.plan(deployment), analysis, focus)
+        except SourceError as error:
+            analysis.problems[error.path] = error
+        except ParseError as error:
+            analysis.problems.update(self._syntax_errors(root, error))
+        except Exception as error:
+            analysis.problems[root] = SourceError(root, f"stopped by {describe_bug(error)}")
+        return analysis
 
     def _syntax_errors(self, root: Path, met: ParseError) -> Iterator[tuple[Path, SourceError]]:
         """Lazy parsing meets an error without knowing its file."""
@@ -99,10 +114,11 @@ class Survey:
         wanted = (rule for rule in RULES.values() if rule.name not in settings.ignore)
         return [rule for rule in wanted if settings.library or not rule.library_only]
 
-    def _check(self, plan: Plan, analysis: Analysis) -> None:
+    def _check(self, plan: Plan, analysis: Analysis, focus: Focus = EVERYTHING) -> None:
         analysis.plans.append(plan)
         rules = self._rules(plan.deployment.root)
-        for instance in plan.instances():
+        for instance in filter(focus.covers, plan.instances(focus.follows)):
+            focus.narrow(instance)
             try:
                 _expand(instance)
                 for rule in rules:
@@ -119,7 +135,7 @@ class Survey:
 
 def _expand(instance: ModuleInstance) -> None:
     """Ahead of the rules, so that a bug costs one block."""
-    for declaration in instance.module.repeated:
+    for declaration in instance.repeated:
         try:
             instance.expansion(declaration)
         except (ParseError, SourceError):
@@ -148,10 +164,10 @@ def describe_bug(error: Exception) -> str:
 
 
 def _unchecked(instance: ModuleInstance) -> Iterator[tuple[Declaration, str]]:
-    for declaration in instance.module.repeated:
+    for declaration in instance.repeated:
         if blind := instance.expansion(declaration).blind:
             yield declaration, blind
-    for call in instance.module.calls:
+    for call in filter(instance.is_judged, instance.module.calls):
         if (reason := instance.why_unseen(call)) == TOO_MANY_INSTANCES:
             yield call, reason
         elif reason:
