@@ -36,6 +36,7 @@ resource "terraform_data" "user" {{
         ("aws_acm_certificate", NAMES, "it.subject_alternative_names", None),
         ("aws_iam_role", 'name_prefix = "a"', "toset([it.name])", "error"),
         ("aws_iam_role", "name = null", "toset([it.name])", "error"),
+        ("aws_instance", "", "toset([it.root_block_device[0].volume_id])", "error"),
         ("aws_iam_role", 'name = "a"', "toset([it.name])", None),
         ("aws_vpc", 'tags = { a = "b" }', "it.tags_all", None),
         ("aws_vpc", "tags = { a = random_pet.later.id }", "it.tags_all", "warning"),
@@ -75,3 +76,51 @@ def test_a_users_fact_teaches_a_new_provider(tmp_path):
     fact = '[[provider_fact]]\nresource = "acme_*"\nattribute = "id"\nknown = true\n'
     assert verdicts(tmp_path / "a", text) == {"terraform_data.user": "error"}
     assert verdicts(tmp_path / "b", {"main.tf": text, ".tf-fix.toml": fact}) == {}
+
+
+@pytest.mark.parametrize(
+    ("block", "read", "severity"),
+    [
+        ('resource "aws_s3_bucket" "it" { bucket = @ }', "aws_s3_bucket.it.bucket", "error"),
+        ('resource "aws_vpc" "it" { tags = { a = @ } }', "aws_vpc.it.tags.a", "error"),
+        ('resource "terraform_data" "it" { input = @ }', "terraform_data.it.input", None),
+        ('data "aws_s3_bucket" "it" { bucket = @ }', "data.aws_s3_bucket.it.bucket", None),
+    ],
+)
+def test_a_provider_forgets_how_an_unknown_argument_starts(tmp_path, block, read, severity):
+    text = block.replace("@", '"logs-${random_pet.later.id}"')
+    text += '\nresource "random_pet" "later" {}\n'
+    text += f'resource "terraform_data" "user" {{ count = {read} != "" ? 1 : 0 }}\n'
+    assert verdicts(tmp_path, text).get("terraform_data.user") == severity
+
+
+TAGS = 'tags = { a = "b", c = random_pet.later.id }'
+
+
+@pytest.mark.parametrize(
+    ("type_", "body", "keys", "severity"),
+    [
+        ("aws_vpc", TAGS, "it.tags", "error"),
+        ("aws_vpc", 'tags = { a = "b" }', "it.tags", None),
+        ("aws_vpc_security_group_egress_rule", TAGS, "it.tags", None),
+        (
+            "aws_security_group_rule",
+            "cidr_blocks = [random_pet.later.id]",
+            "{ for position, block in it.cidr_blocks : position => block }",
+            "error",
+        ),
+    ],
+)
+def test_the_older_sdk_hides_a_whole_collection(tmp_path, type_, body, keys, severity):
+    found = verdicts(tmp_path, configuration(type_, body, keys))
+    assert found.get("terraform_data.user") == severity
+
+
+@pytest.mark.parametrize(("id_", "severity"), [("random_pet.later.id", "error"), ('"s-1"', None)])
+def test_a_deferred_read_has_no_defaults(tmp_path, id_, severity):
+    text = f"""
+        resource "random_pet" "later" {{}}
+        data "aws_subnet" "it" {{ id = {id_} }}
+        resource "terraform_data" "user" {{ for_each = toset([data.aws_subnet.it.cidr_block]) }}
+    """
+    assert verdicts(tmp_path, text).get("terraform_data.user") == severity

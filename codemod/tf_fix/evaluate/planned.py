@@ -23,6 +23,7 @@ from tf_fix.values.model import (
     SENSITIVE,
     Invalid,
     Known,
+    Loss,
     Opaque,
     Origin,
     Record,
@@ -33,8 +34,9 @@ from tf_fix.values.model import (
     object_value,
     tuple_value,
 )
+from tf_fix.values.refinements import unrefined
 from tf_fix.values.sets import set_value
-from tf_fix.values.types import ANY, STRING, Type, set_of
+from tf_fix.values.types import ANY, PRIMITIVES, STRING, Type, set_of
 from tf_fix.workspace.modules import Arguments
 from tf_fix.workspace.type_expressions import read_type
 
@@ -145,11 +147,33 @@ class Section(NamedTuple):
         if written is None:
             value = self._unset(name)
         else:
+            written = self._handed_back(name, written)
             value = distribute(lambda v: self._unset(name, v) if is_null(v) else v, written)
             if self._provider_alters(name) and not contents(value).unknown:
                 value = Opaque(value.type)
         schema = self.attribute_schema(name)
         return value.marked(SENSITIVE | SECRET) if schema and schema.sensitive else value
+
+    def _handed_back(self, name: str, written: Value) -> Value:
+        """An argument after its trip through a provider, which loses what is known of unknowns."""
+        resource, schema = self.resource, self.attribute_schema(name)
+        if not resource.is_managed or resource.type == "terraform_data":
+            return written
+        element = schema.type.element if schema else None
+        is_flat = element is not None and element.kind in PRIMITIVES
+        if not (is_flat and resource.schema and resource.schema.is_from_older_sdk):
+            return unrefined(written)
+        note = f"the provider plans all of {name} as unknown when one element is"
+
+        def blurred(collection: Value) -> Value:
+            unknown = contents(collection).unknown
+            if unknown is None or isinstance(collection, Unknown):
+                return unrefined(collection)
+            place = self.scope.place(self.body.attributes[name].value)
+            whole = unknown.derive(collection.type).marked(contents(collection).marks)
+            return whole.replace(loss=Loss(note, place, unknown.loss), hazy=False)
+
+        return distribute(blurred, written) if name in self.body.attributes else written
 
     def _provider_alters(self, name: str) -> bool:
         """Whether it plans a value of its own even where the argument is set."""
@@ -181,15 +205,21 @@ class Section(NamedTuple):
                 return Opaque(type_)
             if fact.equals and type_ == ANY and is_null(self.written(fact.equals) or NULL):
                 return NULL
-        if (schema and not schema.computed) or (self.schema and name in self.schema.blocks):
+        is_stated = any(fact.unknown for fact in facts_of(resource, self.path + name))
+        if self.schema and name in self.schema.blocks:
+            if not is_stated:
+                return Opaque(type_)
+            type_ = (self.schema.type.attributes or {})[name]
+        elif schema and not schema.computed:
             return Opaque(type_)
         unknown = unknown_attribute(resource, self.path + name, type_)
         if unknown is None:
             return Opaque(type_, symbol=(resource, self.path, name))
         is_sure = name in ALWAYS_COMPUTED if not schema else not schema.configurable
         is_sure |= not self.path and name in ALWAYS_COMPUTED
-        is_sure |= any(fact.unknown for fact in facts_of(resource, self.path + name))
-        if not is_sure and not any(fact.size or fact.keys for fact in facts):
+        # Terraform plans a deferred read without the provider, so no default can apply.
+        is_sure |= schema is not None and resource.declaration.kind == "data"
+        if not (is_sure or is_stated) and not any(fact.size or fact.keys for fact in facts):
             guard = doubt(f"the provider plans no value for {name}")
             unknown = unknown.replace(guards=(*unknown.guards, guard))
         for fact in facts:

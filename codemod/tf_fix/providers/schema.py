@@ -69,6 +69,12 @@ class BlockSchema:
             for name, (nesting, block) in self._record[1].items()
         }
 
+    @property
+    def is_from_older_sdk(self) -> bool:
+        """For a resource. Unlike the plugin framework, the SDK makes every `id` optional."""
+        id_ = self.attributes.get("id")
+        return id_ is not None and id_.computed and id_.configurable
+
     @cached_property
     def type(self) -> Type:
         types = {name: attribute.type for name, attribute in self.attributes.items()}

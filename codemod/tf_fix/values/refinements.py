@@ -5,7 +5,19 @@ Engines before 1.6 have none of this, so the evaluator strips it there.
 
 from __future__ import annotations
 
-from tf_fix.values.model import Known, Number, Unknown, Value, list_value, map_value, number
+from tf_fix.values.choices import may_hold_unknown
+from tf_fix.values.model import (
+    Choice,
+    Known,
+    Number,
+    Opaque,
+    Record,
+    Unknown,
+    Value,
+    list_value,
+    map_value,
+    number,
+)
 from tf_fix.values.sets import blurring_unknown
 from tf_fix.values.types import ANY
 
@@ -32,6 +44,24 @@ def with_bounds(unknown: Unknown, low: Number | None, high: Number | None) -> Va
         if kind == "map" and low == 0:
             return map_value({}, element).marked(unknown.marks)
     return unknown.replace(low=low, high=high)
+
+
+def unrefined(value: Value) -> Value:
+    """With nothing known of its unknowns but their types."""
+    if isinstance(value, Unknown):
+        return value.derive(value.type).replace(hazy=value.hazy and not value.type.is_exact())
+    if not may_hold_unknown(value):
+        return value
+    if isinstance(value, Choice):
+        return Choice([(guards, unrefined(option)) for guards, option in value.options])
+    if isinstance(value, Opaque):
+        members, layers = (tuple(map(unrefined, parts)) for parts in (value.members, value.layers))
+        return value.replace(members=members, layers=layers)
+    if not isinstance(value, Known) or isinstance(value.data, Record):
+        return value
+    if isinstance(value.data, tuple):
+        return value.replace(data=tuple(map(unrefined, value.data)), summary=None)
+    return value.replace(data={k: unrefined(item) for k, item in value.data.items()}, summary=None)
 
 
 def bounds(value: Value) -> tuple[Number | None, Number | None]:
