@@ -20,7 +20,7 @@ from tf_fix.workspace.engine import Feature
 def _declare_conversion(name: str, target: Type) -> None:
     @structural(name)
     def to_type(context: Context, value: Value) -> Value:
-        converted = convert(value, target, refining=False)
+        converted = convert(value, target, context.engine.has(Feature.REFINEMENTS))
         if isinstance(value, Unknown):
             # Terraform does not convert an unknown here: refinements and element type are lost.
             return value.derive(target).replace(hazy=False)

@@ -20,7 +20,9 @@ from tf_fix.values import types
 from tf_fix.values.choices import doubt, members_of, only_if, opaque_collection, options_of
 from tf_fix.values.contents import contents, contents_of
 from tf_fix.values.conversion import convert
+from tf_fix.values.equality import equals
 from tf_fix.values.model import (
+    FALSE,
     SENSITIVE,
     Choice,
     EvaluationError,
@@ -275,9 +277,28 @@ def matchkeys(context: Context, *lists: Value) -> Value:
         return list_value((), items.type.element or ANY)
     if unknown := contents_of([items, keys]).unknown:
         return unknown.derive(items.type, not_null=True).replace(hazy=False)
-    # An unknown among the keys searched for gives a known, if wrong, result.
-    if not isinstance(items, Known) or not contents_of([keys, wanted]).plain:
+    searched = contents_of([keys, wanted])
+    is_unsure = searched.opaque or (searched.unknown and searched.unknown.guards)
+    if not isinstance(items, Known) or is_unsure:
         return Opaque(items.type, blind=contents_of([items, keys, wanted]).blind)
-    sought = set(map(identity, members_of(convert(wanted, shared))))
+    sought = members_of(convert(wanted, shared))
     pairs = zip(items.data, members_of(convert(keys, shared)), strict=True)
-    return _like(items, (item for item, key in pairs if identity(key) in sought))
+    if searched.unknown:
+        within_budget(len(items.data) * len(sought))
+        return _matched_past_unknowns(items, pairs, sought)
+    identities = set(map(identity, sought))
+    return _like(items, (item for item, key in pairs if identity(key) in identities))
+
+
+def _matched_past_unknowns(
+    items: Known, pairs: Iterable[tuple[Value, Value]], sought: Sequence[Value]
+) -> Value:
+    """One comparison that is unknown gives a known, if wrong, result: an empty list."""
+    matched = []
+    for item, key in pairs:
+        outcomes = (equals(key, other) for other in sought)
+        outcome = next((found for found in outcomes if found is not FALSE), FALSE)
+        if not isinstance(outcome, Known):
+            return _like(items, ()) if isinstance(outcome, Unknown) else Opaque(items.type)
+        matched += [item] if outcome.data else []
+    return _like(items, matched)

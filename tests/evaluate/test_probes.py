@@ -1,0 +1,30 @@
+"""Verdicts that several releases of both engines gave, so that none has to be installed."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from configurations import verdicts
+
+from .evaluating import PRELUDE, probe_block
+
+HERE = Path(__file__).parent
+
+
+def test_every_recorded_verdict_is_ours():
+    command = [sys.executable, HERE.parents[1] / "scripts/check_probes.py", HERE / "probes"]
+    done = subprocess.run(command, capture_output=True, encoding="utf-8")
+    assert done.returncode == 0, done.stdout + done.stderr
+
+
+@pytest.mark.parametrize(
+    "count",
+    [
+        'length(tomap({ a = local.tuple, b = ["x"] }).a)',
+        'local.flag ? length(matchkeys(["a"], ["a"], ["b", local.id])) : 0',
+    ],
+)
+def test_a_count_that_terraform_knows_in_spite_of_an_unknown(tmp_path, count):
+    assert verdicts(tmp_path, PRELUDE + probe_block("probe", "count", count)) == {}
