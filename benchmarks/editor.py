@@ -9,38 +9,27 @@ Every round times each command once, so that a busy machine slows them all alike
 from __future__ import annotations
 
 import argparse
-import compileall
 import json
 import shutil
 import statistics
 import subprocess
 import sys
-import sysconfig
 import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-import hcl_cst
-import tf_fix
-
-TF_FIX = str(Path(sysconfig.get_path("scripts"), "tf-fix"))
+from measuring import TF_FIX, compile_packages, cost_of, print_ratios
 
 
-def process(folder: Path, *command: str, stdin: bytes = b"") -> Callable[[], list[float]]:
-    def timed() -> list[float]:
-        start = time.perf_counter()
-        done = subprocess.run(command, cwd=folder, input=stdin, capture_output=True)
-        # tflint exits with 2 when it has found something.
-        if done.returncode not in ((0, 2) if command[0] == "tflint" else (0,)):
-            sys.exit(f"{' '.join(command)} failed: {done.stderr.decode()}")
-        return [time.perf_counter() - start]
-
-    return timed
+def process(folder: Path, *command: str, stdin: Path | None = None) -> Callable[[], list[float]]:
+    # tflint exits with 2 when it has found something.
+    statuses = (0, 2) if command[0] == "tflint" else (0,)
+    return lambda: [cost_of(command, folder, statuses, stdin).seconds]
 
 
 def save(file: Path) -> Callable[[], list[float]]:
-    return process(file.parent, TF_FIX, "--stdin-filename", file.name, "-", stdin=file.read_bytes())
+    return process(file.parent, TF_FIX, "--stdin-filename", file.name, "-", stdin=file)
 
 
 class Session:
@@ -109,9 +98,7 @@ def main() -> None:
     for name in ("main.tf", arguments.plain):
         if not (folder / name).is_file():
             parser.error(f"there is no {name} in {folder}")
-    # As an installation does, and as lark's did.
-    for package in (hcl_cst, tf_fix):
-        compileall.compile_dir(package.__path__[0], quiet=1)
+    compile_packages()
     session = Session(folder / "main.tf")
     work = {
         ("import lark",): process(folder, sys.executable, "-c", "import lark"),
@@ -135,15 +122,7 @@ def main() -> None:
         ("edit, to its diagnostics", "import lark", 1),
         ("edit, to the last root", "import lark", None),
     ]
-    print("| Work | Median | Beside | Median | Ratio | Target |\n|---|---|---|---|---|---|")
-    for name, other, most in targets:
-        if other not in medians:
-            print(f"| {name} | | {other} is not on PATH | | | |")
-            continue
-        ratio = medians[name] / medians[other]
-        target = f"{most}: {'met' if ratio <= most else 'missed'}" if most else "none"
-        ours, theirs = (f"{medians[which] * 1000:.0f} ms" for which in (name, other))
-        print(f"| {name} | {ours} | {other} | {theirs} | {ratio:.2f} | {target} |")
+    print_ratios(medians, targets)
 
 
 if __name__ == "__main__":

@@ -57,7 +57,7 @@ def main() -> None:
         parser.error(f"{arguments.folder} holds no .tf file that both parsers accept")
 
     megabytes = sum(sizes) / 1e6
-    print(f"{len(sizes)} files, {megabytes:.1f} MB; {refused} more were refused by a parser")
+    print(f"\n{len(sizes)} files, {megabytes:.1f} MB; {refused} more were refused by a parser")
     for name, total in totals.items():
         speed, ratio = megabytes / total, totals[BASELINE] / total
         print(f"{name:30} {total:7.2f} s {speed:7.2f} MB/s {ratio:7.1f}x")
