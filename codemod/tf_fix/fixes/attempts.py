@@ -34,7 +34,7 @@ def attempts(
     assert block.repetition is not None
     engine = min((found.instance.run.engine for found in detections), key=lambda e: e.oldest)
     views = [_with_any_inputs(survey, detections), [found.instance for found in detections]]
-    obstacle = None
+    obstacle, seen = None, []
     for way in ways:
         for instances in filter(None, views):
             draft = Draft(engine, block, way.style)
@@ -42,15 +42,19 @@ def attempts(
             site = Site(draft, instances[0].module, block.repetition.value, scopes, owned=True)
             renamings = draft.attempt(lambda: _guarded(way.rewrite, site))  # noqa: B023
             obstacle = obstacle or draft.obstacle
-            if renamings is not None and (changes := draft.changes()):
-                yield Proposal(
-                    "index" if draft.sized else way.strategy,
-                    "; ".join(draft.steps),
-                    tidying.tidied(survey, changes, instances[0].run.deployment.tofu),
-                    tuple(draft.notes),
-                    tuple(renamings),
-                    may_be_partial=way.may_be_partial,
-                )
+            changes = None if renamings is None else draft.changes()
+            if renamings is None or not changes or (changes, way.may_be_partial) in seen:
+                continue
+            seen.append((changes, way.may_be_partial))
+            yield Proposal(
+                "index" if draft.sized else way.strategy,
+                "; ".join(draft.steps),
+                tidying.tidied(survey, changes, instances[0].run.deployment),
+                tuple(draft.notes),
+                tuple(renamings),
+                is_opt_in=bool(draft.companions),
+                may_be_partial=way.may_be_partial,
+            )
     if obstacle:
         raise Withheld(obstacle)
 

@@ -10,7 +10,10 @@ from tf_fix.findings import Fix
 from tf_fix.fixes import cdktf
 from tf_fix.fixes.checks.addresses import with_moves
 from tf_fix.fixes.checks.equivalence import check_equivalence
-from tf_fix.fixes.checks.reanalysis import Step, check_reanalysis, is_cured, new_detections, uncured
+from tf_fix.fixes.checks.ordering import check_ordering
+from tf_fix.fixes.checks.reads import check_reads
+from tf_fix.fixes.checks.reanalysis import check_reanalysis, is_cured, new_detections, uncured
+from tf_fix.fixes.checks.step import Step
 from tf_fix.fixes.proposal import Fixer, Proposal, Withheld
 from tf_fix.rules.rule import Detection
 from tf_fix.rules.survey import Survey
@@ -44,8 +47,9 @@ def _choose(
     reasons: list[str] = []
     for proposal in _proposals(survey, detections, reasons):
         try:
-            step = Step(survey, survey.with_changes(proposal.changes), proposal, detections)
-            check_reanalysis(step)
+            step = Step(survey, proposal, detections)
+            for check in (check_reanalysis, check_reads, check_ordering):
+                check(step)
             rekeyed = () if proposal.alters_arguments else check_equivalence(step)
         except Withheld as reason:
             reasons.append(str(reason))
@@ -65,12 +69,8 @@ def _proposals(
     survey: Survey, detections: Sequence[Detection], reasons: list[str]
 ) -> Iterator[Proposal]:
     propose: Fixer = import_module(f"{__package__}.{FIXERS[detections[0].rule]}").propose
-    seen: list[object] = []
     try:
-        for proposal in propose(survey, detections):
-            if (identity := (proposal.changes, proposal.may_be_partial)) not in seen:
-                seen.append(identity)
-                yield proposal
+        yield from propose(survey, detections)
     except Withheld as reason:
         reasons.append(str(reason))
 

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterator
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
@@ -43,6 +44,8 @@ class Style(NamedTuple):
     qualifying: int = 0
     """How much of a resource's address goes into a name."""
     positional: bool = False
+    anchored: bool = False
+    """Keep a reference to a value whose test became a constant, for the order that it gives."""
     rebuilding: bool = False
     """Restore the shape of a collection that is unknown as a whole."""
 
@@ -70,6 +73,8 @@ class Draft:
         """The resources whose collections were given a size from a provider fact."""
         self.counted: dict[tuple[Module, Expression], Expression] = {}
         """Each `length()` that was restated, and how."""
+        self.companions: dict[str, None] = {}
+        """The optional inputs that it makes callers pass."""
         self.optional_attributes: dict[str, Expression] = {}
         """The defaults in the types of the inputs that were crossed."""
 
@@ -159,8 +164,11 @@ class Draft:
         for file, change in self.edits.values():
             change(editor(file))
         texts = {file: found.apply() for file, found in editors.items()}
-        for file, argument, old, _ in replaced:
-            lost = [c for c in old.comments() if all(c not in text for text in texts.values())]
+        commented = [(file, found, old) for file, found, old, _ in replaced if old.comments()]
+        missing = _lost_comments(texts) if commented else Counter()
+        for file, argument, old in commented:
+            lost = [c for c in old.comments() if c not in old.trivia and missing[c] > 0]
+            missing.subtract(lost)
             if lost and argument:
                 editor(file).keep_comments(argument, lost)
                 texts[file] = editor(file).apply()
@@ -179,6 +187,12 @@ class Draft:
             else:
                 argument = node if isinstance(node, nodes.Attribute) else argument
                 pending += ((argument, child) for child in node.children())
+
+
+def _lost_comments(texts: Mapping[SourceFile, str]) -> Counter[str]:
+    old = Counter(comment for file in texts for comment in file.tree.comments())
+    trees = (SourceFile(file.path, text).tree for file, text in texts.items())
+    return old - Counter(comment for tree in trees for comment in tree.comments())
 
 
 def holder_of_argument(

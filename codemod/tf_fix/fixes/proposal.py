@@ -24,6 +24,8 @@ class Proposal(NamedTuple):
     """The blocks that get new keys."""
     alters_arguments: bool = False
     """Whether it means to change what is deployed, so that old and new are not to be compared."""
+    is_opt_in: bool = False
+    """Whether only the callers that it edits get new keys."""
     may_be_partial: bool = False
     """Whether it may just clear the way for a second rewrite of the same block."""
 

@@ -14,7 +14,13 @@ from tf_fix.rules.survey import Survey
 _PLAIN, _CAREFUL = Style(), Style(neat=False, qualifying=2)
 _KEEPING_ADDRESSES = [
     Way("known-value", known_value.rewrite, style)
-    for style in (_PLAIN, _CAREFUL, Style(rebuilding=True), _CAREFUL._replace(rebuilding=True))
+    for style in (
+        _PLAIN,
+        _CAREFUL,
+        Style(anchored=True),
+        Style(rebuilding=True),
+        _CAREFUL._replace(rebuilding=True),
+    )
 ]
 _BY_NAME = [Style(neat, qualifying) for qualifying in range(3) for neat in (True, False)]
 _REBUILDING = [style._replace(rebuilding=True) for style in _BY_NAME]

@@ -2,82 +2,109 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from hcl_cst import build, nodes, parse_expression
 from hcl_cst.editor import Editor, text_with_comments
-from tf_fix.fixes.draft import editor_for
+from tf_fix.fixes.draft import editor_for, holder_of_argument
+from tf_fix.fixes.edited import Edited
 from tf_fix.rules.survey import Survey
-from tf_fix.workspace.dependencies import reached_from, readers_of
+from tf_fix.workspace.dependencies import reached_from
+from tf_fix.workspace.deployments import Deployment, module_tree
+from tf_fix.workspace.engine import Feature
 from tf_fix.workspace.modules import Declaration, Module
 from tf_fix.workspace.sources import SourceFile
 
-
-def tidied(survey: Survey, changes: Mapping[Path, str], tofu: bool) -> dict[Path, str]:
-    result = dict(changes)
-    for folder in {path.parent for path in changes}:
-        before = survey.workspace.module(folder, tofu)
-        for tidy in (*[_drop_unused_locals] * 4, _keep_order):
-            after = survey.workspace.with_changes(result).module(folder, tofu)
-            editors = _Editors()
-            tidy(before, after, editors)
-            result |= {file.path: editor.apply() for file, editor in editors.items()}
-    return result
+_MENTION = re.compile(r"\blocal\s*\.\s*([\w-]+)")
 
 
 class _Editors(dict[SourceFile, Editor]):
     def __missing__(self, file: SourceFile) -> Editor:
         return self.setdefault(file, editor_for(file))
 
+    def changes(self) -> dict[Path, str]:
+        return {file.path: editor.apply() for file, editor in self.items()}
 
-def _drop_unused_locals(before: Module, after: Module, editors: _Editors) -> None:
-    def is_unused(name: str) -> bool:
-        was_used = name not in before.locals or readers_of(before, f"local.{name}")
-        return bool(was_used) and not readers_of(after, f"local.{name}")
 
+def tidied(survey: Survey, changes: Mapping[Path, str], deployment: Deployment) -> dict[Path, str]:
+    result = dict(changes)
+    for folder in {path.parent for path in changes}:
+        before = survey.workspace.module(folder, deployment.tofu)
+        while True:
+            after = survey.workspace.with_changes(result).module(folder, deployment.tofu)
+            if not (dropped := _without_unused_locals(before, after)):
+                break
+            result |= dropped
+        result |= _with_order_kept(survey, Edited(before, after), deployment)
+    return result
+
+
+def _mentioned_locals(module: Module) -> set[str]:
+    return {name for file in module.files for name in _MENTION.findall(file.text)}
+
+
+def _without_unused_locals(before: Module, after: Module) -> dict[Path, str]:
+    were_used = _mentioned_locals(before) | (after.locals.keys() - before.locals.keys())
+    names, editors = were_used - _mentioned_locals(after), _Editors()
     for block in after.of_kind("locals"):
         file, locals_ = block.file, list(block.attributes.values())
-        unused = [a for a in locals_ if is_unused(a.name) and not _has_comments(file, a)]
+        unused = [a for a in locals_ if a.name in names and not _has_comments(file, a)]
         is_emptied = bool(unused) and unused == locals_ and not block.block.body.comments()
         for item in [block.block] if is_emptied else unused:
             editors[file].remove(item)
+    return editors.changes()
 
 
 def _has_comments(file: SourceFile, local: nodes.Attribute) -> bool:
-    return (
-        bool(local.comments()) or text_with_comments(file.tree, local).strip() != local.text.strip()
-    )
+    around = text_with_comments(file.tree, local).strip() != local.text.strip()
+    return around or bool(local.comments())
 
 
-def _keep_order(before: Module, after: Module, editors: _Editors) -> None:
-    for block in after.of_kind("resource", "data", "module"):
-        if lost := list(_lost_dependencies(before, after, block)):
-            listed = block.argument("depends_on")
-            added = [parse_expression(address) for address in lost]
-            if isinstance(listed, nodes.Tuple):
-                editors[block.file].replace(
-                    listed, build.with_items(listed, [*listed.items, *added])
-                )
-            else:
-                editors[block.file].set_attribute(block.block, "depends_on", build.tuple_of(added))
+def _with_order_kept(survey: Survey, edited: Edited, deployment: Deployment) -> dict[Path, str]:
+    editors = _Editors()
+    for address in edited.affected:
+        block = edited.after.declarations[address]
+        lost = list(_lost_dependencies(edited, address))
+        if not (lost and _may_wait(survey, edited.after, block, deployment)):
+            continue
+        listed, added = block.argument("depends_on"), list(map(parse_expression, lost))
+        file, layer = holder_of_argument(edited.after, block, "depends_on")
+        if isinstance(listed, nodes.Tuple):
+            editors[file].replace(listed, build.with_items(listed, [*listed.items, *added]))
+        else:
+            editors[file].set_attribute(layer, "depends_on", build.tuple_of(added))
+    return editors.changes()
 
 
-def _lost_dependencies(before: Module, after: Module, block: Declaration) -> Iterator[str]:
+def _may_wait(survey: Survey, module: Module, block: Declaration, deployment: Deployment) -> bool:
+    """Whether `depends_on` does nothing there but keep the order."""
+    if block.kind == "output":
+        return module.folder != deployment.root
+    if block.kind != "module":
+        return True
+    folder = survey.workspace.local_target(module.folder, str(block.literal("source")))
+    if folder is None or not deployment.engine.always_has(Feature.MODULE_REPETITION):
+        return False
+    # Terraform rejects it where a provider is configured, and puts off every read.
+    tree = module_tree(survey.workspace, folder, deployment.tofu)
+    return not any(path.module.of_kind("provider", "data") for path in tree)
+
+
+def _lost_dependencies(edited: Edited, address: str) -> Iterator[str]:
     """Only where the loss begins, and only the nearest of those lost."""
-    lost = _lost(before, after, block.address)
-    upstream = (a for a in reached_from(after, block.address) if _is_block(after, a))
-    lost = (
-        lost.difference(*(_lost(before, after, address) for address in upstream)) if lost else lost
-    )
-    for address in sorted(lost):
-        if not any(address in reached_from(after, other) for other in lost - {address}):
-            yield address
+    lost = _lost(edited, address)
+    upstream = (a for a in edited.reached(address) if lost and _is_block(edited.after, a))
+    lost = lost.difference(*(_lost(edited, found) for found in upstream))
+    for found in sorted(lost):
+        if not any(found in edited.reached(other) for other in lost - {found}):
+            yield found
 
 
-def _lost(before: Module, after: Module, address: str) -> set[str]:
-    gone = reached_from(before, address) - reached_from(after, address)
-    return {found for found in gone if _is_block(after, found) and not found.startswith("data.")}
+def _lost(edited: Edited, address: str) -> set[str]:
+    gone = reached_from(edited.before, address) - edited.reached(address)
+    return {a for a in gone if _is_block(edited.after, a) and not a.startswith("data.")}
 
 
 def _is_block(module: Module, address: str) -> bool:

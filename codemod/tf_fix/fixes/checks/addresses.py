@@ -8,7 +8,7 @@ from pathlib import Path
 from hcl_cst import parse_expression
 from tf_fix.findings import Fix
 from tf_fix.fixes.checks.equivalence import Comparison
-from tf_fix.fixes.checks.reanalysis import Step
+from tf_fix.fixes.checks.step import Step
 from tf_fix.fixes.draft import block_of, editor_for
 from tf_fix.fixes.proposal import Withheld
 from tf_fix.rules.survey import Survey

@@ -7,13 +7,15 @@ from itertools import islice
 from pathlib import Path
 
 from tf_fix.evaluate.plan import World
-from tf_fix.fixes.checks.made_up import MadeUp, Scenario, other_values
-from tf_fix.fixes.checks.outcomes import Outcome, blocks_to_compare, difference
-from tf_fix.fixes.checks.reanalysis import Step
+from tf_fix.fixes.checks.made_up import MadeUp, Scenario
+from tf_fix.fixes.checks.outcomes import Outcome, difference
+from tf_fix.fixes.checks.step import Step
+from tf_fix.fixes.checks.variables import other_values, words_compared_with
 from tf_fix.fixes.proposal import Withheld
 from tf_fix.workspace.addresses import without_keys
-from tf_fix.workspace.deployments import Deployment
+from tf_fix.workspace.deployments import Deployment, module_tree
 from tf_fix.workspace.sources import SourceError
+from tf_fix.workspace.workspace import Workspace
 
 _MOST_VARIANTS = 40
 
@@ -24,21 +26,23 @@ class Comparison:
         self.wanted: dict[Path, list[str]] = {}
         calls = set()
         for folder in step.folders:
-            old, new = (
-                s.workspace.module(folder, deployment.tofu) for s in (step.before, step.after)
-            )
-            self.wanted[folder] = blocks_to_compare(old, new)
-            for call in old.calls:
-                if (
-                    step.before.workspace.local_target(folder, str(call.literal("source")))
-                    in step.folders
-                ):
+            edited = step.edited(folder, deployment)
+            self.wanted[folder] = list(edited.affected)
+            for call in edited.before.calls:
+                target = step.before.workspace.local_target(folder, str(call.literal("source")))
+                if target in step.folders:
                     calls.add(call.address)
         block = step.detections[0].declaration
         listed = self.wanted.setdefault(step.detections[0].instance.module.folder, [])
         if block.kind != "import" and block.address not in listed:
             listed.insert(0, block.address)
         self.edited_calls = frozenset(calls)
+
+    @property
+    def reaches_subject(self) -> bool:
+        tree = module_tree(self.step.before.workspace, self.deployment.root, self.deployment.tofu)
+        folder = self.step.detections[0].instance.module.folder
+        return any(path.module.folder == folder for path in tree)
 
     def outcomes(self, before: World, after: World) -> tuple[Outcome, Outcome]:
         step, renamings = self.step, self.step.proposal.renamings
@@ -79,23 +83,31 @@ def _check_deployment(comparison: Comparison) -> bool:
         raise Withheld(f"the only rewrite found would change {found}")
     _check_was_compared(comparison, old)
     moves = _check_working_calls(comparison, new.moved)
-    for scenario, condition in _scenarios(world):
+    has_instances = new.has_renamed_instances
+    for scenario, condition in _scenarios(world, step.before.workspace, comparison.deployment):
         old, new = comparison.outcomes(MadeUp(scenario), MadeUp(scenario, renamings))
+        moves |= bool(new.moved)
+        has_instances |= new.has_renamed_instances
         # A size that the inputs rule out stops the apply at its postcondition.
         is_caught = new.failed_conditions["postcondition"] > old.failed_conditions["postcondition"]
         if not (is_caught and scenario.variables) and (found := comparison.difference(old, new)):
             raise Withheld(f"the only rewrite found would change {found} {condition}")
-    return moves and bool(step.proposal.renamings)
+    # Inputs that were not tried may turn the block on, so only a caller's choice keeps its keys.
+    is_untried = not (has_instances or step.proposal.is_opt_in) and comparison.reaches_subject
+    return bool(renamings) and (moves or is_untried)
 
 
-def _scenarios(world: MadeUp) -> Iterator[tuple[Scenario, str]]:
+def _scenarios(
+    world: MadeUp, workspace: Workspace, deployment: Deployment
+) -> Iterator[tuple[Scenario, str]]:
     yield Scenario(reverse=True), "if the values sort differently"
     yield Scenario(colliding=True), "if values that need not differ turn out equal"
     yield Scenario(empty=True), "if values that may be empty turn out so"
+    words = words_compared_with(workspace.module(deployment.root, deployment.tofu))
     variants = [
         [
             (Scenario(variables={name: other}), f"for another value of {name}")
-            for other in other_values(*given)
+            for other in other_values(*given, words.get(name, ()))
         ]
         for name, given in world.variables.items()
     ]

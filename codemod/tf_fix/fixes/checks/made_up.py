@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from hashlib import sha256
 from typing import NamedTuple
 
@@ -11,21 +11,18 @@ from tf_fix.evaluate.planned import EmptyState, Section, fact_value, facts_of, i
 from tf_fix.evaluate.resources import Resource
 from tf_fix.fixes.translate.attributes import is_never_empty
 from tf_fix.state.renaming import Renaming, former_address
-from tf_fix.values.choices import attempt, options_of
+from tf_fix.values.choices import options_of
 from tf_fix.values.conversion import convert
 from tf_fix.values.model import (
     FALSE,
     NULL,
     TRUE,
-    Invalid,
     Known,
     Opaque,
     Record,
     Unknown,
     Value,
-    boolean,
     is_null,
-    null,
     number,
     object_value,
     string,
@@ -59,7 +56,7 @@ class MadeUp(EmptyState):
         digits = f"{10**12 - 1 - drawn if self.scenario.reverse else drawn:012}"
         return f"{digits[:6]}made{digits[6:]}"
 
-    def _invent(
+    def invent(
         self, type_: Type, seed: str, size: int = _USUAL_SIZE, common: str | None = None
     ) -> Value:
         """`common` seeds all but what keeps the elements of a collection apart."""
@@ -69,30 +66,27 @@ class MadeUp(EmptyState):
             return number(1 + int(self._token(seed)[-6:]) % _USUAL_SIZE)
         if type_.element:
             shared = seed if self.scenario.colliding else None
-            items = [
-                self._invent(type_.element, f"{seed}[{i}]", common=shared) for i in range(size)
-            ]
+            items = [self.invent(type_.element, f"{seed}[{i}]", common=shared) for i in range(size)]
             entries = {f"key{position}": item for position, item in enumerate(items)}
             return convert(
                 object_value(entries) if type_.kind == "map" else tuple_value(items), type_
             )
         if type_.kind == "tuple":
-            return tuple_value(self._invent(t, f"{seed}[{i}]") for i, t in enumerate(type_.items))
+            return tuple_value(self.invent(t, f"{seed}[{i}]") for i, t in enumerate(type_.items))
         if type_.attributes:
             first = min(type_.attributes)
             seeds = {
                 n: f"{seed if n in (first, 'id', 'arn') else common or seed}.{n}"
                 for n in type_.attributes
             }
-            return object_value({n: self._invent(t, seeds[n]) for n, t in type_.attributes.items()})
-        prefix = "arn:aws:service:region:123456789012:thing/" * seed.endswith("arn")
-        return string(prefix + self._token(seed))
+            return object_value({n: self.invent(t, seeds[n]) for n, t in type_.attributes.items()})
+        return string(_in_usual_form(seed, self._token(seed)))
 
     def _filled(self, value: Value, seed: str, size: int = _USUAL_SIZE) -> Value:
         """With its unknown and opaque parts made up."""
         value = options_of(value)[0][1]
         if _is_to_be_made_up(value):
-            return self._invent(value.type, seed, size).marked(value.marks)
+            return self.invent(value.type, seed, size).marked(value.marks)
         if not isinstance(value, Known) or value.data is None or isinstance(value.data, Record):
             return value
         if value.kind in MAPPINGS:
@@ -136,7 +130,7 @@ class MadeUp(EmptyState):
         return NULL
 
     def variable(self, name: str, type_: Type, given: Value | None) -> Value:
-        value = self.scenario.variables.get(name) or given or self._invent(type_, f"var.{name}")
+        value = self.scenario.variables.get(name) or given or self.invent(type_, f"var.{name}")
         self.variables[name] = type_, value
         return value
 
@@ -157,6 +151,20 @@ class MadeUp(EmptyState):
         ]
 
 
+def _in_usual_form(seed: str, token: str) -> str:
+    """So that the functions which take such a value apart do not just fail."""
+    words = re.split(r"[\W_]+", seed.rpartition(".")[2])
+    octets = [int(token[at : at + 3]) % 256 for at in (0, 3, 10)]
+    if "cidr" in words or "cidrs" in words:
+        is_v6 = "ipv6" in words
+        return ("fd{:02x}:{:x}:{:x}::/56" if is_v6 else "{}.{}.0.0/16").format(*octets)
+    if "ip" in words or "ips" in words:
+        return "10.{}.{}.{}".format(*octets)
+    if "rfc3339" in words:
+        return f"{2000 + octets[0]}-02-03T04:05:{octets[1] % 60:02}Z"
+    return "arn:aws:service:region:123456789012:thing/" * ("arn" in words) + token
+
+
 def _is_to_be_made_up(value: Value) -> bool:
     return isinstance(value, Unknown) or (isinstance(value, Opaque) and not value.blind)
 
@@ -167,39 +175,3 @@ def _emptied(value: Value, otherwise: Callable[[Value], Value]) -> Value:
     if _is_to_be_made_up(value) and value.type.kind in nothing:
         return convert(nothing[value.type.kind], value.type).marked(value.marks)
     return otherwise(value)
-
-
-def other_values(type_: Type, value: Value) -> Iterator[Value]:
-    """Values of a variable that a rewrite which is right only for today's would get wrong."""
-    candidates = (
-        [null(type_), *_variations(value)]
-        if not is_null(value)
-        else [
-            MadeUp(Scenario())._invent(type_, "other"),
-            *([string("")] if type_.kind == "string" else []),
-        ]
-    )
-    converted = (attempt(lambda found: convert(found, type_), found) for found in candidates)
-    return (found for found in converted if not isinstance(found, Invalid))
-
-
-def _variations(value: Value) -> Iterator[Value]:
-    if not isinstance(value, Known) or value.data is None:
-        return
-    match value.kind:
-        case "bool":
-            yield boolean(not value.data)
-        case "number":
-            yield from (number(amount) for amount in {0, 1, value.data + 1} - {value.data})
-        case "string":
-            yield from (string(text) for text in ("", "other") if text != value.data)
-        case "list" | "tuple" | "set":
-            yield from (tuple_value(()), tuple_value([*value.data, *value.data[:1]]))
-            yield tuple_value([*value.data, string("other"), string("other")])
-            yield tuple_value([*value.data, string("")])
-        case "map" | "object":
-            yield object_value({})
-            for key in sorted(value.data)[:3]:
-                yield object_value({**value.data, "other": value.data[key]})
-                for other in (NULL, *list(_variations(value.data[key]))[:1]):
-                    yield object_value({**value.data, key: other})

@@ -20,27 +20,13 @@ from tf_fix.values.contents import contents
 from tf_fix.values.model import Invalid, Known, Record, Value, object_value
 from tf_fix.values.types import ANY, MAPPINGS, SEQUENCES
 from tf_fix.workspace.addresses import Address, Step, without_keys
-from tf_fix.workspace.dependencies import reached_from
-from tf_fix.workspace.modules import Declaration, Module
+from tf_fix.workspace.modules import Declaration
 
 _NOT_ARGUMENTS = frozenset(
     {"count", "for_each", "depends_on", "provider", "providers", "lifecycle"}
 )
 _UNSEEN: Any = object()
 _FAILS: Any = object()
-
-
-def blocks_to_compare(before: Module, after: Module) -> list[str]:
-    """Those that were edited, or that depend on something that was."""
-
-    def texts(module: Module) -> dict[str, str]:
-        blocks = {a: "".join(b.text for b in d.layers) for a, d in module.declarations.items()}
-        return blocks | {f"local.{name}": local.text for name, local in module.locals.items()}
-
-    old, new = texts(before), texts(after)
-    edited = {address for address, text in old.items() if new.get(address) != text}
-    blocks = (found.address for found in before.of_kind("resource", "data", "module", "output"))
-    return [a for a in blocks if a in edited or not edited.isdisjoint(reached_from(before, a))]
 
 
 class Outcome:
@@ -54,6 +40,7 @@ class Outcome:
         """Why a block's instances are not in sight."""
         self.moved: set[str] = set()
         """The blocks, without keys, of which some instance has a new key."""
+        self.has_renamed_instances = False
         self.failed_conditions: dict[str, int] = {"precondition": 0, "postcondition": 0}
         for instance in plan.instances_of(wanted.keys()):
             outer = self._path(instance)
@@ -76,6 +63,7 @@ class Outcome:
         instances: dict[Address | None, Any] = {}
         for repeat in expansion.repeats:
             old = former_address(self.renamings, instance, block, repeat)
+            self.has_renamed_instances |= any(r.applies(instance, block) for r in self.renamings)
             if old and old[-1].key != repeat.key:
                 self.moved.add(without_keys(address))
             # Two instances for one old key can equal nothing.

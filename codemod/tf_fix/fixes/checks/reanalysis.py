@@ -1,36 +1,16 @@
-"""Reading the result again: it parses, the finding is gone, and nothing is read sooner."""
+"""Reading the result again: it parses, the finding is gone, and no comment is lost."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from tf_fix.evaluate.planned import deferral_for
-from tf_fix.evaluate.resources import Resource
-from tf_fix.fixes.proposal import Proposal, Withheld
+from tf_fix.fixes.checks.step import Step
+from tf_fix.fixes.proposal import Withheld
 from tf_fix.rules.rule import Detection
-from tf_fix.rules.survey import Analysis, Survey
-from tf_fix.workspace.dependencies import reached_from
+from tf_fix.rules.survey import Survey
 from tf_fix.workspace.sources import SourceError, SourceFile
-
-
-class Step:
-    """A proposal, with the project before and after it."""
-
-    def __init__(
-        self, before: Survey, after: Survey, proposal: Proposal, detections: Sequence[Detection]
-    ) -> None:
-        self.before, self.after = before, after
-        self.proposal = proposal
-        self.detections = detections
-        self.folders = after.folders_changed_since(before)
-
-    @cached_property
-    def roots(self) -> list[Path]:
-        """Every root that the change reaches, whether named or not."""
-        failing = (found.instance.run.deployment.root for found in self.detections)
-        return list(dict.fromkeys([*failing, *self.before.project.roots_using(self.folders)]))
 
 
 def is_cured(before: Survey, after: Survey, root: Path, key: tuple[str, str]) -> bool:
@@ -63,7 +43,6 @@ def check_reanalysis(step: Step) -> None:
         for address in new.unchecked.keys() - old.unchecked.keys():
             if not new.unchecked[address][1].endswith("is not installed"):
                 raise Withheld(f"after the rewrite {address} could not be checked")
-        _check_reads(step, old, new)
 
 
 def _check_files(step: Step) -> None:
@@ -89,7 +68,7 @@ def _check_files(step: Step) -> None:
 
 def _check_comments(step: Step) -> None:
     old, new = (
-        {comment for file in _changed_files(step, survey) for comment in file.tree.comments()}
+        Counter(c for file in _changed_files(step, survey) for c in file.tree.comments())
         for survey in (step.before, step.after)
     )
     if old - new:
@@ -113,35 +92,3 @@ def new_detections(before: Survey, after: Survey, roots: Iterable[Path]) -> list
             )
             fresh += found if is_worse and key[0] != "fragile-input" else ()
     return fresh
-
-
-def _data_sources(analysis: Analysis) -> Iterator[Resource]:
-    for instance in (instance for plan in analysis.plans for instance in plan.instances()):
-        for block in instance.module.of_kind("data"):
-            yield from instance.resources(block)
-
-
-def _waited(data: Resource, keeps_keys: bool) -> bool:
-    """Whether it was read only during apply, or took an unknown from a `for_each` that failed."""
-    instance, block = data.instance, data.declaration
-    own = instance.expansion(block)
-    if own.failure and own.kind == "for_each":
-        return True
-    outer = (i.parent.expansion(i.call) for i in instance.ancestry() if i.parent and i.call)
-    if keeps_keys and any(found.failure and found.kind == "for_each" for found in outer):
-        return any(a.startswith("var.") for a in reached_from(instance.module, block.address))
-    deferral = deferral_for(data)
-    return deferral is not None and not deferral.guards
-
-
-def _check_reads(step: Step, old: Analysis, new: Analysis) -> None:
-    keeps_keys = not step.proposal.renamings
-    waited: dict[str, bool] = {}
-    for data in _data_sources(old):
-        waited[data.name] = waited.get(data.name) or _waited(data, keeps_keys)
-    waits: dict[str, bool] = {}
-    for data in _data_sources(new):
-        if waited.get(data.name):
-            waits[data.name] = waits.get(data.name) or _waited(data, keeps_keys)
-    for name in (name for name, still in waits.items() if not still):
-        raise Withheld(f"a rewrite would read {name} before what it depends on exists")

@@ -6,9 +6,11 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
+from tf_fix.evaluate.plan import Plan, World
 from tf_fix.fixes.proposal import Withheld
 from tf_fix.fixes.split.stages import Layout, Stage
-from tf_fix.rules.survey import Analysis, Survey
+from tf_fix.rules.survey import Survey
+from tf_fix.workspace.deployments import Deployment
 from tf_fix.workspace.modules import Declaration, Module
 from tf_fix.workspace.references import is_resource, references_in
 from tf_fix.workspace.workspace import Target, Workspace
@@ -28,21 +30,26 @@ class _AsInstalled(Workspace):
         return super().target(self._first, key, caller, call)
 
 
-class Trial(Survey):
-    """Takes each new root to be deployed in all the ways that the first one is."""
+class _InStage(Survey):
+    """Takes a new root to be deployed in all the ways that the first one is."""
 
+    def __init__(self, survey: Survey, stage: Stage) -> None:
+        super().__init__(survey.project, survey.workspace)
+        self._folder = stage.folder
+
+    def plan(self, deployment: Deployment, world: World | None = None) -> Plan:
+        return super().plan(deployment._replace(root=self._folder), world)
+
+
+class Trial(Survey):
     def __init__(self, before: Survey, layout: Layout, texts: Mapping[Path, str]) -> None:
         changed = before.workspace.with_changes(texts)
         super().__init__(before.project, _AsInstalled(changed, layout.first.folder))
         self._before = before
         self._layout = layout
-        self.results = {stage: self._analyse(stage) for stage in layout.stages}
-
-    def _analyse(self, stage: Stage) -> Analysis:
-        analysis = Analysis()
-        for deployment in self.project.deployments(self._layout.first.folder):
-            self._check(self.plan(deployment._replace(root=stage.folder)), analysis)
-        return analysis
+        self.results = {
+            stage: _InStage(self, stage).analysis(layout.first.folder) for stage in layout.stages
+        }
 
     def still_finds(self, key: Key) -> bool:
         return any(key in analysis.detections for analysis in self.results.values())

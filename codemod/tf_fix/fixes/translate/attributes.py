@@ -34,6 +34,13 @@ def is_never_empty(resources: Sequence[Resource], name: str) -> bool:
     return bool(resources) and all(map(holds, resources))
 
 
+def surely(owner: Site, name: str) -> Expression:
+    """`true`, as the answer to a question about an attribute."""
+    if not owner.draft.style.anchored:
+        return build.literal(True)
+    return build.expression("length([x]) > 0", x=build.attribute_of(owner.text, name))
+
+
 def alias_of(resources: Sequence[Resource], name: str) -> str | None:
     """The argument that a computed attribute will equal, if all of them set it."""
     fact = shared_fact(resources, name, lambda found: found.equals)

@@ -9,7 +9,7 @@ from hcl_cst.nodes import Expression
 from tf_fix.evaluate.instances import ModuleInstance
 from tf_fix.fixes import logic, syntax
 from tf_fix.fixes.draft import Draft, Untranslatable, block_of, holder_of_argument
-from tf_fix.fixes.translate import asking
+from tf_fix.fixes.translate import asking, presence
 from tf_fix.fixes.translate.query import Query
 from tf_fix.fixes.translate.sites import Site, calls_of
 from tf_fix.values.model import Known
@@ -41,17 +41,30 @@ def through_input(query: Query, site: Site, replacing: bool = False) -> Expressi
     for call, argument in site.failing(query.is_known).arguments():
         if name in call.attributes:
             continue
-        answer = asking.ask(query, argument.at(argument.node, owned=replacing))
+        answer = asking.ask(query, _as_received(variable, argument.at(argument.node, replacing)))
         answer = answer if replacing else _handed_on(query, argument, answer)
         if replacing:
             argument.replace(answer)
             draft.rename(argument.module, call, variable.name, name)
         else:
             pass_argument(argument, call, name, answer, variable.name)
-    draft.steps[f"pass the module {name}"] = None
+    draft.steps[f"pass the module {name}"] = draft.companions[name] = None
     if not replacing:
         draft.notes[f"keep {name} in step with {variable.name} at the call"] = None
     return query.or_default(_input(name), site)
+
+
+def _as_received(variable: Declaration, argument: Site) -> Site:
+    """An input that is not nullable takes its default in place of null."""
+    default = variable.argument("default")
+    if variable.literal("nullable") is not False or default is None:
+        return argument
+    is_there = argument.draft.attempt(lambda: asking.ask(presence.NOT_NULL, argument))
+    if is_there is None:
+        raise Untranslatable
+    if logic.truth_of(is_there) or not argument.may_be_null:
+        return argument
+    return argument.at(build.expression("c ? a : b", c=is_there, a=argument.node, b=default))
 
 
 def _optional_attributes(variable: Declaration) -> dict[str, Expression]:
@@ -168,5 +181,5 @@ def _flag(draft: Draft, module: Module, instances: Sequence[ModuleInstance]) -> 
         is_root = any(parent.call is None for parent in parents)
         value = build.literal(True) if is_root else _flag(draft, caller.module, parents)
         pass_argument(caller, call, name, value, None)
-    draft.steps[f"pass the module {name}"] = None
+    draft.steps[f"pass the module {name}"] = draft.companions[name] = None
     return _input(name)

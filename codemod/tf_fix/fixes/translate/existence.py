@@ -10,7 +10,7 @@ from tf_fix.fixes.translate import asking, presence, same, sizes
 from tf_fix.fixes.translate.needs import KEYS, WHOLE
 from tf_fix.fixes.translate.sites import Site
 from tf_fix.values.choices import options_of
-from tf_fix.values.model import Invalid, Known, is_null
+from tf_fix.values.model import Invalid
 from tf_fix.workspace.engine import Feature
 from tf_fix.workspace.modules import literal_of
 
@@ -32,15 +32,6 @@ def exists(site: Site) -> Expression:
     return logic.all_of(guards)
 
 
-def _may_be_null(site: Site) -> bool:
-    options = (option for value in site.values for _, option in options_of(value))
-    return any(map(is_null, options)) or (not site.records and _depends_on_inputs(site))
-
-
-def _depends_on_inputs(site: Site) -> bool:
-    return bool(site.variables) or not site.always(lambda value: isinstance(value, Known))
-
-
 def _guards(site: Site) -> list[Expression]:
     """Tests that must all hold, each of which may rely on those before it."""
     node = site.node
@@ -50,7 +41,7 @@ def _guards(site: Site) -> list[Expression]:
         return _guards_of_parts(site)
     parent = site.at(syntax.bare(node.source))
     guards = _guards(parent)
-    if _may_be_null(parent) and not syntax.is_block_reference(parent.node):
+    if parent.may_be_null and not syntax.is_block_reference(parent.node):
         guards.append(build.expression("x != null", x=parent.text))
     key = (
         build.literal(node.name)

@@ -18,7 +18,10 @@ from tf_fix.values.model import Known, Value
 from tf_fix.values.types import SEQUENCES
 from tf_fix.workspace.references import free_names, references
 
-ASSUMPTION = "it assumes that different resources get different ids, and none that is given"
+ASSUMPTION = (
+    "it assumes that different resources get different ids, and that no string given beside them"
+    " equals one of those or its new key"
+)
 _SAYS_NOTHING = ("this", "main", "default", "self")
 _SEPARATORS = "-_./:|@ "
 _CHOOSE = ("try", "lookup", "element", "one", "coalescelist", "sensitive", "nonsensitive")

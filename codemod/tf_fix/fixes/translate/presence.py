@@ -90,7 +90,7 @@ class Present(Query):
         if not attributes.is_never_empty(owner.resources, name):
             return None
         owner.draft.notes[f"it assumes that a resource's {name} is never empty"] = None
-        return build.literal(True)
+        return attributes.surely(owner, name)
 
 
 class _NotBlank(Present):

@@ -121,6 +121,15 @@ class Site:
         found = (option for value in self.values for _, option in options_of(value))
         return [option for option in found if not (isinstance(option, Invalid) or is_null(option))]
 
+    @property
+    def may_be_null(self) -> bool:
+        options = (option for value in self.values for _, option in options_of(value))
+        if any(map(is_null, options)):
+            return True
+        is_built = isinstance(syntax.bare(self.node), nodes.Tuple | nodes.Object | nodes.For)
+        is_fixed = not self.variables and self.always(lambda value: isinstance(value, Known))
+        return not (is_built or is_fixed or self.records)
+
     def always(self, test: Callable[[Value], bool]) -> bool:
         return all(map(test, self.options))
 
@@ -225,7 +234,9 @@ class Site:
         """Of the local that it is a reference to."""
         root, _, name = (self.address or "").partition(".")
         local = self.module.locals.get(name) if root == "local" else None
-        if local is None:
+        blocks = self.module.of_kind("locals")
+        # An override file is often one person's, and everyone else has the other definition.
+        if local is None or sum(name in block.attributes for block in blocks) > 1:
             return None
         scopes = [instance.scope for instance in self.instances]
         owned = self.is_only_reader(f"local.{name}")

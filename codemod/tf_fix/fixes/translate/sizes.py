@@ -89,6 +89,9 @@ class Size(Query):
     def _of_call(self, site: Site, node: nodes.Call) -> Expression | None:
         if undone := encodings.undo(self, site):
             return undone
+        if node.name == "cidrsubnets":
+            listed = [size_of(site.at(node.arguments[-1]))] if node.expands else []
+            return logic.total([build.literal(len(node.arguments) - 1 - len(listed)), *listed])
         if node.expands:
             return None
         first = site.at(node.arguments[0]) if node.arguments else site

@@ -9,7 +9,7 @@ from hcl_cst.nodes import Expression
 from tf_fix.evaluate.planned import is_identifying
 from tf_fix.fixes import logic, syntax
 from tf_fix.fixes.draft import Untranslatable
-from tf_fix.fixes.translate import asking, naming
+from tf_fix.fixes.translate import asking, attributes, naming
 from tf_fix.fixes.translate.kinds import sources_of
 from tf_fix.fixes.translate.query import Query
 from tf_fix.fixes.translate.sites import Site
@@ -38,7 +38,7 @@ class Unlike(Query):
         if not (owner.resources and all(is_identifying(r, name) for r in owner.resources)):
             return None
         owner.draft.notes[f"it assumes that a resource's {name} is never {self.word.text}"] = None
-        return build.literal(True)
+        return attributes.surely(owner, name)
 
 
 def stands_for_nothing(site: Site, word: str) -> bool:

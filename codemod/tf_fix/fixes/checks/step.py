@@ -1,0 +1,35 @@
+"""A proposal, with the project before and after it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+
+from tf_fix.fixes.edited import Edited
+from tf_fix.fixes.proposal import Proposal
+from tf_fix.rules.rule import Detection
+from tf_fix.rules.survey import Survey
+from tf_fix.workspace.deployments import Deployment
+
+
+class Step:
+    def __init__(self, before: Survey, proposal: Proposal, detections: Sequence[Detection]) -> None:
+        self.before, self.after = before, before.with_changes(proposal.changes)
+        self.proposal = proposal
+        self.detections = detections
+        self.folders = self.after.folders_changed_since(before)
+        self._edited: dict[tuple[Path, bool], Edited] = {}
+
+    @cached_property
+    def roots(self) -> list[Path]:
+        """Every root that the change reaches, whether named or not."""
+        failing = (found.instance.run.deployment.root for found in self.detections)
+        return list(dict.fromkeys([*failing, *self.before.project.roots_using(self.folders)]))
+
+    def edited(self, folder: Path, deployment: Deployment) -> Edited:
+        key = folder, deployment.tofu
+        if key not in self._edited:
+            old, new = (survey.workspace.module(*key) for survey in (self.before, self.after))
+            self._edited[key] = Edited(old, new)
+        return self._edited[key]
