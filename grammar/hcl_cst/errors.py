@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Collection
 
 from hcl_cst import tokens
@@ -53,6 +54,8 @@ def error_at(text: str, offset: int, message: str) -> ParseError:
     if text.startswith(_CONFLICT_MARKERS, line_start):
         offset = line_start
         message = "this line is a merge-conflict marker: resolve the conflict first"
+    elif re.match(r"<<-?[\w-]+[ \t]+\r?\n", text[offset : text.find("\n", offset) + 1]):
+        message = "spaces follow this heredoc's marker, which must end its line"
     return ParseError(message, *LineIndex(text).position(offset), offset)
 
 

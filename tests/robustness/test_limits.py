@@ -172,6 +172,16 @@ def test_what_would_fill_the_memory_ends_within_a_gigabyte(tmp_path, files, budg
     assert budget in outcome.stdout
 
 
+def test_a_fix_gives_up_on_modules_that_double(tmp_path, monkeypatch):
+    monkeypatch.setattr("tf_fix.evaluate.instances.MOST_INSTANCES_IN_ALL", 1000)
+    monkeypatch.setattr("tf_fix.workspace.deployments.MOST_CALLS", 100)
+    files = {**doubling_modules(40), "main.tf": KEYS + call("m", "./m0")}
+    outcome = tf_fix(write(tmp_path, files), "--write", "--no-state")
+    assert outcome.status == 2
+    assert "more than 100 module calls" in outcome.stderr
+    assert (tmp_path / "main.tf").read_text() == files["main.tf"]
+
+
 def test_a_long_run_of_blank_lines(tmp_path):
     text = "\n" * 300_000 + "# module\n" + SOURCE
     assert found(tmp_path, {"main.tf": text}) == {}

@@ -30,6 +30,7 @@ UNREADABLE = {
     "a variable twice": (b'variable "v" {}\n' * 2, "var.v is already declared at main.tf:1"),
     "a local twice": (b"locals {\n  a = 1\n}\n" * 2, "local.a is already declared at main.tf:2"),
     "an argument twice": (b'module "m" {\n  source = "a"\n  source = "b"\n}\n', "main.tf:3:3"),
+    "spaces after a heredoc's marker": (b"locals {\n  a = <<A \nA\n}\n", "spaces follow"),
     "a missing label": (b'resource "terraform_data" {}\n', "needs two labels"),
     "a block that is cut short": (SOURCE[:-3].encode(), "never closed"),
     "a file that is too large": (b"#" * (8 * 1024 * 1024 + 1), "larger than the limit of 8 MB"),

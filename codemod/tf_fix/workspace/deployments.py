@@ -22,6 +22,8 @@ from tf_fix.workspace.sources import SourceError
 from tf_fix.workspace.terragrunt import Unit
 from tf_fix.workspace.workspace import Target, Workspace
 
+MOST_CALLS = 20_000
+
 
 class Typed(NamedTuple):
     """A value as typed after `--var`, which the variable's type says how to read."""
@@ -72,10 +74,15 @@ class CallPath(NamedTuple):
 def module_tree(
     workspace: Workspace, root: Path, tofu: bool, every_call: bool = False
 ) -> Iterator[CallPath]:
-    """The root and each readable module that it leads to: once, or once for every call."""
+    """The root and each readable module that it leads to: once, or once for every call.
+
+    Raises SourceError when calls multiply past any real use.
+    """
     pending = [CallPath(workspace.module(root, tofu))]
     seen = {root}
-    while pending:
+    for _ in range(MOST_CALLS):
+        if not pending:
+            return
         yield (path := pending.pop())
         for call in path.module.calls:
             calls = (*path.calls, call)
@@ -90,6 +97,7 @@ def module_tree(
                     )
                 except SourceError:
                     continue
+    raise SourceError(root, f"it leads to more than {MOST_CALLS:,} module calls")
 
 
 def automatic_var_files(workspace: Workspace, root: Path) -> list[Path]:
