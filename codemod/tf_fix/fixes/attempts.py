@@ -3,17 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from functools import partial
 from typing import NamedTuple
 
 from tf_fix.evaluate.instances import ModuleInstance
 from tf_fix.evaluate.planned import AnyInputs
-from tf_fix.fixes import guards, tidying
+from tf_fix.fixes import tidying
 from tf_fix.fixes.draft import Draft, Style
 from tf_fix.fixes.proposal import Proposal, Withheld
 from tf_fix.fixes.translate.sites import Site
 from tf_fix.rules.rule import Detection, block_address
 from tf_fix.rules.survey import Survey
 from tf_fix.state.renaming import Renaming
+from tf_fix.workspace.engine import Engine
+from tf_fix.workspace.requirements import choose_engine
+from tf_fix.workspace.sources import SourceError
 
 Rewrite = Callable[[Site], Sequence[Renaming]]
 """Puts its edits in the site's draft. Raises Untranslatable."""
@@ -32,7 +37,7 @@ def attempts(
     """Each way for any values of the root's variables first, and then for today's."""
     block = detections[0].declaration
     assert block.repetition is not None
-    engine = min((found.instance.run.engine for found in detections), key=lambda e: e.oldest)
+    engine = _engine_to_suit(survey, detections)
     views = [_with_any_inputs(survey, detections), [found.instance for found in detections]]
     obstacle, seen = None, []
     for way in ways:
@@ -40,7 +45,7 @@ def attempts(
             draft = Draft(engine, block, way.style)
             scopes = [instance.scope for instance in instances]
             site = Site(draft, instances[0].module, block.repetition.value, scopes, owned=True)
-            renamings = draft.attempt(lambda: _guarded(way.rewrite, site))  # noqa: B023
+            renamings = draft.attempt(partial(way.rewrite, site))
             obstacle = obstacle or draft.obstacle
             changes = None if renamings is None else draft.changes()
             if renamings is None or not changes or (changes, way.may_be_partial) in seen:
@@ -59,10 +64,16 @@ def attempts(
         raise Withheld(obstacle)
 
 
-def _guarded(rewrite: Rewrite, site: Site) -> Sequence[Renaming]:
-    renamings = rewrite(site)
-    guards.guard_positions(site)
-    return renamings
+def _engine_to_suit(survey: Survey, detections: Sequence[Detection]) -> Engine:
+    """As old as the module itself, or any root that calls it, allows."""
+    module, project = detections[0].instance.module, survey.project
+    engine = min((found.instance.run.engine for found in detections), key=lambda e: e.version)
+    floors = [found.instance.run.engine.oldest for found in detections]
+    floors.append(choose_engine(engine, False, [module], oldest=False).oldest)
+    for root in project.roots_using({module.folder}):
+        with suppress(SourceError):
+            floors += (deployment.engine.oldest for deployment in project.deployments(root))
+    return engine._replace(oldest=min(floors))
 
 
 def _with_any_inputs(survey: Survey, detections: Sequence[Detection]) -> list[ModuleInstance]:

@@ -10,7 +10,9 @@ from tf_fix.findings import Fix
 from tf_fix.fixes import cdktf
 from tf_fix.fixes.checks.addresses import with_moves
 from tf_fix.fixes.checks.equivalence import check_equivalence
+from tf_fix.fixes.checks.links import check_links
 from tf_fix.fixes.checks.ordering import check_ordering
+from tf_fix.fixes.checks.positions import check_positions
 from tf_fix.fixes.checks.reads import check_reads
 from tf_fix.fixes.checks.reanalysis import check_reanalysis, is_cured, new_detections, uncured
 from tf_fix.fixes.checks.step import Step
@@ -30,6 +32,7 @@ FIXERS = {
 }
 """For each rule, the module here whose `propose` is a Fixer."""
 
+_CHECKS = (check_reanalysis, check_links, check_reads, check_ordering, check_positions)
 _MOST_FOLLOW_UPS = 12
 _NO_WAY = "nothing in the source tells what its instances will be"
 
@@ -48,7 +51,7 @@ def _choose(
     for proposal in _proposals(survey, detections, reasons):
         try:
             step = Step(survey, proposal, detections)
-            for check in (check_reanalysis, check_reads, check_ordering):
+            for check in _CHECKS:
                 check(step)
             rekeyed = () if proposal.alters_arguments else check_equivalence(step)
         except Withheld as reason:

@@ -46,6 +46,10 @@ class Style(NamedTuple):
     positional: bool = False
     anchored: bool = False
     """Keep a reference to a value whose test became a constant, for the order that it gives."""
+    guarded: bool = False
+    """Leave each answer under the conditions that it was asked in, and never put it in a local."""
+    opt_in: bool = False
+    """Give new keys only to the callers that set a flag."""
     rebuilding: bool = False
     """Restore the shape of a collection that is unknown as a whole."""
 

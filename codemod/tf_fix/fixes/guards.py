@@ -5,32 +5,10 @@ from __future__ import annotations
 from hcl_cst import build, nodes
 from hcl_cst.nodes import Expression
 from tf_fix.fixes import syntax
-from tf_fix.fixes.draft import Untranslatable, block_of
+from tf_fix.fixes.draft import block_of
 from tf_fix.fixes.translate.sites import Site
-from tf_fix.workspace.dependencies import reached_from
 from tf_fix.workspace.engine import Feature
-from tf_fix.workspace.modules import Declaration, literal_of
 from tf_fix.workspace.references import references
-
-
-def guard_positions(site: Site) -> None:
-    draft, subject = site.draft, site.draft.subject
-    if not draft.sized:
-        return
-    # Terraform hands create_before_destroy on to all that such a resource depends on.
-    for block in site.module.of_kind("resource"):
-        is_related = block is subject or subject.address in reached_from(site.module, block.address)
-        if is_related and _creates_first(block):
-            raise Untranslatable(
-                f"{block.address} has create_before_destroy, under which elements that shift"
-                " their positions would delete live objects"
-            )
-    draft.notes["instances go by position: if one element changes, the others may shift"] = None
-
-
-def _creates_first(block: Declaration) -> bool:
-    setting = block.lifecycle("create_before_destroy")
-    return setting is not None and literal_of(setting.value) not in (False, "false")
 
 
 def guard_restated_lengths(site: Site) -> None:

@@ -12,12 +12,15 @@ from tf_fix.rules.rule import Detection
 from tf_fix.rules.survey import Survey
 
 _PLAIN, _CAREFUL = Style(), Style(neat=False, qualifying=2)
+_GUARDED = Style(guarded=True)
 _KEEPING_ADDRESSES = [
     Way("known-value", known_value.rewrite, style)
     for style in (
         _PLAIN,
+        Style(neat=False, qualifying=1),
         _CAREFUL,
         Style(anchored=True),
+        _GUARDED,
         Style(rebuilding=True),
         _CAREFUL._replace(rebuilding=True),
     )
@@ -26,9 +29,13 @@ _BY_NAME = [Style(neat, qualifying) for qualifying in range(3) for neat in (True
 _REBUILDING = [style._replace(rebuilding=True) for style in _BY_NAME]
 _BY_POSITION = [Style(True, level, positional=True, rebuilding=True) for level in range(3)]
 _CHANGING_KEYS = [
-    *(Way("static-keys", static_keys.rewrite, style) for style in _BY_NAME[:4]),
+    *(
+        Way("static-keys", static_keys.rewrite, style)
+        for style in (*_BY_NAME[:4], _GUARDED, _CAREFUL._replace(guarded=True))
+    ),
     *(Way("known-value", known_value.rewrite, style, True) for style in (_PLAIN, _CAREFUL)),
     Way("index", index.rewrite),
+    *(Way("static-keys", static_keys.rewrite, s._replace(opt_in=True)) for s in _BY_NAME[:4]),
     *(Way("static-keys", static_keys.rewrite, style) for style in (*_REBUILDING, *_BY_POSITION)),
 ]
 

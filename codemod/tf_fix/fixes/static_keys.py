@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from hcl_cst import build
-from tf_fix.fixes import rebinding
+from hcl_cst.nodes import Expression
+from tf_fix.fixes import rebinding, syntax
 from tf_fix.fixes.draft import Draft, Untranslatable
-from tf_fix.fixes.translate import asking
-from tf_fix.fixes.translate.entries import Entries
+from tf_fix.fixes.translate import asking, companions
+from tf_fix.fixes.translate.entries import Entries, Layout
 from tf_fix.fixes.translate.members import Members
 from tf_fix.fixes.translate.sites import Site
 from tf_fix.state.renaming import Renaming
@@ -20,14 +21,27 @@ def rewrite(site: Site) -> Sequence[Renaming]:
     key = value = build.expression("each.value")
     keyed = None if site.is_mapping else draft.attempt(lambda: asking.ask(Members(), site))
     if keyed is None:
-        entries = Entries()
+        entries = Entries(Layout.of_pairs() if draft.style.opt_in else None)
         keyed = asking.ask(entries, site)
         if entries.layout is None or entries.layout.value is None:
             raise Untranslatable
         key, value = entries.layout.key, entries.layout.value
     if _is_ambiguous(draft):
         raise Untranslatable
-    return rebinding.rekey(site, keyed, key, value)
+    return rebinding.rekey(
+        site, _on_request(site, keyed, key) if draft.style.opt_in else keyed, key, value
+    )
+
+
+def _on_request(site: Site, keyed: Expression, old_key: Expression) -> Expression:
+    """The same entries under their old keys, for the callers that do not ask for new ones."""
+    block = site.draft.subject
+    if not syntax.is_traversal(keyed):
+        keyed = site.draft.define_local(site.module, f"{block.name}_by_name", keyed, block.block)
+    template = "{ for entry in x : entry.key => entry }"
+    if old_key.text == "each.value":
+        template = "{ for key in toset(values(x)) : key => key }"
+    return companions.opted_in(site, keyed, build.expression(template, x=keyed))
 
 
 def _is_ambiguous(draft: Draft) -> bool:

@@ -59,6 +59,11 @@ def local_state_files(module: Module) -> dict[str, Path]:
     return {name: path for name, path in files.items() if path.is_file()}
 
 
+def is_local(module: Module) -> bool:
+    backends = (*module.settings("backend", 1), *module.settings("cloud"))
+    return all(backend.labels == ("local",) for backend in backends)
+
+
 def local_states(module: Module) -> Iterator[tuple[str, Path, State]]:
     for name, path in local_state_files(module).items():
         yield name, path, read_state(path)
@@ -88,11 +93,6 @@ def _reads_workspace(tree: nodes.File) -> bool:
     return any(r.address in ("terraform.workspace", "tofu.workspace") for r in references(tree))
 
 
-def _is_given(state: State, given: RootState) -> bool:
-    """Under whichever name."""
-    return any(state.instances == other.instances for other in given.states.values())
-
-
 def missing_state(
     workspace: Workspace, deployments: Sequence[Deployment], given: RootState
 ) -> str | None:
@@ -105,7 +105,7 @@ def missing_state(
     first = deployments[0]
     local = local_states(workspace.module(first.root, first.tofu))
     expected = {deployment.name for deployment in deployments if deployment.declared or given.named}
-    expected |= {name for name, _, state in local if state.managed and not _is_given(state, given)}
+    expected |= {name for name, _, state in local if state.managed and name != "default"}
     covered = {*usable, *(d.workspace for d in deployments if d.name in usable)}
     if absent := sorted(expected - covered):
         have = ", ".join(sorted(usable)) or "none"

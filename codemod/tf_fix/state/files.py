@@ -15,6 +15,9 @@ from hcl_cst import ParseError, parse_expression
 from tf_fix.workspace.addresses import Address, Step, parse_address
 from tf_fix.workspace.sources import SourceError, decode
 
+# Anything shorter turns up in keys by chance.
+_SHORTEST_SECRET = 8
+
 
 class Stored(NamedTuple):
     attributes: Mapping[str, Any]
@@ -37,6 +40,13 @@ class State(NamedTuple):
     @property
     def managed(self) -> list[Address]:
         return [a for a in self.instances if not a[-1].block.startswith("data.")]
+
+    def reveals_secret(self, address: Address) -> bool:
+        """Whether a key in an address holds a string that is sensitive anywhere in the state."""
+        keys = [step.key for step in address if isinstance(step.key, str)]
+        values = (s.attributes.get(name) for s in self.instances.values() for name in s.sensitive)
+        secrets = (v for v in values if isinstance(v, str) and len(v) >= _SHORTEST_SECRET)
+        return any(secret in key for secret in secrets for key in keys)
 
 
 def read_state(path: Path) -> State:

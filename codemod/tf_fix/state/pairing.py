@@ -64,13 +64,12 @@ def pair(plan: Plan, state: State, renaming: Renaming) -> dict[Address, Address]
     candidates: dict[Address | None, list[Address]] = {}
     for old, new, is_secret in _new_instances(plan, renaming):
         if is_secret and deployed:
-            raise Unpairable(
-                f"a key of {without_keys(new)} derives from a sensitive value,"
-                " which a moved block would commit"
-            )
+            raise _secret_key(new)
         candidates.setdefault(old, []).append(new)
     pairs = {}
     for old in deployed:
+        if state.reveals_secret(old):
+            raise _secret_key(old)
         found = candidates.get(old, [])
         if len(found) > 1:
             raise Unpairable(
@@ -81,6 +80,13 @@ def pair(plan: Plan, state: State, renaming: Renaming) -> dict[Address, Address]
             raise Unpairable(f"the deployed {address_text(old)} pairs with no new key{hint}")
         pairs[old] = found[0]
     return pairs
+
+
+def _secret_key(address: Address) -> Unpairable:
+    block = without_keys(address)
+    return Unpairable(
+        f"a key of {block} derives from a sensitive value, which a moved block would commit"
+    )
 
 
 def declared_addresses(plan: Plan, renaming: Renaming) -> set[Address]:

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from tf_fix.evaluate.planned import EmptyState
+from tf_fix.evaluate.planned import EmptyState, Section, facts_of
 from tf_fix.evaluate.resources import Resource
 from tf_fix.state.files import State, Stored
 from tf_fix.state.renaming import Renaming, former_address
 from tf_fix.values.choices import attempt
+from tf_fix.values.contents import contents_of
 from tf_fix.values.conversion import convert
 from tf_fix.values.model import NULL, SECRET, Invalid, Value
 from tf_fix.values.python import from_python
@@ -44,6 +45,10 @@ class Deployed(EmptyState):
             converted = attempt(lambda: convert(value, type_))
             value = value if isinstance(converted, Invalid) else converted
         is_secret = name in stored.sensitive or (schema is not None and schema.sensitive)
+        # State forgets that a value was derived from a secret once nonsensitive() has been at it.
+        arguments = (name, *filter(None, (fact.equals for fact in facts_of(resource, name))))
+        written = filter(None, map(Section.of(resource).written, arguments))
+        is_secret |= bool(contents_of(written).marks & SECRET)
         return value.marked(SECRET) if is_secret else value
 
     def sample(self, resource: Resource) -> Value:

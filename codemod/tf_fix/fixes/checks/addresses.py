@@ -7,12 +7,12 @@ from pathlib import Path
 
 from hcl_cst import parse_expression
 from tf_fix.findings import Fix
-from tf_fix.fixes.checks.equivalence import Comparison
+from tf_fix.fixes.checks.comparison import Comparison
 from tf_fix.fixes.checks.step import Step
 from tf_fix.fixes.draft import block_of, editor_for
 from tf_fix.fixes.proposal import Withheld
 from tf_fix.rules.survey import Survey
-from tf_fix.state.coverage import local_states, missing_state
+from tf_fix.state.coverage import is_local, local_states, missing_state
 from tf_fix.state.files import State
 from tf_fix.state.given import GivenStates
 from tf_fix.state.pairing import Unpairable, chain, declared_addresses, deployed_instances, pair
@@ -31,7 +31,7 @@ _MOVED_FILE = "moved.tf"
 def with_moves(step: Step, states: GivenStates, rekeyed: Sequence[Path]) -> tuple[Fix, Survey]:
     """Raises Withheld."""
     proposal, project = step.proposal, step.before.project
-    renamings = [r for r in proposal.renamings if not r.block.startswith(("data.", "ephemeral."))]
+    renamings = [r for r in step.renamings if not r.block.startswith(("data.", "ephemeral."))]
     notes, needs, changes = list(proposal.notes), [], {}
     for root in step.roots:
         is_rekeyed = bool(renamings) and root in rekeyed
@@ -59,21 +59,29 @@ def _replayed(step: Step, deployment: Deployment, state: State) -> State:
 
 def _need(step: Step, states: GivenStates, root: Path, renamings: Sequence[Renaming]) -> str | None:
     workspace, deployments = step.before.workspace, step.before.project.deployments(root)
-    if not states.no_state:
-        return missing_state(workspace, deployments, states.of(root))
-    for _, path, stored in local_states(workspace.module(root, deployments[0].tofu)):
-        state, plan = _replayed(step, deployments[0], stored), step.before.plan(deployments[0])
-        if any(deployed_instances(plan, state, renaming) for renaming in renamings):
+    if not states.no_state and (need := missing_state(workspace, deployments, states.of(root))):
+        return need
+    module, plan = workspace.module(root, deployments[0].tofu), step.before.plan(deployments[0])
+
+    def instances(state: State) -> set[Address]:
+        replayed = _replayed(step, deployments[0], state)
+        return {found for r in renamings for found in deployed_instances(plan, replayed, r)}
+
+    given = () if states.no_state else states.of(root).states.values()
+    covered = {address for state in given for address in instances(state)}
+    # Beside another backend, a local file is what was left when the state moved there.
+    for _, path, stored in local_states(module) if states.no_state or is_local(module) else ():
+        if instances(stored) - covered:
             shown = path.relative_to(root) if path.is_relative_to(root) else path
-            return (
-                f"--no-state is refused, since {shown} holds these instances: pass it with --state"
-            )
+            if states.no_state:
+                return f"--no-state is refused, since {shown} holds these instances: pass it with --state"
+            return f"{shown} holds instances that no given state does: pass it with --state too"
     return None
 
 
 def _compare(step: Step, deployment: Deployment, state: State) -> None:
     comparison = Comparison(step, deployment)
-    old, new = comparison.outcomes(Deployed(state), Deployed(state, step.proposal.renamings))
+    old, new = comparison.outcomes(Deployed(state), Deployed(state, step.renamings))
     if found := comparison.difference(old, new):
         raise Withheld(f"{_WITHHELD}: against the state it would change {found}")
 

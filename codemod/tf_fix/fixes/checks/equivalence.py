@@ -3,119 +3,93 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from itertools import islice
 from pathlib import Path
 
-from tf_fix.evaluate.plan import World
+from tf_fix.fixes.checks.comparison import Comparison
 from tf_fix.fixes.checks.made_up import MadeUp, Scenario
-from tf_fix.fixes.checks.outcomes import Outcome, difference
+from tf_fix.fixes.checks.outcomes import Outcome
 from tf_fix.fixes.checks.step import Step
-from tf_fix.fixes.checks.variables import other_values, words_compared_with
+from tf_fix.fixes.checks.variables import WithInputs, other_inputs
 from tf_fix.fixes.proposal import Withheld
+from tf_fix.fixes.translate.companions import is_companion
 from tf_fix.workspace.addresses import without_keys
-from tf_fix.workspace.deployments import Deployment, module_tree
 from tf_fix.workspace.sources import SourceError
-from tf_fix.workspace.workspace import Workspace
 
-_MOST_VARIANTS = 40
-
-
-class Comparison:
-    def __init__(self, step: Step, deployment: Deployment) -> None:
-        self.step, self.deployment = step, deployment
-        self.wanted: dict[Path, list[str]] = {}
-        calls = set()
-        for folder in step.folders:
-            edited = step.edited(folder, deployment)
-            self.wanted[folder] = list(edited.affected)
-            for call in edited.before.calls:
-                target = step.before.workspace.local_target(folder, str(call.literal("source")))
-                if target in step.folders:
-                    calls.add(call.address)
-        block = step.detections[0].declaration
-        listed = self.wanted.setdefault(step.detections[0].instance.module.folder, [])
-        if block.kind != "import" and block.address not in listed:
-            listed.insert(0, block.address)
-        self.edited_calls = frozenset(calls)
-
-    @property
-    def reaches_subject(self) -> bool:
-        tree = module_tree(self.step.before.workspace, self.deployment.root, self.deployment.tofu)
-        folder = self.step.detections[0].instance.module.folder
-        return any(path.module.folder == folder for path in tree)
-
-    def outcomes(self, before: World, after: World) -> tuple[Outcome, Outcome]:
-        step, renamings = self.step, self.step.proposal.renamings
-        old = Outcome(step.before.plan(self.deployment, before), self.wanted)
-        return old, Outcome(step.after.plan(self.deployment, after), self.wanted, renamings)
-
-    def difference(self, old: Outcome, new: Outcome) -> str | None:
-        found = difference(old, new, self.edited_calls)
-        kinds = (
-            k for k, count in new.failed_conditions.items() if count > old.failed_conditions[k]
-        )
-        return found or next((f"a {kind}" for kind in kinds), None)
+_UNKNOWNS = (
+    (Scenario(reverse=True), "if the values sort differently"),
+    (Scenario(colliding=True), "if values that need not differ turn out equal"),
+    (Scenario(empty=True), "if values that may be empty turn out so"),
+)
 
 
 def check_equivalence(step: Step) -> list[Path]:
     """The roots in which instances get new keys. Raises Withheld."""
-    rekeyed = {
-        found.instance.run.deployment.root for found in step.detections if step.proposal.renamings
-    }
+    rekeyed = {found.instance.run.deployment.root for found in step.detections if step.renamings}
     for root in step.roots:
         try:
             for deployment in step.before.project.deployments(root):
                 if _check_deployment(Comparison(step, deployment)):
                     rekeyed.add(root)
         except SourceError as error:
-            if step.proposal.renamings:
-                raise Withheld(
-                    f"{error.path.name} cannot be read, and its root uses this module"
-                ) from error
+            if step.renamings:
+                problem = f"{error.path.name} cannot be read, and its root uses this module"
+                raise Withheld(problem) from error
+    _check_unseen_callers(step)
     return sorted(rekeyed)
 
 
 def _check_deployment(comparison: Comparison) -> bool:
-    step, renamings = comparison.step, comparison.step.proposal.renamings
-    world = MadeUp(Scenario())
-    old, new = comparison.outcomes(world, MadeUp(Scenario(), renamings))
-    if found := comparison.difference(old, new):
-        raise Withheld(f"the only rewrite found would change {found}")
+    step, world = comparison.step, MadeUp(Scenario())
+    old, new = comparison.agreed(world, "")
     _check_was_compared(comparison, old)
-    moves = _check_working_calls(comparison, new.moved)
-    has_instances = new.has_renamed_instances
-    for scenario, condition in _scenarios(world, step.before.workspace, comparison.deployment):
-        old, new = comparison.outcomes(MadeUp(scenario), MadeUp(scenario, renamings))
-        moves |= bool(new.moved)
-        has_instances |= new.has_renamed_instances
-        # A size that the inputs rule out stops the apply at its postcondition.
-        is_caught = new.failed_conditions["postcondition"] > old.failed_conditions["postcondition"]
-        if not (is_caught and scenario.variables) and (found := comparison.difference(old, new)):
-            raise Withheld(f"the only rewrite found would change {found} {condition}")
+    _check_working_calls(comparison, new.moved)
+    scenarios = (*_UNKNOWNS, *_other_inputs(comparison, world))
+    results = [new, *(comparison.agreed(MadeUp(s), words, old)[1] for s, words in scenarios)]
+    if not step.renamings or any(result.moved for result in results):
+        return bool(step.renamings)
     # Inputs that were not tried may turn the block on, so only a caller's choice keeps its keys.
-    is_untried = not (has_instances or step.proposal.is_opt_in) and comparison.reaches_subject
-    return bool(renamings) and (moves or is_untried)
+    was_on = any(result.has_renamed_instances for result in results)
+    return not (was_on or step.proposal.is_opt_in) and comparison.reaches_subject
 
 
-def _scenarios(
-    world: MadeUp, workspace: Workspace, deployment: Deployment
-) -> Iterator[tuple[Scenario, str]]:
-    yield Scenario(reverse=True), "if the values sort differently"
-    yield Scenario(colliding=True), "if values that need not differ turn out equal"
-    yield Scenario(empty=True), "if values that may be empty turn out so"
-    words = words_compared_with(workspace.module(deployment.root, deployment.tofu))
-    variants = [
-        [
-            (Scenario(variables={name: other}), f"for another value of {name}")
-            for other in other_values(*given, words.get(name, ()))
-        ]
-        for name, given in world.variables.items()
-    ]
-    # Each variable gets its first turn before any gets a second.
-    turns = (
-        group[turn] for turn in range(_MOST_VARIANTS) for group in variants if turn < len(group)
-    )
-    yield from islice(turns, _MOST_VARIANTS)
+def _other_inputs(comparison: Comparison, world: MadeUp) -> Iterator[tuple[Scenario, str]]:
+    deployment = comparison.deployment
+    root = comparison.step.before.workspace.module(deployment.root, deployment.tofu)
+    for changes, words in other_inputs(root, world.variables):
+        yield Scenario(variables={**world.scenario.variables, **changes}), words
+
+
+def _check_unseen_callers(step: Step) -> None:
+    """Each edited module by itself, given what one caller gives it, its defaults, and the like."""
+    deployment = step.detections[0].instance.run.deployment
+    plan = step.before.plan(deployment, MadeUp(Scenario()))
+    called = {i.module.folder: i for i in plan.instances_of(step.folders) if i.call}
+    for folder, instance in called.items():
+        alone = deployment._replace(root=folder, inputs={}, defaults_apply=True)
+        comparison = Comparison(step, alone)
+        variables = [v for v in instance.module.of_kind("variable") if not is_companion(v)]
+        given = {variable.name: instance.resolve(variable.address) for variable in variables}
+        required = {v.name: given[v.name] for v in variables if "default" not in v.attributes}
+        world = MadeUp(Scenario(variables=given))
+        usual, _ = comparison.agreed(world, "for another caller")
+        for scenario, words in (
+            (world.scenario, "for another caller"),
+            (Scenario(variables=required), "with the module's defaults"),
+            *_other_inputs(comparison, world),
+        ):
+            _, new = comparison.agreed(MadeUp(scenario), words, usual)
+            if new.moved and _works(comparison, scenario):
+                raise Withheld(
+                    f"the only rewrite found would give new keys to a call that works, {words}"
+                )
+
+
+def _works(comparison: Comparison, scenario: Scenario) -> bool:
+    """Whether the block could be planned with these inputs, before the rewrite."""
+    first = comparison.step.detections[0]
+    plan = comparison.step.before.plan(comparison.deployment, WithInputs(scenario.variables))
+    instances = plan.instances_of({first.instance.module.folder})
+    return not any(instance.expansion(first.declaration).failure for instance in instances)
 
 
 def _check_was_compared(comparison: Comparison, old: Outcome) -> None:
@@ -129,13 +103,12 @@ def _check_was_compared(comparison: Comparison, old: Outcome) -> None:
             raise Withheld("a rewrite was found, but could not be shown to give the same instances")
 
 
-def _check_working_calls(comparison: Comparison, moved: set[str]) -> bool:
+def _check_working_calls(comparison: Comparison, moved: set[str]) -> None:
     step = comparison.step
     analysis = step.before.analysis(comparison.deployment.root)
     subject = step.detections[0].declaration.address
     failing = {address for _, address in (*analysis.detections, *analysis.silenced)}
     for address in sorted(moved):
-        block = next(r.block for r in step.proposal.renamings if address.endswith(r.block))
+        block = next(r.block for r in step.renamings if address.endswith(r.block))
         if address.removesuffix(block) + subject not in failing:
             raise Withheld(f"the only rewrite found would give new keys to {address}, which works")
-    return bool(moved)

@@ -41,13 +41,22 @@ class Outcome:
         self.moved: set[str] = set()
         """The blocks, without keys, of which some instance has a new key."""
         self.has_renamed_instances = False
+        self.failing_locals: list[str] = []
+        self._failing_parts = 0
         self.failed_conditions: dict[str, int] = {"precondition": 0, "postcondition": 0}
         for instance in plan.instances_of(wanted.keys()):
             outer = self._path(instance)
             for address in wanted[instance.module.folder] if outer is not None else ():
-                self._record(
-                    (*(outer or ()), Step(address)), instance, instance.module.declarations[address]
-                )
+                if block := instance.module.declarations.get(address):
+                    self._record((*(outer or ()), Step(address)), instance, block)
+                elif local := instance.module.locals.get(address.removeprefix("local.")):
+                    fails = isinstance(try_evaluate(local.value, instance.scope), Invalid)
+                    self.failing_locals += [address] * fails
+
+    @property
+    def failures(self) -> int:
+        """How many errors Terraform would give, as far as the compared blocks tell."""
+        return len(self.failing_locals) + self._failing_parts + sum(self.failed_conditions.values())
 
     def _path(self, instance: ModuleInstance) -> Address | None:
         if not (instance.parent and instance.call):
@@ -58,6 +67,7 @@ class Outcome:
         expansion = instance.expansion(block)
         if not expansion.in_sight or expansion.invalid:
             self.blocks[address] = None
+            self._failing_parts += expansion.invalid or "could not be eval" in str(expansion.blind)
             self.errors[address] = "it fails" if expansion.invalid else expansion.blind
             return
         instances: dict[Address | None, Any] = {}
@@ -91,13 +101,14 @@ class Outcome:
         return self._plain(written) | types
 
     def _plain(self, value: Value) -> Any:
+        self._failing_parts += isinstance(value, Invalid)
         if not isinstance(value, Known):
             return _FAILS if isinstance(value, Invalid) else _UNSEEN
         data = value.data
         if isinstance(data, Resource):
             return str(former_address(self.renamings, data.instance, data.declaration, data.repeat))
         if isinstance(data, Outputs):
-            return str(self._path(data.instance))
+            return f"{self._path(data.instance)} with {sorted(data)}"
         if value.kind in MAPPINGS:
             return {key: self._plain(item) for key, item in data.items()}
         return [self._plain(item) for item in data] if value.kind in SEQUENCES else data

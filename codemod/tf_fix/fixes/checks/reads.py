@@ -5,14 +5,16 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterator
+from pathlib import Path
 
 from hcl_cst import nodes
 from tf_fix.evaluate.expressions import try_evaluate
-from tf_fix.evaluate.planned import deferral_for
+from tf_fix.evaluate.plan import Plan
+from tf_fix.evaluate.planned import AnyInputs, deferral_for
 from tf_fix.evaluate.resources import Resource
 from tf_fix.fixes.checks.step import Step
 from tf_fix.fixes.proposal import Withheld
-from tf_fix.rules.survey import Analysis
+from tf_fix.rules.survey import Survey
 from tf_fix.values.model import Known
 from tf_fix.workspace.dependencies import reached_from
 
@@ -22,14 +24,21 @@ _READS_FILE = re.compile(r"\b(file\w*|templatefile)\s*\(")
 def check_reads(step: Step) -> None:
     """Raises Withheld."""
     for root in step.roots:
-        old, new = step.before.analysis(root), step.after.analysis(root)
-        _check_data_sources(old, new, keeps_keys=not step.proposal.renamings)
+        old, new = (_plans(survey, root) for survey in (step.before, step.after))
+        for before, after in zip(old, new, strict=False):
+            _check_data_sources(before, after, keeps_keys=not step.proposal.renamings)
         for name in sorted(_missing_files(new) - _missing_files(old)):
             raise Withheld(f"a rewrite would read {name} while planning, before it exists")
 
 
-def _data_sources(analysis: Analysis) -> Iterator[Resource]:
-    for instance in (instance for plan in analysis.plans for instance in plan.instances()):
+def _plans(survey: Survey, root: Path) -> list[Plan]:
+    """Today's, and one in which any variable may turn a read on."""
+    plans = survey.analysis(root).plans
+    return [*plans, *(survey.plan(plan.deployment, AnyInputs()) for plan in plans[:1])]
+
+
+def _data_sources(plan: Plan) -> Iterator[Resource]:
+    for instance in plan.instances():
         for block in instance.module.of_kind("data"):
             yield from instance.resources(block)
 
@@ -47,7 +56,7 @@ def _waited(data: Resource, keeps_keys: bool) -> bool:
     return deferral is not None and not deferral.guards
 
 
-def _check_data_sources(old: Analysis, new: Analysis, keeps_keys: bool) -> None:
+def _check_data_sources(old: Plan, new: Plan, keeps_keys: bool) -> None:
     waited: dict[str, bool] = {}
     for data in _data_sources(old):
         waited[data.name] = waited.get(data.name) or _waited(data, keeps_keys)
@@ -59,10 +68,10 @@ def _check_data_sources(old: Analysis, new: Analysis, keeps_keys: bool) -> None:
         raise Withheld(f"a rewrite would read {name} before what it depends on exists")
 
 
-def _missing_files(analysis: Analysis) -> set[str]:
+def _missing_files(plans: list[Plan]) -> set[str]:
     """The paths that a plan would give a file function, and that are not there."""
     missing = set()
-    for plan in analysis.plans:
+    for plan in plans:
         for instance in plan.instances():
             for block in instance.module.of_kind("resource", "data", "module", "output", "locals"):
                 paths = [path for layer in block.layers for path in _paths_read(layer)]

@@ -10,6 +10,7 @@ from tf_fix.fixes.edited import Edited
 from tf_fix.fixes.proposal import Proposal
 from tf_fix.rules.rule import Detection
 from tf_fix.rules.survey import Survey
+from tf_fix.state.renaming import Renaming
 from tf_fix.workspace.deployments import Deployment
 
 
@@ -26,6 +27,22 @@ class Step:
         """Every root that the change reaches, whether named or not."""
         failing = (found.instance.run.deployment.root for found in self.detections)
         return list(dict.fromkeys([*failing, *self.before.project.roots_using(self.folders)]))
+
+    @cached_property
+    def renamings(self) -> list[Renaming]:
+        """Also in each folder that the block's file is linked into."""
+
+        def file_of(folder: Path, block: str) -> Path | None:
+            deployment = self.detections[0].instance.run.deployment
+            found = self.before.workspace.module(folder, deployment.tofu).declarations.get(block)
+            return found.file.path.resolve() if found else None
+
+        return [
+            renaming._replace(folder=folder)
+            for renaming in self.proposal.renamings
+            for folder in sorted({renaming.folder, *self.folders})
+            if file_of(folder, renaming.block) == file_of(renaming.folder, renaming.block)
+        ]
 
     def edited(self, folder: Path, deployment: Deployment) -> Edited:
         key = folder, deployment.tofu

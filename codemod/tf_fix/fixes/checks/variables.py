@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import islice, zip_longest
 
+from tf_fix.evaluate.planned import EmptyState
 from tf_fix.fixes.checks.made_up import MadeUp, Scenario
+from tf_fix.fixes.translate.companions import is_companion
 from tf_fix.values.choices import attempt
 from tf_fix.values.conversion import convert
 from tf_fix.values.model import (
@@ -15,19 +18,83 @@ from tf_fix.values.model import (
     Value,
     boolean,
     is_null,
+    kind_of,
     null,
     number,
     object_value,
     string,
     tuple_value,
 )
-from tf_fix.values.types import Type
+from tf_fix.values.types import ANY, Type, set_of
 from tf_fix.workspace.modules import Module
 
+_MOST_VARIANTS = 40
+_MOST_ALONE = 5
 _COMPARISON = re.compile(r'(?:var\.([\w-]+)|(terraform\.workspace))\s*[=!]=\s*"([^"$\\]+)"')
 
 
-def words_compared_with(root: Module) -> dict[str, list[str]]:
+class WithInputs(EmptyState):
+    """A first plan, with these values for the root's variables."""
+
+    def __init__(self, variables: Mapping[str, Value]) -> None:
+        self.variables = variables
+
+    def variable(self, name: str, type_: Type, given: Value | None) -> Value:
+        return super().variable(name, type_, self.variables.get(name) or given)
+
+
+def other_inputs(
+    root: Module, variables: Mapping[str, tuple[Type, Value]]
+) -> Iterator[tuple[dict[str, Value], str]]:
+    """Changes to the variables, each with words for it."""
+    declared = {v.name: v for v in root.of_kind("variable")}
+    companions = {name for name, variable in declared.items() if is_companion(variable)}
+    # A flag behind a short circuit was never read.
+    flags = {name for name, v in declared.items() if isinstance(v.literal("default"), bool)}
+    flags |= {name for name, (_, value) in variables.items() if kind_of(value) == "bool"}
+    flags -= companions
+    for truth in (False, True) if len(flags) > 1 else ():
+        yield dict.fromkeys(flags, boolean(truth)), f"with every flag {str(truth).lower()}"
+    collections = {name: type_ for name, (type_, _) in variables.items() if type_.element}
+    emptied = {
+        name: _emptied(type_) for name, type_ in collections.items() if name not in companions
+    }
+    unused = [name for name in emptied if _is_empty(variables[name][1])]
+    for name in unused[:_MOST_ALONE] if emptied.keys() - set(unused) else ():
+        yield {**emptied, name: _invented(collections[name])}, f"with only {name} given"
+    words = _words_compared_with(root)
+    variants = [
+        [
+            ({name: other}, f"for another value of {name}")
+            for other in _other_values(*given, words.get(name, ()))
+            if not (is_null(other) and _rejects_null(root, name))
+        ]
+        for name, given in variables.items()
+        if name not in companions
+    ]
+    # Each variable gets its first turn before any gets a second.
+    turns = (variant for turn in zip_longest(*variants) for variant in turn if variant)
+    yield from islice(turns, _MOST_VARIANTS)
+
+
+def _is_empty(value: Value) -> bool:
+    return isinstance(value, Known) and value.data is not None and not value.data
+
+
+def _emptied(type_: Type) -> Value:
+    return convert(object_value({}) if type_.kind == "map" else tuple_value(()), type_)
+
+
+def _invented(type_: Type) -> Value:
+    return MadeUp(Scenario()).invent(type_, "other")
+
+
+def _rejects_null(root: Module, name: str) -> bool:
+    variable = root.declarations.get(f"var.{name}")
+    return variable is None or variable.literal("nullable") is False
+
+
+def _words_compared_with(root: Module) -> dict[str, list[str]]:
     """By variable. They lead into the branches that no made-up value would."""
     words: dict[str, list[str]] = {}
     for name, workspace, word in (m for file in root.files for m in _COMPARISON.findall(file.text)):
@@ -35,12 +102,16 @@ def words_compared_with(root: Module) -> dict[str, list[str]]:
     return words
 
 
-def other_values(type_: Type, value: Value, words: Sequence[str]) -> Iterator[Value]:
+def _other_values(type_: Type, value: Value, words: Sequence[str]) -> Iterator[Value]:
     candidates: list[Value] = [string(word) for word in dict.fromkeys(words)]
     if is_null(value):
-        candidates += [MadeUp(Scenario()).invent(type_, "other"), string("")]
+        candidates += [_invented(type_), string("")]
     else:
         candidates += [null(type_), *_variations(value)]
+    if type_.element and _is_empty(value):
+        candidates.append(_invented(type_))
+    if type_ == ANY and kind_of(value) in ("list", "tuple"):
+        candidates.append(attempt(lambda: convert(value, set_of(ANY))))
     converted = (attempt(lambda found: convert(found, type_), found) for found in candidates)
     return (found for found in converted if not isinstance(found, Invalid))
 

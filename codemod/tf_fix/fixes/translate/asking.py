@@ -52,6 +52,8 @@ def _pass_through(query: Query, site: Site) -> Expression:
 
 
 def _through_local(query: Query, site: Site, local: nodes.Attribute, value: Site) -> Expression:
+    if site.draft.style.guarded:
+        return ask(query, value.at(value.node))
     answer = ask(query, value)
     if value.owned and query.holds_values and not syntax.is_traversal(answer):
         value.replace(answer)

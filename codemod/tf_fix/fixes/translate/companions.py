@@ -17,6 +17,14 @@ from tf_fix.values.types import PRIMITIVES
 from tf_fix.workspace.modules import Declaration, Module
 from tf_fix.workspace.references import address_of
 
+_WHEN_TO_SET = "is not known until apply."
+_OPTING_IN = "Name instances by what is known while planning. This changes their addresses."
+
+
+def is_companion(variable: Declaration) -> bool:
+    """Whether an earlier fix added it."""
+    return str(variable.literal("description")).endswith((_WHEN_TO_SET, _OPTING_IN))
+
 
 def refuse_if_not_editable(site: Site) -> None:
     if not site.is_editable:
@@ -33,9 +41,7 @@ def through_input(query: Query, site: Site, replacing: bool = False) -> Expressi
     refuse_if_not_editable(site)
     draft, variable = site.draft, site.module.declarations[str(site.address)]
     subject = query.subject.format(variable.name)
-    description = (
-        f"{subject[0].upper()}{subject[1:]}. Set it when {variable.name} is not known until apply."
-    )
+    description = f"{subject[0].upper()}{subject[1:]}. Set it when {variable.name} {_WHEN_TO_SET}"
     draft.optional_attributes |= _optional_attributes(variable)
     name = add_input(draft, site.module, variable, query.suffix, query.type_text, description)
     for call, argument in site.failing(query.is_known).arguments():
@@ -157,24 +163,27 @@ def _constant(site: Site) -> Expression:
     return build.literal(values[0])
 
 
-def opted_in(site: Site, new: Expression) -> Expression:
-    """`new` for the callers that fail, and for all others what there was."""
-    return logic.conditional(_flag(site.draft, site.module, site.instances), new, site.text)
+def opted_in(site: Site, new: Expression, old: Expression) -> Expression:
+    """`new` for the callers that fail, and `old` for all others."""
+    return logic.conditional(_flag(site.draft, site.module, site.instances), new, old)
 
 
 def _flag(draft: Draft, module: Module, instances: Sequence[ModuleInstance]) -> Expression:
-    description = "Name instances by what is known while planning. This changes their addresses."
-    variables = module.of_kind("variable")
-    if not variables or not all(instance.target.editable for instance in instances):
+    if not all(instance.call and instance.target.editable for instance in instances):
         raise Untranslatable
     name = f"{draft.subject.name}_static_keys"
     if f"var.{name}" not in module.declarations:
         arguments = [
-            ("description", build.literal(description)),
+            ("description", build.literal(_OPTING_IN)),
             ("type", build.expression("bool")),
             ("default", build.literal(False)),
         ]
-        _add_beside(draft, variables[-1], name, block_of('variable "n"', arguments, n=name))
+        block, variables = block_of('variable "n"', arguments, n=name), module.of_kind("variable")
+        if variables:
+            _add_beside(draft, variables[-1], name, block)
+        else:
+            first = next(module.everything())
+            draft.edit((module, name), first.file, lambda e: e.insert_block(block, first.block))
     for call, called in calls_of(instances).items():
         parents = list(dict.fromkeys(filter(None, (instance.parent for instance in called))))
         caller = Site(draft, parents[0].module, _input(name), [p.scope for p in parents])

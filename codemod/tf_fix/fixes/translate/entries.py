@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from hcl_cst import build, nodes
 from hcl_cst.nodes import Expression
@@ -176,7 +176,7 @@ class Entries(Query):
         index, key = (syntax.fresh_name(word, taken) for word in ("index", "key"))
         value = syntax.indexed(values, syntax.name(index))
         loop = build.for_expression(index, key, keys, value, syntax.name(key))
-        return asking.ask(self, site.at(loop))
+        return self._of_loop(site.at(loop), cast(nodes.For, loop), may_repeat=True)
 
     def _of_merged_loop(self, site: Site) -> Expression | None:
         node = site.node

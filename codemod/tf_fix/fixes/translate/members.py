@@ -90,7 +90,8 @@ class Members(Query):
 
     def _zipped(self, site: Site) -> Expression | None:
         """With a list of names beside the list, where its elements would be written twice."""
-        return None if "set" in site.kinds else site.draft.attempt(lambda: self.fallback(site))
+        may_be_set = "set" in site.kinds or (site.draft.style.guarded and site.variables)
+        return None if may_be_set else site.draft.attempt(lambda: self.fallback(site))
 
     def _of_tuple(self, site: Site, node: nodes.Tuple) -> Expression:
         items = [site.at(item) for item in node.items]

@@ -132,7 +132,7 @@ class Name(Query):
                     "keys are positions, so removing an element shifts the later ones"
                 ] = None
             key = _label(site, loop.source.node.text, loop.key)
-        return companions.opted_in(site, key) if site.comes_from_caller else key
+        return _for_those_who_ask(site, key)
 
 
 NAME = Name()
@@ -155,7 +155,13 @@ def _own_key(site: Site) -> Expression | None:
     if free_names(site.node) != free_names(loop.value):
         return None
     key = _label(site, loop.source.node.text, loop.key)
-    return companions.opted_in(site, key) if site.comes_from_caller else key
+    return _for_those_who_ask(site, key)
+
+
+def _for_those_who_ask(site: Site, key: Expression) -> Expression:
+    """Another caller may pass a known value here, which then stays its key."""
+    is_shared = site.comes_from_caller and not site.draft.style.opt_in
+    return companions.opted_in(site, key, site.text) if is_shared else key
 
 
 def _known_attribute(site: Site, loop: Loop) -> Expression | None:

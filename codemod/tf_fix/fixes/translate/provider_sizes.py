@@ -67,6 +67,11 @@ def _check_length(
     )
     arguments = [("condition", condition), ("error_message", build.literal(message))]
     draft.sized[block] = None
+    if counted != "self.a":
+        draft.notes[f"it assumes that {name} has no duplicates, and the apply fails if it does"] = (
+            None
+        )
+    draft.notes["instances go by position: if one element changes, the others may shift"] = None
     draft.steps[f"check the length of {name} after apply"] = None
     if not _has_postcondition(block.blocks_of("lifecycle"), condition):
         check = block_of("postcondition", arguments)

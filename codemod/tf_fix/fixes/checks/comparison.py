@@ -1,0 +1,80 @@
+"""Planning one deployment before and after a rewrite."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from pathlib import Path
+
+from tf_fix.evaluate.plan import World
+from tf_fix.fixes.checks.made_up import MadeUp
+from tf_fix.fixes.checks.outcomes import Outcome, difference
+from tf_fix.fixes.checks.step import Step
+from tf_fix.fixes.proposal import Withheld
+from tf_fix.workspace.dependencies import reached_from
+from tf_fix.workspace.deployments import Deployment, module_tree
+
+
+class Comparison:
+    def __init__(self, step: Step, deployment: Deployment) -> None:
+        self.step, self.deployment = step, deployment
+        tree = module_tree(step.before.workspace, deployment.root, deployment.tofu, every_call=True)
+        self._paths = list(tree)
+
+    @property
+    def reaches_subject(self) -> bool:
+        folder = self.step.detections[0].instance.module.folder
+        return any(path.module.folder == folder for path in self._paths)
+
+    @cached_property
+    def _edited_calls(self) -> frozenset[str]:
+        changed = (path for path in self._paths if path.module.folder in self.step.folders)
+        return frozenset(path.calls[-1].address for path in changed if path.calls)
+
+    @cached_property
+    def _wanted(self) -> dict[Path, list[str]]:
+        """By folder, the blocks and locals that the rewrite can have changed."""
+        step, first = self.step, self.step.detections[0]
+        wanted: dict[Path, list[str]] = {}
+        if first.declaration.kind != "import":
+            wanted[first.instance.module.folder] = [first.declaration.address]
+        modules = {path.calls: path.module for path in self._paths}
+        for calls, module in modules.items():
+            if module.folder not in step.folders:
+                continue
+            edited = step.edited(module.folder, self.deployment)
+            locals_ = sorted(a for a in edited.addresses if a.startswith("local."))
+            wanted.setdefault(module.folder, []).extend((*edited.affected, *locals_))
+            # A new output joins the object that a reader of the whole module gets.
+            if calls and any(address.startswith("output.") for address in edited.addresses):
+                caller = modules[calls[:-1]]
+                blocks = (b.address for b in caller.of_kind("resource", "data", "module", "output"))
+                readers = (a for a in blocks if calls[-1].address in reached_from(caller, a))
+                wanted.setdefault(caller.folder, []).extend(readers)
+        return {folder: list(dict.fromkeys(listed)) for folder, listed in wanted.items()}
+
+    def outcomes(self, before: World, after: World) -> tuple[Outcome, Outcome]:
+        step, deployment = self.step, self.deployment
+        old = Outcome(step.before.plan(deployment, before), self._wanted)
+        return old, Outcome(step.after.plan(deployment, after), self._wanted, step.renamings)
+
+    def agreed(
+        self, world: MadeUp, condition: str, usual: Outcome | None = None
+    ) -> tuple[Outcome, Outcome]:
+        """Raises Withheld. `usual` is the old outcome with the inputs as they are."""
+        old, new = self.outcomes(world, MadeUp(world.scenario, self.step.renamings))
+        if usual and world.scenario.variables:
+            # Terraform rejected these inputs already, or the size that they rule out is caught.
+            checks = (outcome.failed_conditions["postcondition"] for outcome in (old, new))
+            if old.failures > usual.failures or next(checks) < next(checks):
+                return old, old
+        if found := self.difference(old, new):
+            raise Withheld(f"the only rewrite found would change {found} {condition}".rstrip())
+        return old, new
+
+    def difference(self, old: Outcome, new: Outcome) -> str | None:
+        if found := difference(old, new, self._edited_calls):
+            return found
+        if not old.failures and new.failing_locals:
+            return f"{new.failing_locals[0]} into an error"
+        failed = new.failed_conditions.items()
+        return next((f"a {k}" for k, count in failed if count > old.failed_conditions[k]), None)
