@@ -48,6 +48,8 @@ class Style(NamedTuple):
     """Keep a reference to a value whose test became a constant, for the order that it gives."""
     guarded: bool = False
     """Leave each answer under the conditions that it was asked in, and never put it in a local."""
+    by_entries: bool = False
+    """Go over a map whose keys are unknown by way of its entries, in another order."""
     opt_in: bool = False
     """Give new keys only to the callers that set a flag."""
     rebuilding: bool = False

@@ -9,7 +9,7 @@ from hcl_cst import build, nodes
 from hcl_cst.nodes import Expression
 from tf_fix.fixes import logic, rebinding, syntax
 from tf_fix.fixes.draft import Untranslatable
-from tf_fix.fixes.translate import asking, loops, same
+from tf_fix.fixes.translate import asking, loops, provider_sizes, same
 from tf_fix.fixes.translate.sites import Site
 from tf_fix.fixes.translate.sizes import Size
 from tf_fix.state.renaming import Renaming
@@ -46,7 +46,7 @@ def _counted(site: Site, is_certain: bool) -> Counted:
         element = _element(site, is_certain)
         return Counted(asking.ask(Size(distinct=True), site), element, element)
     source = site.at(syntax.bare(loop.source))
-    if loop.condition or loop.groups or not source.is_always_unknown:
+    if loop.condition or loop.groups:
         raise Untranslatable
     element = _element(source, is_certain)
     key = element if "set" in source.kinds else build.expression("count.index")
@@ -67,7 +67,7 @@ def _conditional(site: Site, node: nodes.Conditional) -> Counted:
 
 
 def _element(collection: Site, is_certain: bool) -> Expression:
-    if not collection.is_always_unknown:
+    if not (collection.is_always_unknown or provider_sizes.is_planned_in_part(collection)):
         raise Untranslatable
     listed = collection.text
     if collection.kinds != {"list"}:

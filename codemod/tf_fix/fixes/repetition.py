@@ -21,6 +21,7 @@ _KEEPING_ADDRESSES = [
         _CAREFUL,
         Style(anchored=True),
         _GUARDED,
+        Style(by_entries=True),
         Style(rebuilding=True),
         _CAREFUL._replace(rebuilding=True),
     )
@@ -28,12 +29,14 @@ _KEEPING_ADDRESSES = [
 _BY_NAME = [Style(neat, qualifying) for qualifying in range(3) for neat in (True, False)]
 _REBUILDING = [style._replace(rebuilding=True) for style in _BY_NAME]
 _BY_POSITION = [Style(True, level, positional=True, rebuilding=True) for level in range(3)]
+_BY_ENTRIES = [style._replace(by_entries=True) for style in _BY_NAME[:3]]
 _CHANGING_KEYS = [
     *(
         Way("static-keys", static_keys.rewrite, style)
         for style in (*_BY_NAME[:4], _GUARDED, _CAREFUL._replace(guarded=True))
     ),
     *(Way("known-value", known_value.rewrite, style, True) for style in (_PLAIN, _CAREFUL)),
+    *(Way("known-value", known_value.rewrite, style, True) for style in _BY_ENTRIES),
     Way("index", index.rewrite),
     *(Way("static-keys", static_keys.rewrite, s._replace(opt_in=True)) for s in _BY_NAME[:4]),
     *(Way("static-keys", static_keys.rewrite, style) for style in (*_REBUILDING, *_BY_POSITION)),

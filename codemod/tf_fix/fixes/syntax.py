@@ -185,7 +185,7 @@ def replacements_in(
         position = literal_of(index.key) if index else None
         if parent and isinstance(bare(meaning), nodes.Object):
             table[parent] = field(meaning, parent.name)
-        elif index and type(position) is int and isinstance(meaning, nodes.Tuple):
+        elif index and position is not None and isinstance(meaning, nodes.Tuple | nodes.Object):
             table[index] = field(meaning, position)
         else:
             table[node] = meaning

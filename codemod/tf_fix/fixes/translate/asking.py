@@ -9,6 +9,8 @@ from tf_fix.fixes.draft import Untranslatable
 from tf_fix.fixes.translate import companions, existence, presence, same, sizes, structure
 from tf_fix.fixes.translate.query import Query
 from tf_fix.fixes.translate.sites import Site
+from tf_fix.values.contents import contents
+from tf_fix.values.model import SENSITIVE
 from tf_fix.workspace.engine import Feature
 from tf_fix.workspace.modules import literal_of
 
@@ -43,7 +45,7 @@ def _pass_through(query: Query, site: Site) -> Expression:
         case nodes.Call(name="try", arguments=[first, *rest], expands=False):
             return _through_try(query, site, first, rest)
         case nodes.Call(name="sensitive" | "nonsensitive", arguments=[inner]):
-            return ask(query, site.into(inner))
+            return _through_marking(query, site, inner)
         case nodes.Call(name="coalesce", arguments=[first, *rest], expands=False):
             return _through_coalesce(query, site, first, rest)
         case nodes.Call(name="lookup" | "element" | "one" | "coalescelist", expands=False):
@@ -87,8 +89,26 @@ def _through_try(query: Query, site: Site, first: Expression, rest: list[Express
     is_direct = attempted.always(query.is_known) and not query.holds_values
     if is_direct and site.draft.may_use(Feature.REFINEMENTS):
         others = syntax.arguments_of(otherwise, "try") or [otherwise]
-        return build.call("try", query.of(attempted.text), *others)
-    return logic.conditional(existence.exists(attempted), ask(query, attempted), otherwise)
+        return build.call("try", query.at(attempted), *others)
+    works = site.draft.attempt(lambda: existence.exists(attempted))
+    if works is None and query.holds_values:
+        raise Untranslatable
+    answer = ask(query, attempted)
+    # The answer reads what the expression does, and the checks tell whether it fails alike.
+    return (
+        logic.conditional(works, answer, otherwise)
+        if works
+        else build.call("try", answer, otherwise)
+    )
+
+
+def _through_marking(query: Query, site: Site, inner: Expression) -> Expression:
+    answer = ask(query, site.into(inner))
+    is_unmarked = not any(contents(value).marks & SENSITIVE for value in site.values)
+    was_marked = any(contents(value).marks & SENSITIVE for value in site.at(inner).values)
+    if not (is_unmarked and was_marked) or literal_of(answer) is not None:
+        return answer
+    return build.expression("nonsensitive(sensitive(x))", x=answer)
 
 
 def _through_coalesce(

@@ -38,9 +38,15 @@ class Entries(Query):
     subject = "the keys of {} under names that are known while planning"
     holds_values = True
 
-    def __init__(self, layout: Layout | None = None) -> None:
-        """Without a layout, the one loop that makes the entries picks the neatest."""
-        self.layout = layout
+    def __init__(self, layout: Layout | None = None, holds_all: bool = False) -> None:
+        """Without a layout, the one loop that makes the entries picks the neatest.
+
+        With `holds_all`, callers pass the values too, which are lost in a map with an unknown key.
+        """
+        self.layout, self.holds_all = layout, holds_all
+        if holds_all:
+            self.suffix = "entries"
+            self.subject = "the keys and values of {} under names that are known while planning"
         self._is_picked = False
 
     def is_known(self, value: Value) -> bool:
@@ -76,6 +82,8 @@ class Entries(Query):
 
     def rule(self, site: Site) -> Expression | None:
         node = site.node
+        if site.is_input and self.holds_all:
+            return self._of_input(site)
         if site.is_input:
             return self._beside(site, companions.through_input(Entries(Layout.of_keys()), site))
         if isinstance(node, nodes.Object):
@@ -83,20 +91,38 @@ class Entries(Query):
         if isinstance(node, nodes.For) and node.key:
             if not node.groups and (nested := loops.without_product(site, node)):
                 return asking.ask(self, site.at(nested))
-            return self._of_loop(site, loops.without_values(node))
+            return self._of_loop(site, loops.plainly(site, node))
         if not isinstance(node, nodes.Call) or not node.arguments:
             return None
         first = site.into(syntax.bare(node.arguments[0]))
         if node.name == "zipmap" and len(node.arguments) == 2:
             return self._of_zipmap(site, *node.arguments)
         if node.name == "merge" and node.expands:
-            return self._of_merged_loop(first) if len(node.arguments) == 1 else None
+            *fixed, listed = node.arguments
+            if not fixed:
+                return self._of_merged_loop(first)
+            return asking.ask(
+                self,
+                site.into(build.call("merge", *fixed, build.call("merge", listed, expands=True))),
+            )
         if node.name in ("merge", "tomap"):
             maps = [asking.ask(self, site.into(argument)) for argument in node.arguments]
             if maps[1:]:
                 site.draft.name_sources["a union"] = False
             return build.with_items(node, maps) if node.name == "merge" else maps[0]
         return None
+
+    def _of_input(self, site: Site) -> Expression:
+        variable = site.module.declarations[str(site.address)]
+        declared = variable.argument("type")
+        element = syntax.arguments_of(declared, "map") if declared else ()
+        is_typed = element and "any" not in syntax.names_in(element[0])
+        typed = Entries(self.layout, holds_all=True)
+        typed.type_text = "any"
+        if is_typed:
+            typed.type_text = f"map(object({{ key = string, value = {element[0].text} }}))"
+        replacing = "default" in variable.attributes and site.is_only_reader(variable.address)
+        return companions.through_input(typed, site, replacing)
 
     def _beside(self, site: Site, keys: Expression) -> Expression:
         """Values come from the map itself, which has been through its type's conversion."""
@@ -172,6 +198,8 @@ class Entries(Query):
         return None
 
     def _of_zipmap(self, site: Site, keys: Expression, values: Expression) -> Expression:
+        if paired := loops.zipped(keys, values):
+            return asking.ask(self, site.at(repeats.merging(paired)))
         taken = syntax.names_in(site.node) | site.bound
         index, key = (syntax.fresh_name(word, taken) for word in ("index", "key"))
         value = syntax.indexed(values, syntax.name(index))
@@ -183,7 +211,9 @@ class Entries(Query):
         if isinstance(node, nodes.Tuple):
             return asking.ask(self, site.into(build.call("merge", *node.items)))
         if merged := repeats.merged_loop(node):
-            return self._of_loop(site, merged, may_repeat=True)
+            if nested := loops.without_product(site, merged):
+                return asking.ask(self, site.at(nested))
+            return self._of_loop(site, loops.plainly(site, merged), may_repeat=True)
         loop = loops.as_loop(site)
         if loop is None:
             return None

@@ -19,12 +19,18 @@ class KeyList(Query):
     subject = "the keys of {}"
 
     def is_known(self, value: Value) -> bool:
-        return not isinstance(value, Unknown) and kind_of(value) in (*MAPPINGS, "any")
+        return not isinstance(value, Unknown) and kind_of(value) in (*MAPPINGS, "tuple", "any")
 
     def of(self, node: Expression) -> Expression:
         if isinstance(node, nodes.Tuple):
             raise Untranslatable
         return build.literal([]) if syntax.is_empty(node) else build.call("keys", node)
+
+    def at(self, site: Site) -> Expression:
+        if "tuple" not in site.kinds:
+            return self.of(site.text)
+        key, value = (syntax.fresh_name(word, site.bound) for word in ("key", "value"))
+        return build.for_expression(key, value, site.text, syntax.name(key))
 
     def rule(self, site: Site) -> Expression | None:
         if parts := syntax.arguments_of(site.node, "merge", "tomap"):

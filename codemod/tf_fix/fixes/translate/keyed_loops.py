@@ -11,7 +11,7 @@ from tf_fix.fixes import logic, syntax
 from tf_fix.fixes.translate import asking, members, repeats, same
 from tf_fix.fixes.translate.needs import ITERABLE, WHOLE, parts_at
 from tf_fix.fixes.translate.sites import Loop, Site
-from tf_fix.values.model import kind_of
+from tf_fix.values.model import is_null, kind_of
 from tf_fix.workspace.references import free_names
 
 
@@ -48,6 +48,8 @@ def _can_be_named(node: nodes.For, source: Site) -> bool:
     """Whether it goes over strings of which some are unknown, in no particular order."""
     parts = [part for part in (node.key, node.value, node.condition) if part]
     if source.is_mapping or source.always(WHOLE.is_met) or not _strings(source) or node.groups:
+        return False
+    if any(is_null(part) for option in source.options for part in parts_at(option, None)):
         return False
     return not any(node.key_name in free_names(part) for part in parts)
 

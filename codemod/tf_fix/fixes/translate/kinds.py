@@ -28,6 +28,8 @@ def kinds_by_form(site: Site) -> set[str]:
     match node:
         case nodes.For():
             return {"object" if node.key else "tuple"}
+        case nodes.Object():
+            return {"object"}
         case nodes.Splat():
             return {"list"}
         case nodes.Call() if node.name in _RESULTS:

@@ -50,7 +50,7 @@ def plain_loop(site: Site, is_mapping: bool) -> nodes.For:
 def as_loop(site: Site) -> nodes.For | None:
     node = site.node
     if isinstance(node, nodes.For):
-        return without_values(node)
+        return plainly(site, node)
     if isinstance(node, nodes.Splat):
         return _splat_loop(site, node)
     if (arguments := syntax.arguments_of(node, "values")) and (
@@ -73,14 +73,31 @@ def _of_values(site: Site, node: Expression) -> nodes.For | None:
     return _for(syntax.loop_over(names, node.source, node.value, None, node.condition))
 
 
-def without_values(node: nodes.For) -> nodes.For:
-    """A loop over a map goes over its values in the same order, and sees their keys too."""
+def plainly(site: Site, node: nodes.For) -> nodes.For:
+    """The same loop, in the form that shows most of its source."""
     listed = syntax.arguments_of(node.source, "values")
-    return (
-        _for(build.substitute(node, {node.source: listed[0]}))
-        if listed and not node.key_name
-        else node
-    )
+    if listed and not node.key_name:
+        # A loop over a map goes over its values in the same order, and sees their keys too.
+        return _for(build.substitute(node, {node.source: listed[0]}))
+    if not node.key_name or site.at(node.source).kinds != {"set"}:
+        return node
+    # An element of a set is its own key.
+    meanings = {node.key_name: syntax.name(node.value_name)}
+    key, test = (n and syntax.rebound(n, meanings) for n in (node.key, node.condition))
+    parts = node.source, syntax.rebound(node.value, meanings), key, test, node.groups
+    return _for(build.for_expression(None, node.value_name, *parts))
+
+
+def zipped(keys: Expression, values: Expression) -> nodes.For | None:
+    """One loop for the two lists of a `zipmap`, if they differ only in what they give."""
+    if not (isinstance(keys, nodes.For) and isinstance(values, nodes.For)):
+        return None
+    if syntax.spelling(build.substitute(keys, {keys.value: values.value})) != syntax.spelling(
+        values
+    ):
+        return None
+    parts = keys.source, values.value, keys.value, keys.condition
+    return _for(build.for_expression(keys.key_name, keys.value_name, *parts))
 
 
 def without_product(site: Site, node: nodes.For) -> Expression | None:

@@ -47,7 +47,7 @@ class Name(Query):
             return self._of_template(site, template)
         if _reads_only_whole_objects(site):
             return self.fallback(site)
-        if style.neat and (key := _own_key(site)):
+        if style.neat and (key := _entry_name(site) or _own_key(site)):
             return key
         is_local = (site.address or "").startswith("local.")
         if is_local and style.neat and is_new:
@@ -71,7 +71,8 @@ class Name(Query):
                 parts.append(None if adds_nothing or is_common else name)
             else:
                 parts.append(part.value if isinstance(part, nodes.Text) else None)
-        return _joined(parts) or asking.ask(self, site.at(inner[0]))
+        is_new = site.is_always_unknown and not site.comes_from_caller
+        return _joined(parts, is_new) or asking.ask(self, site.at(inner[0]))
 
     def _of_call(self, site: Site, node: nodes.Call) -> Expression:
         arguments = [site.at(argument) for argument in node.arguments]
@@ -147,15 +148,30 @@ def _reads_only_whole_objects(site: Site) -> bool:
 def _own_key(site: Site) -> Expression | None:
     """The key of the one map or resource whose elements it comes from."""
     loops = site.loops_read
-    if len(loops) != 1 or loops[0].named or not site.is_always_unknown:
+    if len(loops) != 1 or loops[0].named or not syntax.is_traversal(site.node):
         return None
     loop = loops[0]
-    if not loop.source.is_mapping or not syntax.is_traversal(site.node):
+    if not loop.source.is_mapping or free_names(site.node) != free_names(loop.value):
         return None
-    if free_names(site.node) != free_names(loop.value):
+    if not site.is_always_unknown:
         return None
-    key = _label(site, loop.source.node.text, loop.key)
-    return _for_those_who_ask(site, key)
+    step = site.node.text.removeprefix(loop.value.text)
+    return _for_those_who_ask(site, _label(site, loop.source.node.text + step, loop.key))
+
+
+def _entry_name(site: Site) -> Expression | None:
+    """For the old key in a table of entries, the name that the table has for it."""
+    node = site.node
+    loop = (
+        site.at(node.source).loop
+        if isinstance(node, nodes.GetAttr) and node.name == "key"
+        else None
+    )
+    if loop is None or not loop.source.is_mapping:
+        return None
+    names = site.at(loop.key).values
+    pairs = ((a, b) for a, b in zip(site.values, names, strict=True) if isinstance(a, Known))
+    return loop.key if all(isinstance(b, Known) and a.data == b.data for a, b in pairs) else None
 
 
 def _for_those_who_ask(site: Site, key: Expression) -> Expression:
@@ -221,7 +237,7 @@ def _is_common(piece: Site, name: Expression) -> bool:
     return False
 
 
-def _joined(parts: list[str | Expression | None]) -> Expression | None:
+def _joined(parts: list[str | Expression | None], is_new: bool) -> Expression | None:
     """A template of the parts, without the separators around those that were left out."""
     kept = list(parts)
     for at, part in enumerate(parts):
@@ -235,7 +251,7 @@ def _joined(parts: list[str | Expression | None]) -> Expression | None:
     left = [part for part in kept if part]
     names = [part for part in left if not isinstance(part, str)]
     has_words = any(isinstance(part, str) and any(map(str.isalpha, part)) for part in left)
-    if len(names) == 1 and getattr(names[0], "literal", None) and not has_words:
+    if len(names) == 1 and is_new and not has_words:
         return names[0]
     if len(left) == 1 and not isinstance(left[0], str):
         return left[0]

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-from hcl_cst import build, nodes
+from hcl_cst import ParseError, build, nodes, parse_template
 from hcl_cst.nodes import Expression
+from tf_fix.evaluate.functions.files import read_bytes
+from tf_fix.evaluate.functions.registry import NotInSight
 from tf_fix.fixes import logic, syntax
 from tf_fix.fixes.draft import Untranslatable
 from tf_fix.fixes.translate import asking, attributes, sizes
 from tf_fix.fixes.translate.query import Query
 from tf_fix.fixes.translate.sites import Site
-from tf_fix.values.model import Unknown, Value
+from tf_fix.values.model import EvaluationError, Known, Unknown, Value
 from tf_fix.values.types import PRIMITIVES
 from tf_fix.workspace.modules import literal_of
 
@@ -66,6 +68,8 @@ class Present(Query):
         if node.name == "coalesce" and site.kinds <= PRIMITIVES:
             # It fails before it gives null or the empty string.
             return build.literal(True)
+        if node.name == "templatefile" and _has_text(site.at(node.arguments[0])):
+            return build.literal(True)
         if node.name in _EMPTY_AS_THEIR_ARGUMENT:
             return asking.ask(self, site.at(node.arguments[0]))
         if node.name in _TRIM_SPACE:
@@ -106,12 +110,34 @@ class _NotBlank(Present):
         return super().of(node if literal == "" else build.call(self.function, node))
 
     def rule(self, site: Site) -> Expression | None:
-        return None
+        node = site.node
+        if isinstance(node, nodes.Template):
+            return build.literal(True) if _has_words(node) else None
+        is_filled = syntax.arguments_of(node, "templatefile", *_NEVER_EMPTY)
+        return super().rule(site) if is_filled else None
 
 
 NOT_NULL = Present(rejects_null=True, rejects_empty=False)
 NOT_EMPTY = Present(rejects_null=False, rejects_empty=True)
 FILLED = Present(rejects_null=True, rejects_empty=True)
+
+
+def _has_words(template: nodes.Template) -> bool:
+    return any(isinstance(part, nodes.Text) and part.value.strip() for part in template.parts)
+
+
+def _has_text(path: Site) -> bool:
+    """Whether a template file has text of its own, outside any directive."""
+    if path.variables or not path.always(lambda value: isinstance(value, Known)):
+        return False
+    try:
+        names = {option.data for option in path.options if isinstance(option, Known)}
+        texts = (read_bytes(path.instances[0].run, name).decode() for name in names)
+        has_text = all(_has_words(parse_template(text)) for text in texts)
+    except (EvaluationError, NotInSight, ParseError, UnicodeDecodeError):
+        return False
+    path.draft.notes["it assumes that the template keeps some text of its own"] = None
+    return has_text
 
 
 def _of_join(separator: Site, items: Site) -> Expression:

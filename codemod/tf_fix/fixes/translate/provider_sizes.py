@@ -16,6 +16,7 @@ from tf_fix.providers.facts import Fact
 from tf_fix.values.contents import contents
 from tf_fix.values.model import Known
 from tf_fix.workspace.engine import Feature
+from tf_fix.workspace.modules import Declaration
 
 
 def size_from_facts(owner: Site, name: str, distinct: bool) -> Expression | None:
@@ -30,6 +31,23 @@ def size_from_facts(owner: Site, name: str, distinct: bool) -> Expression | None
     for resource in resources:
         _check_length(owner.draft, resource, name, size, distinct)
     return syntax.rebound(size, {"self": owner.text})
+
+
+def is_planned_in_part(site: Site) -> bool:
+    """Whether it is a set of which the provider plans the size, and one attribute of each element."""
+    node = site.node
+    resources = site.at(node.source).resources if isinstance(node, nodes.GetAttr) else []
+    if not (isinstance(node, nodes.GetAttr) and resources):
+        return False
+    if attributes.shared_fact(resources, node.name, lambda fact: fact.key) is None:
+        return False
+    _count_by_position(site.draft, resources[0].declaration)
+    return True
+
+
+def _count_by_position(draft: Draft, source: Declaration) -> None:
+    draft.sized[source] = None
+    draft.notes["instances go by position: if one element changes, the others may shift"] = None
 
 
 def _size(resource: Resource, name: str) -> Expression | None:
@@ -66,12 +84,11 @@ def _check_length(
         f"elements, so the count of {draft.subject.address} is wrong."
     )
     arguments = [("condition", condition), ("error_message", build.literal(message))]
-    draft.sized[block] = None
+    _count_by_position(draft, block)
     if counted != "self.a":
         draft.notes[f"it assumes that {name} has no duplicates, and the apply fails if it does"] = (
             None
         )
-    draft.notes["instances go by position: if one element changes, the others may shift"] = None
     draft.steps[f"check the length of {name} after apply"] = None
     if not _has_postcondition(block.blocks_of("lifecycle"), condition):
         check = block_of("postcondition", arguments)

@@ -8,7 +8,15 @@ from hcl_cst import build, nodes
 from hcl_cst.nodes import Expression
 from tf_fix.fixes import logic, syntax
 from tf_fix.fixes.draft import Untranslatable
-from tf_fix.fixes.translate import attributes, companions, comparisons, loops, repeats, shapes
+from tf_fix.fixes.translate import (
+    attributes,
+    by_entries,
+    companions,
+    comparisons,
+    loops,
+    repeats,
+    shapes,
+)
 from tf_fix.fixes.translate.needs import ITERABLE, KEYS, WHOLE, Depth, Need
 from tf_fix.fixes.translate.sites import Site
 from tf_fix.workspace.modules import literal_of
@@ -43,10 +51,10 @@ def improve(site: Site, need: Need, stands_alone: bool = False) -> None:
             site.replace(simpler)
         return True
 
-    if site.draft.attempt(lambda: comparisons.both_tests(site)):
+    if site.draft.attempt(lambda: comparisons.both_tests(site)) or site.draft.attempt(in_parts):
         return
-    if not site.draft.attempt(in_parts):
-        site.replace(comparisons.decided(site, need) or shapes.rebuilt(site, need, stands_alone))
+    better = comparisons.decided(site, need) or by_entries.over_entries(site)
+    site.replace(better or shapes.rebuilt(site, need, stands_alone))
 
 
 def _improve_parts(site: Site, need: Need, stands_alone: bool) -> None:
@@ -65,6 +73,10 @@ def _improve_parts(site: Site, need: Need, stands_alone: bool) -> None:
         _improve_attribute(site, site.at(node.source), node.name, need)
     elif isinstance(node, nodes.For):
         _improve_loop(site, node, need)
+    elif sets := _sets_flattened(site):
+        for part in sets:
+            part.replace(loops.plain_loop(part, is_mapping=False))
+        site.draft.steps["list each set, which flatten() cannot do past an unknown"] = None
     elif isinstance(node, nodes.Splat):
         _improve_splat(site, node, need)
     else:
@@ -76,6 +88,20 @@ def _improve_parts(site: Site, need: Need, stands_alone: bool) -> None:
             raise Untranslatable
         for part, wanted in parts:
             improve(part, wanted)
+
+
+def _sets_flattened(site: Site) -> list[Site]:
+    """The sets in a `flatten` that a `for` could go over. Their order is settled only by apply."""
+    if "for_each" not in site.draft.subject.attributes:
+        return []
+    pending = [site.at(part) for part in syntax.arguments_of(site.node, "flatten")]
+    for part in pending:
+        if isinstance(part.node, nodes.Tuple):
+            pending += map(part.at, part.node.items)
+        elif isinstance(part.node, nodes.For):
+            pending.append(part.enter(part.node)[1])
+    sets = (part for part in pending if part.kinds == {"set"} and not part.always(KEYS.is_met))
+    return [part for part in sets if part.always(ITERABLE.is_met)]
 
 
 def _needs_of_parts(site: Site, need: Need) -> Iterator[tuple[Expression, Need]]:

@@ -36,7 +36,8 @@ def rebuilt(site: Site, need: Need, stands_alone: bool) -> Expression:
     kinds = site.kinds
     taken = syntax.names_in(site.node) | site.bound
     asked = key_lists.KeyList()
-    if not kinds & SEQUENCES and (keys := site.draft.attempt(lambda: asking.ask(asked, site))):
+    has_keys = kinds & MAPPINGS or not kinds & SEQUENCES
+    if has_keys and (keys := site.draft.attempt(lambda: asking.ask(asked, site))):
         site.draft.steps["take the keys from where they are known"] = None
         key = syntax.fresh_name("key", taken)
         return build.expression("{ for k in keys : k => x[k] }", k=key, keys=keys, x=source)

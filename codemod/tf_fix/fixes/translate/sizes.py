@@ -57,10 +57,11 @@ class Size(Query):
 
     def of(self, node: Expression) -> Expression:
         node = syntax.bare(node)
-        if isinstance(node, nodes.Tuple) and (
-            not node.items or not (self.distinct or self.compacted)
-        ):
-            return build.literal(len(node.items))
+        if isinstance(node, nodes.Tuple):
+            texts = [literal_of(item) for item in node.items]
+            if not (self.distinct or self.compacted) or all(isinstance(t, str) for t in texts):
+                kept = [text for text in texts if text != "" or not self.compacted]
+                return build.literal(len(set(kept) if self.distinct else kept))
         if not (self.distinct or self.compacted):
             node = _of_same_length(node)
         node = build.call("compact", node) if self.compacted else node

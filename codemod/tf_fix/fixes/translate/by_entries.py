@@ -1,0 +1,50 @@
+"""Going over a map whose keys are unknown, by way of its entries under known names.
+
+The order changes, which the checks allow only where nothing depends on it.
+"""
+
+from __future__ import annotations
+
+from hcl_cst import build, nodes
+from hcl_cst.nodes import Expression
+from tf_fix.fixes import syntax
+from tf_fix.fixes.translate import asking, entries
+from tf_fix.fixes.translate.needs import ITERABLE
+from tf_fix.fixes.translate.sites import Site
+
+
+def over_entries(site: Site) -> Expression | None:
+    """For a `for`, a `keys` or a `values` of such a map."""
+    node = site.node
+    listed = syntax.arguments_of(node, "keys", "values")
+    if not (site.draft.style.by_entries and (listed or isinstance(node, nodes.For))):
+        return None
+    source = site.at(node.source if isinstance(node, nodes.For) else listed[0], owned=True)
+    if not source.is_mapping or source.always(ITERABLE.is_met):
+        return None
+    asked = entries.Entries(entries.Layout.of_pairs(), holds_all=True)
+    table = site.draft.attempt(lambda: asking.ask(asked, source))
+    if table is None:
+        return None
+    site.draft.steps["go over the map's entries under known names"] = None
+    table = _in_a_local(site, table, source)
+    entry = syntax.fresh_name("entry", syntax.names_in(node) | site.bound)
+    key, value = (build.attribute_of(syntax.name(entry), part) for part in ("key", "value"))
+    if not isinstance(node, nodes.For):
+        return build.for_expression(
+            None, entry, table, key if syntax.arguments_of(node, "keys") else value
+        )
+    meanings = {node.key_name or "": key, node.value_name: value}
+    new_key, test = (n and syntax.rebound(n, meanings) for n in (node.key, node.condition))
+    new_value = syntax.rebound(node.value, meanings)
+    return build.for_expression(None, entry, table, new_value, new_key, test, node.groups)
+
+
+def _in_a_local(site: Site, table: Expression, source: Site) -> Expression:
+    if syntax.is_short(table) or source.loops_read:
+        return table
+    _, block = site.module.holder_of(site.node)
+    around = (a for a in block.body.attributes.values() if a.start <= site.node.start < a.end)
+    beside = next(around) if block.type == "locals" else block
+    name = str(source.address or site.draft.subject.name).rpartition(".")[2]
+    return site.draft.define_local(site.module, f"{name}_entries", table, beside)
