@@ -7,7 +7,14 @@ from functools import reduce
 
 from hcl_cst import build, nodes
 from hcl_cst.nodes import Expression
-from tf_fix.fixes.syntax import arguments_of, bare, is_block_reference, is_null_literal, spelling
+from tf_fix.fixes.syntax import (
+    arguments_of,
+    bare,
+    grouped,
+    is_block_reference,
+    is_null_literal,
+    spelling,
+)
 from tf_fix.workspace.modules import literal_of
 from tf_fix.workspace.references import address_of
 
@@ -59,11 +66,11 @@ def _joined(left: Expression, operator: str, right: Expression) -> Expression:
     if isinstance(right, nodes.Binary) and right.operator == operator:
         return _joined(_joined(left, operator, right.left), operator, right.right)
 
-    def grouped(side: Expression) -> Expression:
+    def operand(side: Expression) -> Expression:
         is_other = isinstance(side, nodes.Binary) and side.operator in set(_LOGICAL) - {operator}
         return build.expression("(x)", x=side) if is_other else side
 
-    return build.expression(f"a {operator} b", a=grouped(left), b=grouped(right))
+    return build.expression(f"a {operator} b", a=operand(left), b=operand(right))
 
 
 def conditional(condition: Expression, if_true: Expression, if_false: Expression) -> Expression:
@@ -80,11 +87,7 @@ def conditional(condition: Expression, if_true: Expression, if_false: Expression
     if second is not None and cannot_fail(if_true):
         left = negation(condition) if second else bare(condition)
         return _joined(left, "||" if second else "&&", if_true)
-    if_true, if_false = (
-        build.expression("(x)", x=branch) if isinstance(branch, nodes.Conditional) else branch
-        for branch in (if_true, if_false)
-    )
-    return build.expression("c ? a : b", c=condition, a=if_true, b=if_false)
+    return build.expression("c ? a : b", c=condition, a=grouped(if_true), b=grouped(if_false))
 
 
 def all_of(tests: Sequence[Expression]) -> Expression:

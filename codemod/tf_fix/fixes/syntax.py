@@ -27,6 +27,11 @@ def bare(node: Expression) -> Expression:
         node = inner
 
 
+def grouped(node: Expression) -> Expression:
+    """A conditional in parentheses, for where it would be hard to see its end."""
+    return build.expression("(x)", x=node) if isinstance(node, nodes.Conditional) else node
+
+
 def spelling(node: nodes.Node) -> str:
     """Equal for nodes that differ only in layout."""
     return " ".join(token.text for token in node.tokens() if token.text.strip(", \r\n"))
@@ -158,7 +163,9 @@ def names_in(*roots: nodes.Node | None) -> set[str]:
 
 def singular(plural: str) -> str:
     word = re.sub(r"\W+", "_", plural).strip("_")
-    stem = re.sub(r"ies$", "y", re.sub(r"(?<=ss)es$|(?<=[^sue])s$|(?<=[^i]e)s$", "", word))
+    stem = re.sub(
+        r"ies$", "y", re.sub(r"(?<=ss)es$|(?<=lias)es$|(?<=[^sue])s$|(?<=[^i]e)s$", "", word)
+    )
     return stem if stem.isidentifier() else "item"
 
 
@@ -203,5 +210,5 @@ def loop_over(
     key_name, value_name = names
     used = {found for part in (value, key, condition) if part for found in free_names(part)}
     return build.for_expression(
-        key_name if key_name in used else None, value_name, source, value, key, condition
+        key_name if key_name in used else None, value_name, grouped(source), value, key, condition
     )

@@ -48,6 +48,7 @@ class Entries(Query):
             self.suffix = "entries"
             self.subject = "the keys and values of {} under names that are known while planning"
         self._is_picked = False
+        self._is_merged = False
 
     def is_known(self, value: Value) -> bool:
         return KEYS.is_met(value)
@@ -71,6 +72,13 @@ class Entries(Query):
         entry = self._entry(syntax.name(key), syntax.name(value))
         return build.for_expression(key, value, node, entry, syntax.name(key))
 
+    def at(self, site: Site) -> Expression:
+        variable = site.module.declarations.get(str(site.address)) if site.is_input else None
+        if self._is_merged and variable and variable.literal("nullable") is not False:
+            # `merge` skips a null, where a `for` fails on it.
+            return self.of(build.expression("merge({}, x)", x=site.text))
+        return self.of(site.text)
+
     def restored(self, answer: Expression, site: Site) -> Expression | None:
         if self.layout is None or self.layout.value is None:
             return None
@@ -85,7 +93,7 @@ class Entries(Query):
         if site.is_input and self.holds_all:
             return self._of_input(site)
         if site.is_input:
-            return self._beside(site, companions.through_input(Entries(Layout.of_keys()), site))
+            return self._beside(site, companions.through_input(self._like(Layout.of_keys()), site))
         if isinstance(node, nodes.Object):
             return self._of_object(site, node)
         if isinstance(node, nodes.For) and node.key:
@@ -97,6 +105,7 @@ class Entries(Query):
         first = site.into(syntax.bare(node.arguments[0]))
         if node.name == "zipmap" and len(node.arguments) == 2:
             return self._of_zipmap(site, *node.arguments)
+        self._is_merged |= node.name == "merge"
         if node.name == "merge" and node.expands:
             *fixed, listed = node.arguments
             if not fixed:
@@ -112,12 +121,17 @@ class Entries(Query):
             return build.with_items(node, maps) if node.name == "merge" else maps[0]
         return None
 
+    def _like(self, layout: Layout | None) -> Entries:
+        other = Entries(layout, self.holds_all)
+        other._is_merged = self._is_merged
+        return other
+
     def _of_input(self, site: Site) -> Expression:
         variable = site.module.declarations[str(site.address)]
         declared = variable.argument("type")
         element = syntax.arguments_of(declared, "map") if declared else ()
         is_typed = element and "any" not in syntax.names_in(element[0])
-        typed = Entries(self.layout, holds_all=True)
+        typed = self._like(self.layout)
         typed.type_text = "any"
         if is_typed:
             typed.type_text = f"map(object({{ key = string, value = {element[0].text} }}))"
@@ -130,7 +144,7 @@ class Entries(Query):
         entry = self._entry(syntax.name(key), syntax.indexed(site.text, syntax.name(key)))
         if entry.text == key:
             return keys
-        return build.for_expression(name, key, keys, entry, syntax.name(name))
+        return syntax.loop_over((name, key), keys, entry, syntax.name(name))
 
     def _of_object(self, site: Site, node: nodes.Object) -> Expression:
         items = []

@@ -115,6 +115,7 @@ def _rebuilt(
 ) -> nodes.For:
     """In the layout that it had, where it has the same parts."""
     used = {n for part in (entry.name, entry.value, condition) if part for n in free_names(part)}
+    source = source if source is node.source else syntax.grouped(source)
     key_name = loop.key.text if loop.key.text in used else None
     is_alike = bool(condition) == bool(node.condition) and (key_name or not node.key_name)
     if node.key and is_alike and not node.groups:
