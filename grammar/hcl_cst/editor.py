@@ -137,10 +137,11 @@ def _add_attribute(additions: Additions, new: NewAttribute) -> None:
 def _touched(file: File, changes: Changeset) -> set[Node]:
     """The edited nodes and all that hold them, once the edits are seen to agree."""
     touched: set[Node] = set()
+    parents: dict[Node, dict[Node, Node]] = {}
     gone = changes.replacements.keys() | changes.removals.keys()
     inner = changes.names.keys() | changes.comments.keys() | changes.additions.keys()
     for target in changes.targets():
-        path = _path(file, target)
+        path = _path(file, target, parents)
         touched.update(path)
         for holder in path[:-1]:
             if holder in gone:
@@ -163,13 +164,25 @@ def _check_names(owner: Node, changes: Changeset) -> None:
         raise EditConflict(f"{twice[0]} would be set twice")
 
 
-def _path(file: File, target: Node) -> list[Node]:
-    """From the file down to the target, without reading blocks that cannot hold it."""
+def _path(file: File, target: Node, parents: dict[Node, dict[Node, Node]]) -> list[Node]:
+    """From the file down to the target, without reading blocks that cannot hold it.
+
+    `parents` keeps those within each argument, since offsets are slow to find in a long chain.
+    """
     start, end = target.start, target.end
     pending: list[list[Node]] = [[file]]
     for path in pending:
         if path[-1] is target:
             return path
+        if isinstance(top := path[-1], Expression):
+            if top not in parents:
+                parents[top] = {child: node for node in top.walk() for child in node.children()}
+            inner = [target]
+            while inner[-1] in parents[top]:
+                inner.append(parents[top][inner[-1]])
+            if inner[-1] is top:
+                return path + inner[-2::-1]
+            continue
         children = _readings(path[-1])
         pending += [[*path, c] for c in children if c.start <= start and end <= c.end]
     raise ValueError(f"{target!r} is not a node of the file that is being edited")

@@ -192,3 +192,55 @@ def test_a_shared_module_waits_for_every_root_that_it_rekeys(tmp_path):
         'module.m.terraform_data.link["a"]' in (tmp_path / root / "moved.tf").read_text()
         for root in "ab"
     )
+
+
+def test_a_local_state_that_no_given_one_covers_is_asked_for(tmp_path):
+    files = {"main.tf": KEYS, "old.json": state(links=()), "terraform.tfstate": state()}
+    assert "terraform.tfstate holds instances" in refused(tmp_path, files, "--state", "old.json")
+
+
+def test_a_root_that_has_the_block_off_by_default_needs_its_state(tmp_path):
+    call = 'module "m" {\n  source = "../shared"\n}\n'
+    off = 'variable "n" {\n  default = "no"\n}\n\n' + call.replace(
+        "}", "  count  = length(var.n) > 9 ? 1 : 0\n}"
+    )
+    stored = json.loads(state())
+    stored["resources"] = [{**resource, "module": "module.m"} for resource in stored["resources"]]
+    files = {"shared/main.tf": KEYS, "a/main.tf": call, "b/main.tf": off}
+    said = refused(tmp_path, {**files, "s.json": json.dumps(stored)}, "--state", "a=s.json")
+    assert "for b too" in said
+
+
+def test_a_secret_that_went_through_an_argument_stays_one(tmp_path):
+    text = f"""
+    variable "token" {{
+      default   = "{SECRET}"
+      sensitive = true
+    }}
+
+    resource "terraform_data" "net" {{
+      for_each = toset(["a", "b"])
+      input    = nonsensitive(var.token)
+    }}
+
+    resource "terraform_data" "link" {{
+      for_each = toset([for net in terraform_data.net : "${{net.id}}:${{net.input}}"])
+    }}
+    """
+    stored = state([f"id-a:{SECRET}", f"id-b:{SECRET}"], input=SECRET)
+    said = refused(tmp_path, {"main.tf": text, "s.json": stored}, "--state", "s.json")
+    assert "derives from a sensitive value" in said
+    assert SECRET not in said
+
+
+def test_an_unpaired_key_that_is_a_secret_is_not_named(tmp_path):
+    stored = json.loads(state(["id-a", "id-b", SECRET], input=SECRET))
+    for instance in stored["resources"][0]["instances"]:
+        instance["sensitive_attributes"] = [[{"type": "get_attr", "value": "input"}]]
+    said = refused(tmp_path, {"main.tf": KEYS, "s.json": json.dumps(stored)}, "--state", "s.json")
+    assert SECRET not in said
+
+
+def test_an_import_by_an_old_key_withholds_the_fix(tmp_path):
+    left = 'import {\n  to = terraform_data.link["id-a"]\n  id = "of-id-a"\n}\n'
+    assert "an import block names" in refused(tmp_path, KEYS + left, "--no-state")

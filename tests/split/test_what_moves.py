@@ -139,6 +139,21 @@ def test_only_the_providers_in_use_are_copied(tmp_path):
     assert '"spare"' not in second and "google" not in second
 
 
+def test_an_alias_of_the_null_provider_is_copied(tmp_path):
+    rest = """
+    provider "null" {
+      alias = "second"
+    }
+
+    resource "null_resource" "n" {
+      provider   = null.second
+      depends_on = [terraform_data.shard]
+    }
+    """
+    after = split_texts(tmp_path, with_base(rest))
+    assert any('alias = "second"' in text for name, text in after.items() if "shard/" in name)
+
+
 def test_a_provider_that_depends_on_the_block_takes_its_resources(tmp_path):
     rest = """
     provider "aws" {

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from tf_fix.evaluate.instances import ModuleInstance
 from tf_fix.evaluate.planned import AnyInputs
 from tf_fix.fixes import tidying
-from tf_fix.fixes.draft import Draft, Style
+from tf_fix.fixes.draft import Draft, Effort, Style
 from tf_fix.fixes.proposal import Proposal, Withheld
 from tf_fix.fixes.translate.sites import Site
 from tf_fix.rules.rule import Detection, block_address
@@ -39,10 +39,10 @@ def attempts(
     assert block.repetition is not None
     engine = _engine_to_suit(survey, detections)
     views = [_with_any_inputs(survey, detections), [found.instance for found in detections]]
-    obstacle, seen = None, []
+    obstacle, seen, effort = None, [], Effort()
     for way in ways:
         for instances in filter(None, views):
-            draft = Draft(engine, block, way.style)
+            draft = Draft(engine, block, way.style, effort)
             scopes = [instance.scope for instance in instances]
             site = Site(draft, instances[0].module, block.repetition.value, scopes, owned=True)
             renamings = draft.attempt(partial(way.rewrite, site))

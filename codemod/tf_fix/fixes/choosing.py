@@ -16,7 +16,7 @@ from tf_fix.fixes.checks.positions import check_positions
 from tf_fix.fixes.checks.reads import check_reads
 from tf_fix.fixes.checks.reanalysis import check_reanalysis, is_cured, new_detections, uncured
 from tf_fix.fixes.checks.step import Step
-from tf_fix.fixes.proposal import Fixer, Proposal, Withheld
+from tf_fix.fixes.proposal import DeadEnd, Fixer, Proposal, Withheld
 from tf_fix.rules.rule import Detection
 from tf_fix.rules.survey import Survey
 from tf_fix.state.given import GivenStates
@@ -32,7 +32,7 @@ FIXERS = {
 }
 """For each rule, the module here whose `propose` is a Fixer."""
 
-_CHECKS = (check_reanalysis, check_links, check_reads, check_ordering, check_positions)
+_CHECKS = (check_links, check_reads, check_ordering, check_positions)
 _MOST_FOLLOW_UPS = 12
 _NO_WAY = "nothing in the source tells what its instances will be"
 
@@ -47,15 +47,16 @@ def choose_fix(
 def _choose(
     start: Survey, survey: Survey, states: GivenStates, detections: Sequence[Detection], depth: int
 ) -> tuple[Fix, Survey]:
-    reasons: list[str] = []
+    reasons: list[Withheld] = [DeadEnd(_NO_WAY)]
     for proposal in _proposals(survey, detections, reasons):
         try:
             step = Step(survey, proposal, detections)
+            check_reanalysis(step)
+            rekeyed = () if proposal.alters_arguments else check_equivalence(step)
             for check in _CHECKS:
                 check(step)
-            rekeyed = () if proposal.alters_arguments else check_equivalence(step)
         except Withheld as reason:
-            reasons.append(str(reason))
+            reasons.append(reason)
             continue
         # Another rewrite would meet the same state, so what is withheld here stays so.
         fix, later = with_moves(step, states, rekeyed)
@@ -64,18 +65,20 @@ def _choose(
             return _followed_up(start, fix, later, states, step, depth)
         except Withheld as reason:
             if not uncured(step, later):
-                reasons.append(f"a rewrite would make another block fail, and there {reason}")
-    raise Withheld(next(iter(reasons), _NO_WAY))
+                reasons.append(
+                    Withheld(f"a rewrite would make another block fail, and there {reason}")
+                )
+    raise max(reasons, key=lambda reason: reason.relevance)
 
 
 def _proposals(
-    survey: Survey, detections: Sequence[Detection], reasons: list[str]
+    survey: Survey, detections: Sequence[Detection], reasons: list[Withheld]
 ) -> Iterator[Proposal]:
     propose: Fixer = import_module(f"{__package__}.{FIXERS[detections[0].rule]}").propose
     try:
         yield from propose(survey, detections)
     except Withheld as reason:
-        reasons.append(str(reason))
+        reasons.append(reason)
 
 
 def _followed_up(

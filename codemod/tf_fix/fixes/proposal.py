@@ -14,6 +14,21 @@ from tf_fix.state.renaming import Renaming
 class Withheld(Exception):
     """No safe rewrite was found. The message says why, and holds no secret."""
 
+    relevance = 2
+    """Of the reasons against several rewrites, the user is told the most relevant."""
+
+
+class Unequal(Withheld):
+    """A rewrite would do something else than the original."""
+
+    relevance = 1
+
+
+class DeadEnd(Withheld):
+    """A rewrite did not work, which says nothing that the user could act on."""
+
+    relevance = 0
+
 
 class Proposal(NamedTuple):
     strategy: str

@@ -65,6 +65,8 @@ def parse_state(path: Path, text: str) -> State:
     except json.JSONDecodeError as error:
         problem = "the state is not valid JSON: is it truncated?"
         raise SourceError(path, problem, error.lineno, error.colno) from None
+    except (RecursionError, ValueError):
+        raise SourceError(path, "the state nests too deeply, or has too long a number") from None
     try:
         if "encrypted_data" in data:
             raise SourceError(path, "the state is encrypted: pass the output of `state pull`")

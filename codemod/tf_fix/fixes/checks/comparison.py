@@ -9,7 +9,7 @@ from tf_fix.evaluate.plan import World
 from tf_fix.fixes.checks.made_up import MadeUp
 from tf_fix.fixes.checks.outcomes import Outcome, difference
 from tf_fix.fixes.checks.step import Step
-from tf_fix.fixes.proposal import Withheld
+from tf_fix.fixes.proposal import Unequal
 from tf_fix.workspace.dependencies import reached_from
 from tf_fix.workspace.deployments import Deployment, module_tree
 
@@ -68,7 +68,7 @@ class Comparison:
             if old.failures > usual.failures or next(checks) < next(checks):
                 return old, old
         if found := self.difference(old, new):
-            raise Withheld(f"the only rewrite found would change {found} {condition}".rstrip())
+            raise Unequal(f"the only rewrite found would change {found} {condition}".rstrip())
         return old, new
 
     def difference(self, old: Outcome, new: Outcome) -> str | None:

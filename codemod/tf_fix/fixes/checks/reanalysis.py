@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from tf_fix.fixes.checks.step import Step
-from tf_fix.fixes.proposal import Withheld
+from tf_fix.fixes.proposal import DeadEnd, Withheld
 from tf_fix.rules.rule import Detection
 from tf_fix.rules.survey import Survey
 from tf_fix.workspace.sources import SourceError, SourceFile
@@ -35,14 +35,14 @@ def check_reanalysis(step: Step) -> None:
     _check_files(step)
     _check_comments(step)
     if uncured(step, step.after) and not step.proposal.may_be_partial:
-        raise Withheld("a rewrite was found, but leaves a part of the cause")
+        raise DeadEnd("a rewrite was found, but leaves a part of the cause")
     for root in step.roots:
         old, new = step.before.analysis(root), step.after.analysis(root)
         if new.problems.keys() - old.problems.keys():
-            raise Withheld("the rewrite could not be read back")
+            raise DeadEnd("the rewrite could not be read back")
         for address in new.unchecked.keys() - old.unchecked.keys():
             if not new.unchecked[address][1].endswith("is not installed"):
-                raise Withheld(f"after the rewrite {address} could not be checked")
+                raise DeadEnd(f"after the rewrite {address} could not be checked")
 
 
 def _check_files(step: Step) -> None:
@@ -63,7 +63,7 @@ def _check_files(step: Step) -> None:
         for path in step.proposal.changes:
             step.after.workspace.file(path).parse_fully()
     except SourceError as error:
-        raise Withheld("the rewrite could not be read back") from error
+        raise DeadEnd("the rewrite could not be read back") from error
 
 
 def _check_comments(step: Step) -> None:

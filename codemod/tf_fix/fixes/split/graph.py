@@ -135,7 +135,8 @@ class Graph:
         if item.kind != "local":
             yield from depends_on(item.declaration)
         for named in item.providers:
-            yield from (f"provider.{found.address}" for found in references(named)[:1])
+            # Not read as a reference, which `null.secondary` would not be.
+            yield f"provider.{(named.source if isinstance(named, nodes.Index) else named).text}"
         if item.kind == "module":
             yield from self._inherited_providers(item)
         elif item.kind == "check":

@@ -113,6 +113,7 @@ class Site:
     @cached_property
     def values(self) -> list[Value]:
         """One for each scope."""
+        self.draft.effort.spend(self.node, len(self.scopes))
         return [try_evaluate(self.node, scope) for scope in self.scopes]
 
     @cached_property

@@ -1,0 +1,3 @@
+module "share" {
+  principals = [terraform_data.account["dev"].id, terraform_data.account["prod"].id]
+}

@@ -1,0 +1,3 @@
+output "disk_alarms" {
+  value = terraform_data.disk_alarm
+}
