@@ -35,6 +35,8 @@ def cannot_fail(node: Expression) -> bool:
         is_safe = node.operator in ("==", "!=") or all(map(_is_counted, sides))
         is_safe |= node.operator in _LOGICAL and not any(map(address_of, sides))
         return is_safe and all(cannot_fail(side) or _is_counted(side) for side in sides)
+    if choices := arguments_of(node, "coalesce"):
+        return isinstance(choices[-1], nodes.Binary) and all(map(cannot_fail, choices))
     is_named = isinstance(node, nodes.Name) or address_of(node) is not None
     return literal_of(node) is not None or is_null_literal(node) or is_named
 

@@ -9,7 +9,7 @@ from hcl_cst.nodes import Expression
 from tf_fix.evaluate.instances import ModuleInstance
 from tf_fix.fixes import logic, syntax
 from tf_fix.fixes.draft import Draft, Untranslatable, block_of, holder_of_argument
-from tf_fix.fixes.translate import asking, presence
+from tf_fix.fixes.translate import asking, presence, structure
 from tf_fix.fixes.translate.query import Query
 from tf_fix.fixes.translate.sites import Site, calls_of
 from tf_fix.values.model import Known
@@ -134,6 +134,10 @@ def through_output(query: Query, value: Site, owner: Site, name: str) -> Express
     answer = asking.ask(query, value)
     if isinstance(answer, nodes.Literal):
         return answer
+    if isinstance(answer, nodes.For) and (constant := structure.uniform(answer)):
+        key = syntax.name("key") if answer.key else None
+        source = build.attribute_of(owner.text, name)
+        return syntax.loop_over(("key", "item"), source, constant, key)
     if not value.is_editable:
         return _constant(value.at(answer))
     output = value.module.declarations[f"output.{name}"]

@@ -13,6 +13,7 @@ from tf_fix.values.choices import options_of
 from tf_fix.values.model import Invalid
 from tf_fix.workspace.engine import Feature
 from tf_fix.workspace.modules import literal_of
+from tf_fix.workspace.references import free_names
 
 _FAIL_ONLY_AS_THEIR_ARGUMENT = ("values", "keys", "tolist", "one", "concat", "flatten")
 
@@ -24,7 +25,9 @@ def exists(site: Site) -> Expression:
     if (choices := syntax.arguments_of(site.node, "coalesce")) and site.kinds == {"string"}:
         guards = [guard for choice in choices for guard in _guards(site.at(choice))]
         filled = [asking.ask(presence.FILLED, site.at(choice)) for choice in choices]
-        return logic.all_of([*guards, logic.any_of(filled)])
+        return logic.all_of(
+            [*{guard.text: guard for guard in guards}.values(), logic.any_of(filled)]
+        )
     guards = _guards(site)
     is_guarded = len(guards) > 1 and site.draft.may_use(Feature.REFINEMENTS)
     if is_guarded and not any(guard.text.endswith("null") for guard in guards[-1:]):
@@ -51,6 +54,8 @@ def _guards(site: Site) -> list[Expression]:
     step = literal_of(key)
     if parent.records and all(step in record for record in parent.records):
         return guards
+    if _is_declared(parent, step):
+        return guards
     if parent.is_mapping:
         keys = same.improved(parent, KEYS)
         return [*guards, build.expression("contains(keys(x), k)", x=keys, k=key)]
@@ -59,6 +64,22 @@ def _guards(site: Site) -> list[Expression]:
     size = sizes.size_of(parent)
     test = "n > k" if type(step) is int else "k >= 0 && k < n"
     return [*guards, build.expression(test, n=size, k=key)]
+
+
+def _is_declared(parent: Site, step: object) -> bool:
+    """Whether the type of an input gives it this attribute, whatever a caller passes."""
+    inputs = [parent.module.declarations[address] for address in parent.variables]
+    types = [variable.argument("type") for variable in inputs]
+    if not types or any(found is None or "any" in syntax.names_in(found) for found in types):
+        return False
+    is_part = syntax.is_traversal(parent.node) and not _reads_a_local(parent)
+    return is_part and parent.always(lambda value: step in (value.type.attributes or ()))
+
+
+def _reads_a_local(site: Site) -> bool:
+    return "local" in free_names(site.node) or any(
+        _reads_a_local(lp.source) for lp in site.loops_read
+    )
 
 
 def _guards_of_parts(site: Site) -> list[Expression]:

@@ -113,13 +113,15 @@ class Each(Query):
         answer = self.inner.of(syntax.name(item))
         if answer.text == item:
             return node
+        if not self.is_mapping and isinstance(answer, nodes.GetAttr) and answer.source.text == item:
+            return build.expression("x[*].a", x=node, a=answer.name)
         return syntax.loop_over(
             (key, item), node, answer, syntax.name(key) if self.is_mapping else None
         )
 
     def or_default(self, companion: Expression, site: Site) -> Expression:
         default = self.at(site)
-        if self.is_sparse or default.text == site.text.text:
+        if self.is_sparse or isinstance(default, nodes.Splat) or default.text == site.text.text:
             return build.call("coalesce", companion, default)
         return super().or_default(companion, site)
 
@@ -248,7 +250,9 @@ def at_key(
     if not syntax.is_short(mirror) and free_names(mirror).isdisjoint(source.bound):
         subject = source.draft.subject
         if subject in source.module.everything() and source.is_editable:
-            wanted = syntax.joined_name(subject.name, Each(query, False).suffix)
+            wanted = syntax.joined_name(
+                str(source.address or subject.name).rpartition(".")[2], Each(query, False).suffix
+            )
             mirror = source.draft.define_local(source.module, wanted, mirror, subject.block)
     return syntax.indexed(mirror, key)
 
