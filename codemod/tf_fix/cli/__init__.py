@@ -6,7 +6,7 @@ import os
 from argparse import Namespace
 from collections.abc import Sequence
 
-from tf_fix.cli.arguments import UsageError, parse_arguments
+from tf_fix.cli.arguments import UsageError, options_from, parse_arguments
 from tf_fix.cli.collector import RareCollections
 from tf_fix.cli.status import BROKEN_PIPE, INTERRUPTED, TROUBLE
 from tf_fix.cli.streams import abandon_output, complain, flush_output
@@ -54,9 +54,12 @@ def _dispatch(arguments: Namespace) -> int:
 
         return format_on_save(arguments)
     if arguments.lsp:
+        if arguments.verify or arguments.pull_state:
+            # An editor asks for code actions whenever the cursor moves.
+            raise UsageError("--lsp never runs the engine: leave out --verify and --pull-state")
         from tf_fix.lsp import serve
 
-        return serve(arguments)
+        return serve(options_from(arguments))
     if arguments.batch:
         from tf_fix.cli.batch import run_batch_command
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import asyncio
 import gc
-from argparse import Namespace
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -13,7 +12,6 @@ from lsprotocol import types
 from pygls.exceptions import JsonRpcException, JsonRpcInternalError
 from pygls.lsp.server import LanguageServer
 
-from tf_fix.cli.arguments import UsageError, options_from
 from tf_fix.lsp.actions import FIX_ALL, KINDS, Request, actions_for, is_asked_for
 from tf_fix.lsp.analyst import Analyst, Task
 from tf_fix.lsp.diagnostics import SOURCE, grouped
@@ -176,12 +174,8 @@ def create_server(options: Options) -> Server:
     return server
 
 
-def serve(arguments: Namespace) -> int:
+def serve(options: Options) -> int:
     """Speak the protocol on stdin and stdout, until the client leaves."""
-    options = options_from(arguments)
-    if options.verify or options.pull_state:
-        # An editor asks for code actions whenever the cursor moves.
-        raise UsageError("--lsp never runs the engine: leave out --verify and --pull-state")
     server = create_server(options)
     # The protocol's thousands of classes would slow every full collection.
     gc.freeze()

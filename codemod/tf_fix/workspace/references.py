@@ -43,9 +43,9 @@ def address_of(node: nodes.Node) -> str | None:
     source = node.source
     if isinstance(source, nodes.Name):
         return None if source.name in ("data", "ephemeral") else f"{source.name}.{node.name}"
-    if isinstance(source, nodes.GetAttr) and isinstance(source.source, nodes.Name):
-        if source.source.name in ("data", "ephemeral"):
-            return f"{source.source.name}.{source.name}.{node.name}"
+    if isinstance(source, nodes.GetAttr) and isinstance(root := source.source, nodes.Name):
+        is_mode = root.name in ("data", "ephemeral")
+        return f"{root.name}.{source.name}.{node.name}" if is_mode else None
     return None
 
 
