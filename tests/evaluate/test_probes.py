@@ -23,6 +23,8 @@ def test_every_recorded_verdict_is_ours():
     "count",
     [
         'length(tomap({ a = local.tuple, b = ["x"] }).a)',
+        "length(local.flag ? [for name in var.names : local.id] : null)",
+        'length(coalesce(local.flag ? [local.id] : [local.id], ["a", "b"]))',
         'local.flag ? length(matchkeys(["a"], ["a"], ["b", local.id])) : 0',
     ],
 )

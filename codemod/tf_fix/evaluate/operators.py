@@ -158,6 +158,9 @@ def either(condition: Unknown, if_true: Value, if_false: Value, refining: bool) 
     """The result of a conditional whose condition is unknown."""
     if refining and is_null(if_true) and is_null(if_false):
         return null(branch_type(if_true, if_false))
+    for side, other in ((if_true, if_false), (if_false, if_true)):
+        if is_null(other) and other.type == ANY and _type_may_tell_length(side):
+            return condition.derive(ANY).replace(hazy=True)
     sides = _typed_like(if_true, if_false), _typed_like(if_false, if_true)
     type_ = branch_type(*sides)
     result = condition.derive(type_, type_ != ANY and all(map(is_not_null, sides)))
@@ -179,6 +182,11 @@ def either(condition: Unknown, if_true: Value, if_false: Value, refining: bool) 
     low = None if true_low is None or false_low is None else min(true_low, false_low)
     high = None if true_high is None or false_high is None else max(true_high, false_high)
     return with_bounds(result, low, high)
+
+
+def _type_may_tell_length(value: Value) -> bool:
+    """Whether what we take for a list or a map may be a tuple or an object."""
+    return isinstance(value, Opaque) and value.type in (_MOSTLY_TUPLE, types.map_of(ANY))
 
 
 def _type_is_unseen(value: Value) -> bool:

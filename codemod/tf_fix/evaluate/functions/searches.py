@@ -34,6 +34,9 @@ def _unless_empty(candidate: Opaque, rest: Value) -> Value:
 
 def _first_filled(candidates: Sequence[Value], type_: Type, empty: object) -> Value:
     for position, candidate in enumerate(candidates):
+        if isinstance(candidate, Unknown) and candidate.type.kind == "tuple":
+            # As a list, it has the length that its type told.
+            candidate = convert(candidate, type_)
         if isinstance(candidate, Unknown):
             return candidate.derive(type_, not_null=True)
         if isinstance(candidate, Opaque):
