@@ -34,6 +34,7 @@ BAD = {
     "version 3": ('{"version": 3, "modules": []}', NO_STATE),
     "version 5": (state(*SOURCES, version=5), NO_STATE),
     "a plan": ('{"format_version": "1.2", "planned_values": {}}', NO_STATE),
+    "nested": ("[" * 200_000, "too deeply"),
     "a list": ("[]", NO_STATE),
     "null": ("null", NO_STATE),
     "instances that are text": (state(("a", SECRET)), NO_STATE),

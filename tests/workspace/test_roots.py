@@ -141,6 +141,7 @@ BLOCK = 'resource "terraform_data" "x" {@opening\n  count = length(terraform_dat
         (IGNORE + "\n# It is applied in two steps.\n", "", "", True),
         ("// tf-fix: ignore[unknown-for-each, unknown-count]\n", "", "", True),
         ("", "\n  " + IGNORE, "", True),
+        ("", " " + IGNORE, "", True),
         ("", "", " " + IGNORE, True),
         ("# tf-fix: ignore[unknown-for-each]\n", "", "", False),
         (IGNORE + "\n\n", "", "", False),

@@ -57,7 +57,7 @@ def evaluate_call(node: nodes.Call, scope: Scope, evaluate: Evaluate) -> Value:
     def call(*given: Value) -> Value:
         if not affordable(given, scope, function.deep):
             return Opaque(blind=OUT_OF_STEPS)
-        result = function.call(run.context, run.arguments_for(function.injective, list(given)))
+        result = function.call(run.context, run.arguments_for(name, list(given)))
         if not affordable([result], scope, function.deep):
             return Opaque(result.type, blind=OUT_OF_STEPS)
         if isinstance(result, Unknown) and not any(isinstance(v, Unknown) for v in given):

@@ -43,7 +43,7 @@ class World(Protocol):
 
     def impure(self, name: str) -> Value: ...
 
-    def arguments_for(self, injective: bool, arguments: list[Value]) -> list[Value]: ...
+    def arguments_for(self, function: str, arguments: list[Value]) -> list[Value]: ...
 
 
 class Plan:
@@ -103,8 +103,8 @@ class Plan:
         self._steps += steps
         return self._steps <= MOST_STEPS
 
-    def arguments_for(self, injective: bool, arguments: list[Value]) -> list[Value]:
-        return self.world.arguments_for(injective, arguments)
+    def arguments_for(self, function: str, arguments: list[Value]) -> list[Value]:
+        return self.world.arguments_for(function, arguments)
 
     def impure(self, name: str) -> Value:
         return self.world.impure(name)

@@ -303,7 +303,7 @@ class EmptyState:
         origin = Origin(f"{name}()", f"{name}() is called during apply")
         return Unknown(STRING, origin, not_null=True)
 
-    def arguments_for(self, injective: bool, arguments: list[Value]) -> list[Value]:
+    def arguments_for(self, function: str, arguments: list[Value]) -> list[Value]:
         return arguments
 
 

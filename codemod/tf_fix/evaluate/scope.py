@@ -25,7 +25,7 @@ class Run(Protocol):
     def spend(self, steps: int) -> bool:
         """Count work, and tell whether any budget is left."""
 
-    def arguments_for(self, injective: bool, arguments: list[Value]) -> list[Value]:
+    def arguments_for(self, function: str, arguments: list[Value]) -> list[Value]:
         """What a function is given. Only a made-up world changes it."""
 
 

@@ -14,7 +14,7 @@ def _comments(declaration: Declaration) -> list[str]:
     block, text = declaration.block, declaration.file.text
     if declaration.file.is_json:
         return re.findall(r'"//"\s*:\s*"([^"]*)"', text[block.start : block.end])
-    found = [text[block.end :].partition("\n")[0], *map(str, block.body.comments())]
+    found = [comment for comment in block.comments() if comment not in block.trivia]
     for line in reversed(text[: block.start].removeprefix("\ufeff").split("\n")[:-1]):
         if not line.lstrip().startswith(("#", "//", "/*", "*")):
             break

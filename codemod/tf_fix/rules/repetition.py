@@ -15,7 +15,7 @@ _MOST_CONDITIONS = 4
 
 def unknown_repetitions(instance: ModuleInstance, arguments: dict[str, str]) -> Iterator[Detection]:
     """`arguments` gives, for each argument to look at, a message with `{}` for the address."""
-    for declaration in instance.module.repeated:
+    for declaration in instance.repeated:
         argument = declaration.repetition
         if argument is None or argument.name not in arguments:
             continue

@@ -56,7 +56,7 @@ def from_utf8(data: bytes) -> str:
         raise EvaluationError("the bytes are not valid UTF-8") from error
 
 
-@pure("base64encode", STRING, returns=STRING, injective=True)
+@pure("base64encode", STRING, returns=STRING)
 def base64encode(text: str) -> str:
     return to_base64(text.encode())
 
@@ -66,7 +66,7 @@ def base64decode(text: str) -> str:
     return from_utf8(from_base64(text))
 
 
-@pure("base64gzip", STRING, returns=STRING, injective=True)
+@pure("base64gzip", STRING, returns=STRING)
 def base64gzip(text: str) -> str:
     # Go's compressor picks other blocks than zlib does.
     raise NotInSight
@@ -93,7 +93,7 @@ def _codec(name: str) -> str:
     return _CHARACTER_SETS[name.lower()]
 
 
-@pure("textencodebase64", STRING, STRING, returns=STRING, injective=True)
+@pure("textencodebase64", STRING, STRING, returns=STRING)
 def textencodebase64(text: str, encoding: str) -> str:
     return to_base64(text.encode(_codec(encoding)))
 
@@ -103,7 +103,7 @@ def textdecodebase64(text: str, encoding: str) -> str:
     return from_base64(text).decode(_codec(encoding))
 
 
-@pure("urlencode", STRING, returns=STRING, injective=True)
+@pure("urlencode", STRING, returns=STRING)
 def urlencode(text: str) -> str:
     from urllib.parse import quote_plus
 
@@ -156,7 +156,7 @@ def _first_character(context: Context, result: Unknown, arguments: Sequence[Valu
     return result.replace(prefix=opening, hazy=kind == "any")
 
 
-@pure("jsonencode", ANY, returns=STRING, nullable=True, injective=True, refine=_first_character)
+@pure("jsonencode", ANY, returns=STRING, nullable=True, refine=_first_character)
 def jsonencode(data: Any) -> str:
     return to_json(data)
 
@@ -203,7 +203,7 @@ def jsondecode(text: str) -> Any:
         raise EvaluationError(f"the text is not valid JSON: {error.msg}") from error
 
 
-@pure("yamlencode", ANY, returns=STRING, nullable=True, may_return_null=True, injective=True)
+@pure("yamlencode", ANY, returns=STRING, nullable=True, may_return_null=True)
 def yamlencode(data: Any) -> str:
     from tf_fix.evaluate.functions.yaml_text import to_yaml
 

@@ -146,9 +146,7 @@ def _keep_prefix(context: Context, result: Unknown, arguments: Sequence[Value]) 
     return result if isinstance(pattern, Unknown) else with_prefix(result, "", continues=True)
 
 
-@pure(
-    "format", STRING, rest=ANY, returns=STRING, nullable=True, injective=True, refine=_keep_prefix
-)
+@pure("format", STRING, rest=ANY, returns=STRING, nullable=True, refine=_keep_prefix)
 def format_(pattern: str, *arguments: Any) -> str:
     position = highest = size = 0
 

@@ -24,7 +24,7 @@ def _declare_hash(name: str, algorithm: str, encode: Callable[[bytes], str]) -> 
     def digest(data: bytes) -> str:
         return encode(hashlib.new(algorithm, data, usedforsecurity=False).digest())
 
-    @pure(name, STRING, returns=STRING, injective=True)
+    @pure(name, STRING, returns=STRING)
     def of_text(text: str) -> str:
         return digest(text.encode())
 
@@ -39,7 +39,7 @@ for _algorithm in ("sha256", "sha512"):
     _declare_hash(f"base64{_algorithm}", _algorithm, to_base64)
 
 
-@pure("uuidv5", STRING, STRING, returns=STRING, injective=True)
+@pure("uuidv5", STRING, STRING, returns=STRING)
 def uuidv5(namespace: str, name: str) -> str:
     try:
         return str(uuid.uuid5(_NAMESPACES.get(namespace) or uuid.UUID(namespace), name))

@@ -60,8 +60,6 @@ def text_within_budget(size: int) -> None:
 
 class Function(NamedTuple):
     call: Callable[[Context, Sequence[Value]], Value]
-    injective: bool = False
-    """Whether distinct ids may be assumed to give distinct results."""
     deep: bool = True
     """Whether its work grows with all that its arguments hold, or only with their lengths."""
 
@@ -78,7 +76,6 @@ def pure(
     rest: Type | None = None,
     nullable: bool = False,
     may_return_null: bool = False,
-    injective: bool = False,
     with_context: bool = False,
     refine: Callable[[Context, Unknown, Sequence[Value]], Value] | None = None,
 ) -> Callable[[_Body], _Body]:
@@ -118,7 +115,7 @@ def pure(
             except RecursionError:
                 return Opaque(type_, blind=TOO_DEEP, marks=found.marks)
 
-        FUNCTIONS[name] = Function(call, injective)
+        FUNCTIONS[name] = Function(call)
         return body
 
     return register
@@ -145,7 +142,7 @@ def structural(
                 result = result.replace(not_null=result.hazy or contents_of(given).opaque)
             return result if name == "nonsensitive" else result.marked(marks)
 
-        FUNCTIONS[name] = Function(call, injective=True, deep=deep)
+        FUNCTIONS[name] = Function(call, deep=deep)
         return body
 
     return register

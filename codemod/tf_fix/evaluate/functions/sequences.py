@@ -215,14 +215,14 @@ def _keep_length(context: Context, result: Unknown, arguments: Sequence[Value]) 
     return with_bounds(result, *bounds(arguments[0]))
 
 
-@pure("sort", list_of(STRING), returns=list_of(STRING), injective=True, refine=_keep_length)
+@pure("sort", list_of(STRING), returns=list_of(STRING), refine=_keep_length)
 def sort(texts: list[str]) -> list[str]:
     if None in texts:
         raise EvaluationError("sort does not take null")
     return sorted(texts)
 
 
-@pure("compact", list_of(STRING), returns=list_of(STRING), injective=True)
+@pure("compact", list_of(STRING), returns=list_of(STRING))
 def compact(texts: list[str | None]) -> list[str]:
     return [text for text in texts if text]
 

@@ -94,7 +94,7 @@ def strcontains(text: str, part: str) -> bool:
     return part in text
 
 
-@pure("strrev", STRING, returns=STRING, injective=True)
+@pure("strrev", STRING, returns=STRING)
 def strrev(text: str) -> str:
     return "".join(reversed(graphemes(text)))
 
@@ -110,7 +110,7 @@ def substr(text: str, offset: object, length: object) -> str:
     return "".join(rest if size <= 0 else rest[:size])
 
 
-@pure("indent", NUMBER, STRING, returns=STRING, injective=True)
+@pure("indent", NUMBER, STRING, returns=STRING)
 def indent(spaces: object, text: str) -> str:
     width = integer(spaces)
     if width < 0:
@@ -125,7 +125,7 @@ def split(separator: str, text: str) -> list[str]:
     return text.split(separator) if separator else list(text)
 
 
-@pure("join", STRING, list_of(STRING), rest=list_of(STRING), returns=STRING, injective=True)
+@pure("join", STRING, list_of(STRING), rest=list_of(STRING), returns=STRING)
 def join(separator: str, *lists: list[str]) -> str:
     texts = [text for given in lists for text in given]
     if None in texts:

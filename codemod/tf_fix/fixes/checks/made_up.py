@@ -32,6 +32,8 @@ from tf_fix.values.types import MAPPINGS, SEQUENCES, Type
 
 _TOKEN = re.compile(r"\d{6}made\d{6}")
 _USUAL_SIZE = 3
+_TAKE_A_PIECE = ("substr", "regex", "regexall", "basename", "dirname", "trim")
+_IN_NO_ID = ",; \n"
 
 
 class Scenario(NamedTuple):
@@ -137,18 +139,25 @@ class MadeUp(EmptyState):
     def impure(self, name: str) -> Value:
         return string("2001-02-03T04:05:06Z" if name == "timestamp" else self._token(name))
 
-    def arguments_for(self, injective: bool, arguments: list[Value]) -> list[Value]:
-        """A function that may lose what tells ids apart is taken to do so."""
-        if injective or not self.scenario.colliding:
+    def arguments_for(self, function: str, arguments: list[Value]) -> list[Value]:
+        """A function that may cut away what tells ids apart is taken to do so."""
+        if not (self.scenario.colliding and _may_cut(function, arguments)):
             return arguments
-        return [
-            (
-                string(_TOKEN.sub(self._token(""), a.data)).marked(a.marks)
-                if isinstance(a, Known) and a.kind == "string"
-                else a
-            )
-            for a in arguments
-        ]
+        return [self._without_identity(argument) for argument in arguments]
+
+    def _without_identity(self, value: Value) -> Value:
+        if not (isinstance(value, Known) and value.kind == "string"):
+            return value
+        return string(_TOKEN.sub(self._token(""), value.data)).marked(value.marks)
+
+
+def _may_cut(function: str, arguments: Sequence[Value]) -> bool:
+    texts = [str(argument.data) if isinstance(argument, Known) else "" for argument in arguments]
+    if function == "split" and texts:
+        return not set(texts[0]) & set(_IN_NO_ID)
+    if function == "replace" and texts[1:]:
+        return len(texts[1]) > 1 and texts[1][0] == texts[1][-1] == "/"
+    return function in _TAKE_A_PIECE
 
 
 def _in_usual_form(seed: str, token: str) -> str:
