@@ -17,6 +17,8 @@ from tf_fix.workspace.modules import Declaration, Module
 from tf_fix.workspace.sources import SourceFile
 
 _Answer = TypeVar("_Answer")
+UNION = "a union"
+"""Among the sources of names, where keys of several collections meet."""
 _MOST_EFFORT = 1_000_000
 _BARE_IN_JSON = (
     "depends_on",
@@ -110,6 +112,15 @@ class Draft:
                 table.update(entries)
             self.obstacle = self.obstacle or str(failure) or None
             return None
+
+    @property
+    def is_ambiguous(self) -> bool:
+        """Short names will do only while it is plain what they name."""
+        sources = self.name_sources
+        if self.style.qualifying or len(sources) < 2:
+            return False
+        has_several = len(sources.keys() - {UNION}) > 1
+        return any(sources.values()) or (has_several and bool(self.dropped_parts))
 
     def may_use(self, feature: Feature) -> bool:
         return self.engine.always_has(feature)

@@ -11,7 +11,7 @@ from tf_fix.fixes import syntax
 from tf_fix.fixes.draft import Untranslatable
 from tf_fix.fixes.translate.sites import Site
 from tf_fix.workspace.dependencies import readers_of
-from tf_fix.workspace.modules import Declaration, literal_of
+from tf_fix.workspace.modules import Declaration, Module, literal_of
 from tf_fix.workspace.references import Reference, address_of, free_names
 
 _IGNORE_ORDER = ("toset", "sort", "length", "sum", "setunion", "alltrue", "anytrue", "one")
@@ -31,7 +31,7 @@ def family_of(site: Site, block: Declaration, is_counted: bool = False) -> Famil
     family = Family([block], {}, [], {})
     for member in family.blocks:
         for reader, reference in () if is_counted else readers_of(site.module, member.address):
-            if reader not in family.blocks and (is_set := _chains(reader, reference)) is not None:
+            if reader not in family.blocks and (is_set := chains(reader, reference)) is not None:
                 family.blocks.append(reader)
                 family.chained[reader] = is_set
             elif reader not in family.blocks and _is_twin(site, reader, reference):
@@ -39,12 +39,20 @@ def family_of(site: Site, block: Declaration, is_counted: bool = False) -> Famil
                 family.twins.append(reader)
     for member in family.blocks:
         for reader, reference in readers_of(site.module, member.address):
-            is_chain = reader in family.chained and _chains(reader, reference) is not None
+            is_chain = reader in family.chained and chains(reader, reference) is not None
             if is_chain or (reader in family.blocks and _is_by_own_key(site, reader, reference)):
                 continue
             if _needs_old_keys(site, reader, reference, is_counted):
                 family.need_old_keys.setdefault(member, []).append(reference)
     return family
+
+
+def chained_to(module: Module, address: str) -> list[Declaration]:
+    """The blocks that have the keys of what is at an address, at first or at second hand."""
+    direct = (r for r, found in readers_of(module, address) if chains(r, found) is not None)
+    return [
+        b for reader in dict.fromkeys(direct) for b in (reader, *chained_to(module, reader.address))
+    ]
 
 
 def _outwards(reference: Reference) -> list[tuple[nodes.Node, nodes.Node]]:
@@ -58,7 +66,7 @@ def _outwards(reference: Reference) -> list[tuple[nodes.Node, nodes.Node]]:
     ]
 
 
-def _chains(reader: Declaration, reference: Reference) -> bool | None:
+def chains(reader: Declaration, reference: Reference) -> bool | None:
     """None unless the reader's `for_each` has just the keys of what is referred to."""
     form = "map"
     for outer, inner in _outwards(reference):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from tf_fix.fixes import index, known_value, static_keys
+from tf_fix.fixes import call_keys, index, known_value, static_keys
 from tf_fix.fixes.attempts import Way, attempts
 from tf_fix.fixes.draft import Style
 from tf_fix.fixes.proposal import Proposal
@@ -31,6 +31,7 @@ _REBUILDING = [style._replace(rebuilding=True) for style in _BY_NAME]
 _BY_POSITION = [Style(True, level, positional=True, rebuilding=True) for level in range(3)]
 _BY_ENTRIES = [style._replace(by_entries=True) for style in _BY_NAME[:3]]
 _CHANGING_KEYS = [
+    *(Way("static-keys", call_keys.rewrite, style) for style in _BY_NAME[:4:2]),
     *(
         Way("static-keys", static_keys.rewrite, style)
         for style in (*_BY_NAME[:4], _GUARDED, _CAREFUL._replace(guarded=True))

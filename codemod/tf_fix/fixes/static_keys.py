@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from hcl_cst import build
 from hcl_cst.nodes import Expression
 from tf_fix.fixes import rebinding, syntax
-from tf_fix.fixes.draft import Draft, Untranslatable
+from tf_fix.fixes.draft import Untranslatable
 from tf_fix.fixes.translate import asking, companions
 from tf_fix.fixes.translate.entries import Entries, Layout
 from tf_fix.fixes.translate.members import Members
@@ -23,10 +23,10 @@ def rewrite(site: Site) -> Sequence[Renaming]:
     if keyed is None:
         entries = Entries(Layout.of_pairs() if draft.style.opt_in else None)
         keyed = asking.ask(entries, site)
-        if entries.layout is None or entries.layout.value is None:
+        if entries.layout is None or entries.layout.key is None or entries.layout.value is None:
             raise Untranslatable
         key, value = entries.layout.key, entries.layout.value
-    if _is_ambiguous(draft):
+    if draft.is_ambiguous:
         raise Untranslatable
     return rebinding.rekey(
         site, _on_request(site, keyed, key) if draft.style.opt_in else keyed, key, value
@@ -42,13 +42,3 @@ def _on_request(site: Site, keyed: Expression, old_key: Expression) -> Expressio
     if old_key.text == "each.value":
         template = "{ for key in toset(values(x)) : key => key }"
     return companions.opted_in(site, keyed, build.expression(template, x=keyed))
-
-
-def _is_ambiguous(draft: Draft) -> bool:
-    """Short names will do only while it is plain what they name."""
-    sources = draft.name_sources
-    if draft.style.qualifying or len(sources) < 2:
-        return False
-    return any(sources.values()) or (
-        len(sources.keys() - {"a union"}) > 1 and bool(draft.dropped_parts)
-    )

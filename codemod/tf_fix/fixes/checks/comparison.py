@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
 
@@ -11,7 +12,9 @@ from tf_fix.fixes.checks.outcomes import Outcome, difference
 from tf_fix.fixes.checks.step import Step
 from tf_fix.fixes.proposal import Unequal
 from tf_fix.workspace.dependencies import reached_from
-from tf_fix.workspace.deployments import Deployment, module_tree
+from tf_fix.workspace.deployments import CallPath, Deployment, module_tree
+
+_READERS = ("resource", "data", "module", "output")
 
 
 class Comparison:
@@ -33,24 +36,43 @@ class Comparison:
     @cached_property
     def _wanted(self) -> dict[Path, list[str]]:
         """By folder, the blocks and locals that the rewrite can have changed."""
-        step, first = self.step, self.step.detections[0]
+        entered = {(c.file.path.parent, c.address) for p in self._given_new_keys for c in p.calls}
         wanted: dict[Path, list[str]] = {}
+        for folder, address in dict.fromkeys(self._reached()):
+            # Such a call's arguments are meant to differ, so all that is in it is compared instead.
+            if (folder, address) not in entered:
+                wanted.setdefault(folder, []).append(address)
+        return wanted
+
+    @cached_property
+    def _given_new_keys(self) -> list[CallPath]:
+        """The modules at or below a call whose map was re-keyed."""
+        edited = {call for renaming in self.step.renamings for call in renaming.at_calls}
+        return [
+            path
+            for path in self._paths
+            if any((call.file.path.parent, call.address) in edited for call in path.calls)
+        ]
+
+    def _reached(self) -> Iterator[tuple[Path, str]]:
+        step, first = self.step, self.step.detections[0]
         if first.declaration.kind != "import":
-            wanted[first.instance.module.folder] = [first.declaration.address]
+            yield first.instance.module.folder, first.declaration.address
+        for path in self._given_new_keys:
+            yield from ((path.module.folder, b.address) for b in path.module.of_kind(*_READERS))
         modules = {path.calls: path.module for path in self._paths}
         for calls, module in modules.items():
             if module.folder not in step.folders:
                 continue
             edited = step.edited(module.folder, self.deployment)
             locals_ = sorted(a for a in edited.addresses if a.startswith("local."))
-            wanted.setdefault(module.folder, []).extend((*edited.affected, *locals_))
+            yield from ((module.folder, address) for address in (*edited.affected, *locals_))
             # A new output joins the object that a reader of the whole module gets.
             if calls and any(address.startswith("output.") for address in edited.addresses):
                 caller = modules[calls[:-1]]
-                blocks = (b.address for b in caller.of_kind("resource", "data", "module", "output"))
-                readers = (a for a in blocks if calls[-1].address in reached_from(caller, a))
-                wanted.setdefault(caller.folder, []).extend(readers)
-        return {folder: list(dict.fromkeys(listed)) for folder, listed in wanted.items()}
+                for block in caller.of_kind(*_READERS):
+                    if calls[-1].address in reached_from(caller, block.address):
+                        yield caller.folder, block.address
 
     def outcomes(self, before: World, after: World) -> tuple[Outcome, Outcome]:
         step, deployment = self.step, self.deployment

@@ -7,7 +7,7 @@ from typing import NamedTuple, cast
 from hcl_cst import build, nodes
 from hcl_cst.nodes import Expression
 from tf_fix.fixes import syntax
-from tf_fix.fixes.draft import Untranslatable
+from tf_fix.fixes.draft import UNION, Untranslatable
 from tf_fix.fixes.translate import asking, companions, keyed_loops, loops, naming, repeats, same
 from tf_fix.fixes.translate.needs import ITERABLE, KEYS
 from tf_fix.fixes.translate.query import Query
@@ -19,9 +19,9 @@ from tf_fix.workspace.references import free_names
 class Layout(NamedTuple):
     """Where the old key and the old value are, in terms of `each.value`."""
 
-    key: Expression
+    key: Expression | None
     value: Expression | None
-    """None where it is not wanted."""
+    """Either is None where it is not wanted."""
 
     @classmethod
     def of_pairs(cls) -> Layout:
@@ -30,6 +30,10 @@ class Layout(NamedTuple):
     @classmethod
     def of_keys(cls) -> Layout:
         return cls(build.expression("each.value"), None)
+
+    @classmethod
+    def of_values(cls) -> Layout:
+        return cls(None, build.expression("each.value"))
 
 
 class Entries(Query):
@@ -57,13 +61,15 @@ class Entries(Query):
         if self._is_picked:
             raise Untranslatable
         self.layout = self.layout or Layout.of_pairs()
-        if self.layout.value is None:
-            return key
+        if self.layout.key is None or self.layout.value is None:
+            return key if self.layout.key else value
         return build.object_of([("key", key), ("value", value)], multiline="\n" in value.text)
 
     def of(self, node: Expression) -> Expression:
         if syntax.is_empty(node):
             return build.literal({})
+        if self.layout and self.layout.key is None:
+            return node
         if isinstance(node, nodes.Object) and all(item.literal_key for item in node.items):
             keys = [build.literal(item.literal_key) for item in node.items]
             held = map(self._entry, keys, (item.value for item in node.items))
@@ -80,7 +86,7 @@ class Entries(Query):
         return self.of(site.text)
 
     def restored(self, answer: Expression, site: Site) -> Expression | None:
-        if self.layout is None or self.layout.value is None:
+        if self.layout is None or self.layout.key is None or self.layout.value is None:
             return None
         meanings = {"each.value": syntax.name("entry"), "each.key": syntax.name("name")}
         key, value = (
@@ -117,7 +123,7 @@ class Entries(Query):
         if node.name in ("merge", "tomap"):
             maps = [asking.ask(self, site.into(argument)) for argument in node.arguments]
             if maps[1:]:
-                site.draft.name_sources["a union"] = False
+                site.draft.name_sources[UNION] = False
             return build.with_items(node, maps) if node.name == "merge" else maps[0]
         return None
 
@@ -180,7 +186,7 @@ class Entries(Query):
             return entry(value)
 
         answer = keyed_loops.keyed(site, node, restarting, may_repeat=may_repeat)
-        if not node.groups or self._is_picked:
+        if not node.groups or self._is_picked or (self.layout and self.layout.key is None):
             return answer
         rows = syntax.name("rows")
         if self.layout and self.layout.value is None:

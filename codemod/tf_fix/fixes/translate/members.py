@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from hcl_cst import build, nodes
 from hcl_cst.nodes import Expression
 from tf_fix.fixes import logic, syntax
-from tf_fix.fixes.draft import Untranslatable
+from tf_fix.fixes.draft import UNION, Untranslatable
 from tf_fix.fixes.translate import (
     asking,
     companions,
@@ -148,7 +148,7 @@ class Members(Query):
         known = [part for part in parts if part.always(self.is_known)]
         answers = [asking.ask(self, part) for part in parts if part not in known]
         if len(parts) > 1:
-            parts[0].draft.name_sources["a union"] = False
+            parts[0].draft.name_sources[UNION] = False
         if len(known) > 1:
             known = [known[0].at(build.call("setunion", *(part.text for part in known)))]
         return syntax.merged([*(asking.ask(self, part) for part in known), *answers])
