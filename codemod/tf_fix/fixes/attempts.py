@@ -57,7 +57,7 @@ def attempts(
                 tidying.tidied(survey, changes, instances[0].run.deployment),
                 tuple(draft.notes),
                 tuple(renamings),
-                is_opt_in=bool(draft.companions) or any(r.at_calls for r in renamings),
+                is_opt_in=bool(draft.companions) or bool(draft.old_keys),
                 may_be_partial=way.may_be_partial,
             )
     if obstacle:

@@ -54,6 +54,8 @@ class Style(NamedTuple):
     """Leave each answer under the conditions that it was asked in, and never put it in a local."""
     by_entries: bool = False
     """Go over a map whose keys are unknown by way of its entries, in another order."""
+    at_calls: bool = False
+    """Give new keys to a map that a caller writes."""
     opt_in: bool = False
     """Give new keys only to the callers that set a flag."""
     rebuilding: bool = False
@@ -96,6 +98,8 @@ class Draft:
         """The resources whose collections were given a size from a provider fact."""
         self.counted: dict[tuple[Module, Expression], Expression] = {}
         """Each `length()` that was restated, and how."""
+        self.old_keys: dict[Expression, tuple[Path, Expression]] = {}
+        """For each map that got new keys in a caller: its folder, and a map from new keys to old."""
         self.companions: dict[str, None] = {}
         """The optional inputs that it makes callers pass."""
         self.optional_attributes: dict[str, Expression] = {}

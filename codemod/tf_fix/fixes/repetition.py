@@ -31,7 +31,10 @@ _REBUILDING = [style._replace(rebuilding=True) for style in _BY_NAME]
 _BY_POSITION = [Style(True, level, positional=True, rebuilding=True) for level in range(3)]
 _BY_ENTRIES = [style._replace(by_entries=True) for style in _BY_NAME[:3]]
 _CHANGING_KEYS = [
-    *(Way("static-keys", call_keys.rewrite, style) for style in _BY_NAME[:4:2]),
+    *(
+        Way("static-keys", call_keys.rewrite, style._replace(at_calls=True))
+        for style in _BY_NAME[:4:2]
+    ),
     *(
         Way("static-keys", static_keys.rewrite, style)
         for style in (*_BY_NAME[:4], _GUARDED, _CAREFUL._replace(guarded=True))

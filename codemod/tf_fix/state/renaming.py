@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,10 +14,30 @@ from tf_fix.evaluate.instances import ModuleInstance
 from tf_fix.evaluate.scope import Scope
 from tf_fix.values.choices import attempt
 from tf_fix.values.conversion import convert
-from tf_fix.values.model import Known, Opaque, Value, string
+from tf_fix.values.model import Invalid, Known, Opaque, Value, string
 from tf_fix.values.types import STRING
-from tf_fix.workspace.addresses import Address, Step
+from tf_fix.workspace.addresses import Address, Step, without_keys
 from tf_fix.workspace.modules import Declaration
+
+
+class GivenKeys(NamedTuple):
+    """New keys that come from callers alone."""
+
+    calls: frozenset[str]
+    """The module's calls that get them, as addresses without keys."""
+    tables: tuple[tuple[Path, nodes.Expression], ...]
+    """Maps from new keys to old, each with the folder of the caller in whose terms it is."""
+
+    def old_key_of(self, instance: ModuleInstance, repeat: Repeat) -> Value:
+        key = Opaque(STRING) if repeat.key is None else string(str(repeat.key))
+        ancestry = instance.ancestry() if without_keys(instance.path) in self.calls else ()
+        found = (
+            attempt(index, try_evaluate(table, called.call_scope), key)
+            for called in ancestry
+            for folder, table in self.tables
+            if called.parent and called.parent.module.folder == folder
+        )
+        return next((old for old in found if not isinstance(old, Invalid)), key)
 
 
 class Renaming(NamedTuple):
@@ -25,30 +45,18 @@ class Renaming(NamedTuple):
 
     folder: Path
     block: str
-    old_key: nodes.Expression
-    """In terms of `each` or `count`."""
-    at_calls: Mapping[tuple[Path, str], nodes.Expression] = {}
-    """If only calls were edited: by the caller's folder and the call's address, a map from new keys
-    to old, in the caller's terms. It takes the place of `old_key`."""
+    old_key: nodes.Expression | GivenKeys
+    """An expression is in terms of `each` or `count`."""
 
     def applies(self, instance: ModuleInstance, declaration: Declaration) -> bool:
         return (instance.module.folder, declaration.address) == (self.folder, self.block)
 
     def old_key_of(self, instance: ModuleInstance, repeat: Repeat) -> Value:
-        if self.at_calls:
-            key = self._looked_up(instance, repeat)
+        if isinstance(self.old_key, GivenKeys):
+            key = self.old_key.old_key_of(instance, repeat)
         else:
             key = try_evaluate(self.old_key, Scope(instance, repeat.names))
         return attempt(lambda value: convert(value, STRING), key)
-
-    def _looked_up(self, instance: ModuleInstance, repeat: Repeat) -> Value:
-        key = Opaque(STRING) if repeat.key is None else string(str(repeat.key))
-        for called in instance.ancestry():
-            if called.parent and called.call:
-                table = self.at_calls.get((called.parent.module.folder, called.call.address))
-                if table:
-                    return attempt(index, try_evaluate(table, called.call_scope), key)
-        return key
 
 
 def former_address(

@@ -11,6 +11,7 @@ from tf_fix.fixes.checks.made_up import MadeUp
 from tf_fix.fixes.checks.outcomes import Outcome, difference
 from tf_fix.fixes.checks.step import Step
 from tf_fix.fixes.proposal import Unequal
+from tf_fix.state.renaming import GivenKeys
 from tf_fix.workspace.dependencies import reached_from
 from tf_fix.workspace.deployments import CallPath, Deployment, module_tree
 
@@ -46,12 +47,14 @@ class Comparison:
 
     @cached_property
     def _given_new_keys(self) -> list[CallPath]:
-        """The modules at or below a call whose map was re-keyed."""
-        edited = {call for renaming in self.step.renamings for call in renaming.at_calls}
+        """The modules that a re-keyed map is passed to, through, or on to."""
+        given = (r.old_key for r in self.step.renamings if isinstance(r.old_key, GivenKeys))
+        ends = {f"{call}." for keys in given for call in keys.calls}
+        named = ((path, "".join(f"{call.address}." for call in path.calls)) for path in self._paths)
         return [
             path
-            for path in self._paths
-            if any((call.file.path.parent, call.address) in edited for call in path.calls)
+            for path, name in named
+            if name and any(name.startswith(end) or end.startswith(name) for end in ends)
         ]
 
     def _reached(self) -> Iterator[tuple[Path, str]]:

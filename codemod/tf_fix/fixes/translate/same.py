@@ -13,6 +13,7 @@ from tf_fix.fixes.translate import (
     by_entries,
     companions,
     comparisons,
+    given_maps,
     loops,
     repeats,
     shapes,
@@ -54,6 +55,7 @@ def improve(site: Site, need: Need, stands_alone: bool = False) -> None:
     if site.draft.attempt(lambda: comparisons.both_tests(site)) or site.draft.attempt(in_parts):
         return
     better = comparisons.decided(site, need) or by_entries.over_entries(site)
+    better = better or given_maps.rekeyed(site)
     site.replace(better or shapes.rebuilt(site, need, stands_alone))
 
 

@@ -1,0 +1,26 @@
+"""New keys for a map that a caller writes, in place of the unknown ones."""
+
+from __future__ import annotations
+
+from hcl_cst import nodes
+from hcl_cst.nodes import Expression
+from tf_fix.fixes.draft import Draft, Untranslatable
+from tf_fix.fixes.translate import asking, entries
+from tf_fix.fixes.translate.sites import Site
+
+
+def rekeyed(site: Site) -> Expression | None:
+    draft = site.draft
+    is_written = isinstance(site.node, nodes.Object | nodes.For | nodes.Call) and site.is_mapping
+    if not (draft.style.at_calls and is_written) or draft.subject in site.module.everything():
+        return None
+    if any(loop.node for loop in site.loops_read):
+        return None
+    # The table is only ever evaluated, so it must need no edit.
+    apart = Draft(draft.engine, draft.subject, draft.style._replace(guarded=True), draft.effort)
+    names = entries.Entries(entries.Layout.of_keys())
+    table = asking.ask(names, Site(apart, site.module, site.node, site.scopes, site.loops))
+    if apart.changes():
+        raise Untranslatable
+    draft.old_keys[site.node] = site.module.folder, table
+    return asking.ask(entries.Entries(entries.Layout.of_values()), site)
