@@ -22,7 +22,7 @@ def finding(**fields):
         address=address,
         location=location("modules/routes/main.tf"),
         message=f"the keys of {address} are not known until apply",
-        source_line=LINE,
+        excerpt=LINE,
         label="a set uses its elements as keys",
         trace=(
             TraceStep(location(line=21), "subnet_ids is aws_subnet.private[*].id"),

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import os
 from pathlib import Path
 from typing import Literal, NamedTuple
 
 Severity = Literal["error", "warning"]
+Identity = tuple[str, Path, str]
+"""A finding's rule, root and address."""
 
 
 class Location(NamedTuple):
@@ -54,17 +57,22 @@ class Finding(NamedTuple):
     address: str
     location: Location
     message: str
-    source_line: str = ""
+    excerpt: str = ""
+    """The whole lines that the location is on."""
     label: str = ""
-    """Shown under the source line."""
+    """Shown under the excerpt."""
     trace: tuple[TraceStep, ...] = ()
     notes: tuple[str, ...] = ()
     fix: Fix | None = None
     unfixable: str | None = None
     """Why there is no fix."""
+    help: tuple[str, ...] = ()
+    """What can be done where there is no fix."""
+    can_split: bool = False
+    """Whether `--split` would give it a fix."""
 
     @property
-    def identity(self) -> tuple[str, Path, str]:
+    def identity(self) -> Identity:
         return self.rule, self.root, self.address
 
     @property
@@ -76,6 +84,8 @@ class Unchecked(NamedTuple):
     root: Path
     address: str
     reason: str
+    lacks_module: bool = False
+    """Whether `terraform get` would cure it."""
 
 
 class Problem(NamedTuple):
@@ -87,6 +97,13 @@ class Problem(NamedTuple):
     column: int = 0
     is_fatal: bool = True
     """False when the run went on with nothing left out."""
+
+
+def describe_bug(error: Exception) -> str:
+    """Its text is left out, since it may quote a value from a state."""
+    if os.environ.get("TF_FIX_DEBUG"):
+        raise error
+    return f"a bug in tf-fix ({type(error).__name__}); TF_FIX_DEBUG=1 shows where"
 
 
 class Result(NamedTuple):

@@ -24,7 +24,7 @@ def share_at_once(monkeypatch):
 
 @pytest.fixture
 def meet():
-    """The parent's work waits until a helper has begun some."""
+    """The parent's work waits until another process has begun some."""
     parent, (reader, writer) = os.getpid(), os.pipe()
 
     def in_a_helper():

@@ -46,6 +46,7 @@ def test_every_field():
                     "files": ["../main.tf"],
                 },
                 "unfixable": None,
+                "help": [],
             }
         ],
         "unchecked": [{"root": "..", "address": "module.m", "reason": "module.m is not installed"}],

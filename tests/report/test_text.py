@@ -25,7 +25,7 @@ error[unknown-for-each]: the keys of aws_route_table_association.private are not
    = fix: key by each subnet's own key. This changes addresses: pass --state or --no-state
 
 Checked 1 root module: 1 error.
---write leaves 1 finding until it is given what the fix asks for.
+--write leaves 1 finding: pass --state or --no-state.
 """
 
 
@@ -58,33 +58,54 @@ def test_a_finding_without_a_fix_says_why():
 )
 def test_carets_sit_under_the_expression(before, cells_before, marked, cells_marked):
     at = location(column=len(before) + 1, end_column=len(before + marked) + 1)
-    text = report(finding(location=at, source_line=f"{before}{marked} # after", label=""))
+    text = report(finding(location=at, excerpt=f"{before}{marked} # after", label=""))
     assert text.split("\n")[4] == "   | " + " " * cells_before + "^" * cells_marked
 
 
 def test_carets_allow_for_what_the_terminal_cannot_encode():
     at = location(column=3, end_column=4)
-    text = report(finding(location=at, source_line="é x"), terminal=Terminal(encoding="ascii"))
+    text = report(finding(location=at, excerpt="é x"), terminal=Terminal(encoding="ascii"))
     source, carets = text.split("\n")[3:5]
     assert source == " 8 | \\xe9 x"
     assert carets.index("^") == len(source) - 1
 
 
-def test_an_expression_of_several_lines_is_marked_to_the_end_of_the_first():
-    at = location(line=120, column=12)._replace(end_line=124, end_column=2)
-    lines = report(finding(location=at, source_line="for_each = toset([  ", label="")).split("\n")
-    assert lines[1:5] == [
-        "    --> main.tf:120:12",
+def test_an_expression_of_several_lines_is_shown_whole():
+    at = location(line=98, column=14)._replace(end_line=101, end_column=5)
+    excerpt = "  for_each = toset([\n    aws_subnet.first.id,\n\n  ]) # after"
+    assert report(finding(location=at, excerpt=excerpt, label="why")).split("\n")[1:8] == [
+        "    --> main.tf:98:14",
         "     |",
-        " 120 | for_each = toset([",
-        "     |            ^^^^^^^",
+        "  98 | /   for_each = toset([",
+        "  99 | |     aws_subnet.first.id,",
+        " 100 | |",
+        " 101 | |   ]) # after",
+        "     | |____^ why",
     ]
+
+
+def test_the_middle_of_a_long_expression_is_left_out():
+    at = location(line=1, column=1)._replace(end_line=50, end_column=2)
+    lines = report(finding(location=at, excerpt="\n".join("x" * 50), label="")).split("\n")
+    assert lines[8:12] == ["  6 | | x", "    | | ...", " 50 | | x", "    | |_^"]
+
+
+def test_each_way_out_has_a_line():
+    text = report(finding(unfixable="nothing tells", help=("split it", "or target it")))
+    assert "= no fix: nothing tells\n   = help: split it\n   = help: or target it\n" in text
+
+
+def test_the_summary_gives_no_one_need_for_fixes_that_differ():
+    fixes = FIX, FIX._replace(needs="pass a"), FIX._replace(needs="pass b")
+    assert report(*(finding(fix=fix) for fix in fixes)).endswith(
+        "--write would fix 1 finding.\n--write leaves 2 findings: each fix says what it needs.\n"
+    )
 
 
 def test_only_a_window_of_an_enormous_line_is_shown():
     line = "a" * 50_000 + "HERE" + "b" * 50_000
     at = location(column=50_001, end_column=50_005)
-    source, carets = report(finding(location=at, source_line=line, label="")).split("\n")[3:5]
+    source, carets = report(finding(location=at, excerpt=line, label="")).split("\n")[3:5]
     assert len(source) < 120
     assert source[carets.index("^") : len(carets)] == "HERE"
 
@@ -112,12 +133,12 @@ def test_a_large_group_is_cut_short_but_counted_whole():
 
 
 def test_a_clean_run_says_what_it_did_not_look_at():
-    missing = [Unchecked(TOP, f"module.m{n}", f"module.m{n} is not installed") for n in range(6)]
+    missing = [Unchecked(TOP, f"module.m{n}", "not here", True) for n in range(6)]
     text = report(unchecked=(Unchecked(TOP, "a.b", "it is too large"), *missing))
     assert "unchecked: a.b: it is too large\n" in text
     assert "unchecked: 2 more" in text
     assert re.search("`terraform get`.* 6 of these", text)
-    assert text.endswith("nothing to report, 7 unchecked blocks.\n")
+    assert text.endswith("no findings, 7 unchecked blocks.\n")
 
 
 def test_terraform_get_is_suggested_only_where_it_helps():
@@ -148,7 +169,7 @@ def test_problems_are_given_as_a_compiler_gives_them():
 @pytest.mark.parametrize("control", ["\x1b[2J", "\r", "\x07", "\x9b", "\u202e", "\u2028", "\udce9"])
 def test_no_control_character_gets_through(control):
     at = location(f"a{control}.tf")
-    texts = dict.fromkeys(("address", "message", "source_line", "label"), f"x{control}y")
+    texts = dict.fromkeys(("address", "message", "excerpt", "label"), f"x{control}y")
     found = finding(**texts, location=at, trace=(TraceStep(at, control),), notes=(control,))
     fix = FIX._replace(summary=control, notes=(control,), needs=control)
     text = report(

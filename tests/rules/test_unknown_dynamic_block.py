@@ -74,7 +74,7 @@ def test_a_placeholder_for_no_block_is_an_error(tmp_path):
     (finding,) = run_on(tmp_path, distribution(UNLESS_S3), mode="find").findings
     assert (finding.rule, finding.severity) == ("unknown-dynamic-block", "error")
     assert "origin.custom_origin_config" in finding.message
-    assert UNLESS_S3 in finding.source_line
+    assert UNLESS_S3 in finding.excerpt
     assert "random_id.bucket gets its hex" in finding.trace[-1].note
 
 

@@ -9,6 +9,7 @@ from textwrap import dedent
 
 from configurations import run_on, write
 from engines import ENGINE, engine_name, run_engine
+from tf_fix.report.wording import why_unfixed
 from tf_fix.state.coverage import StateOption
 
 CAUSE = """\
@@ -61,7 +62,7 @@ def refusal(folder, files=None, **options):
     assert not result.changes
     [finding] = result.findings
     assert finding.fix is None
-    return finding.unfixable
+    return why_unfixed(finding)
 
 
 def notes_of(result):
@@ -89,7 +90,7 @@ def deploy(folder, files=None, program=None):
     result = run_on(folder, files, engine=engine_name(program))
     run_engine(folder, "init", program=program)
     found = (
-        re.findall(r"`((?:terraform|tofu) apply [^`]*)`", f.unfixable) for f in result.findings
+        re.findall(r"`((?:terraform|tofu) apply [^`]*)`", why_unfixed(f)) for f in result.findings
     )
     for command in max(found, key=len):
         run_engine(folder, *shlex.split(command)[1:], "-auto-approve", program=program)

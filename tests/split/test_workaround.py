@@ -2,12 +2,13 @@
 
 from configurations import run_on
 from split.support import BASE, CAUSE, SIZE, with_base
+from tf_fix.report.wording import why_unfixed
 
 
 def advice(folder, files, **options):
     result = run_on(folder, files, mode="write", no_state=True, **options)
     assert not result.changes and not any(finding.fix for finding in result.findings)
-    return {finding.address: finding.unfixable for finding in result.findings}
+    return {finding.address: why_unfixed(finding) for finding in result.findings}
 
 
 def test_it_names_the_flag_and_the_target(tmp_path):

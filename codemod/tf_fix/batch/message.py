@@ -8,8 +8,7 @@ from pathlib import Path
 from tf_fix.batch.markdown import block, code, prose
 from tf_fix.findings import Finding, Result
 from tf_fix.report.wording import counted, outcome_of, relative
-
-_PLAN_RULES = ("unknown-for-each", "unknown-count")
+from tf_fix.rules import RULES
 
 
 def commit_message(result: Result, top: Path, no_state: bool) -> str:
@@ -18,7 +17,7 @@ def commit_message(result: Result, top: Path, no_state: bool) -> str:
 
 def _paragraphs(result: Result, top: Path, no_state: bool) -> Iterator[str]:
     fixed = [finding for finding in result.findings if not finding.remains]
-    if all(finding.rule in _PLAN_RULES for finding in fixed):
+    if all(RULES[finding.rule].stops_plan for finding in fixed):
         yield "Make for_each and count known at plan time"
     else:
         yield "Fix blocks that need values known only after apply"

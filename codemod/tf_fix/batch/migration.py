@@ -10,12 +10,11 @@ from tf_fix.batch.checkout import Checkout, check_out, current_commit, shown_pat
 from tf_fix.batch.job import Failure, Job, Outcome, Record, failed
 from tf_fix.batch.message import commit_message
 from tf_fix.batch.verdict import verdict
-from tf_fix.findings import Result
+from tf_fix.findings import Result, describe_bug
 from tf_fix.pipeline.options import Options
 from tf_fix.pipeline.writing import unapplied
 from tf_fix.report.diff import unified_diff
 from tf_fix.report.json_report import json_report
-from tf_fix.rules.survey import describe_bug
 
 _PREVIEW_WARNING = """\
 This is for reading only. It has fixes that tf-fix would not write, and may lack

@@ -7,9 +7,8 @@ from pathlib import Path
 from tf_fix.batch.checkout import shown_path
 from tf_fix.batch.job import Status
 from tf_fix.findings import Finding, Result
-from tf_fix.report.wording import counted
+from tf_fix.report.wording import counted, why_unfixed
 
-_SPLIT_WOULD_WORK = "--split would move it"
 _MOST_PRESSING_FIRST: tuple[Status, ...] = ("needs-state", "needs-split", "needs-attention")
 
 
@@ -40,8 +39,8 @@ def _need(finding: Finding) -> tuple[Status, str] | None:
         return "needs-state", finding.fix.needs
     if finding.severity == "warning":
         return None
-    why = finding.unfixable or finding.message
-    return "needs-split" if _SPLIT_WOULD_WORK in why else "needs-attention", why
+    why = why_unfixed(finding) or finding.message
+    return "needs-split" if finding.can_split else "needs-attention", why
 
 
 def _more(total: int) -> str:

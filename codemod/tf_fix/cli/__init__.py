@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from argparse import Namespace
 from collections.abc import Sequence
 
@@ -29,10 +28,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         abandon_output()
         complain(": ".join(str(part) for part in (error.filename, error.strerror or error) if part))
     except Exception as error:
-        if os.environ.get("TF_FIX_DEBUG"):
-            raise
-        # Its text is left out, since it may quote a value from a state.
-        complain(f"this is a bug in tf-fix ({type(error).__name__}); TF_FIX_DEBUG=1 shows where")
+        from tf_fix.findings import describe_bug
+
+        complain(f"this is {describe_bug(error)}")
     return TROUBLE
 
 

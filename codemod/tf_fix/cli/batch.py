@@ -17,6 +17,7 @@ from tf_fix.batch.listing import Entry, parse_list, shard_of
 from tf_fix.cli.arguments import UsageError, options_from
 from tf_fix.cli.status import CLEAN, FINDINGS, TROUBLE
 from tf_fix.cli.streams import send, show, terminal_of
+from tf_fix.pipeline.workers import usable_cores
 from tf_fix.report.wording import counted
 
 _BRANCH = "tf-fix"
@@ -36,7 +37,7 @@ def run_batch_command(arguments: Namespace) -> int:
     has_url = any(isinstance(entry.source, str) and not entry.fault for entry in entries)
     if has_url and request.branch and not (request.push or request.out):
         raise UsageError("--write needs --push or --out for a URL, or its commit would be lost")
-    at_once, timeout = arguments.jobs or _processors(), arguments.timeout or _TIMEOUT
+    at_once, timeout = arguments.jobs or usable_cores(), arguments.timeout or _TIMEOUT
     display = _Display(entries, arguments)
     with display.bar, run_batch(entries, request, at_once, timeout, display.tell) as report:
         display.bar.close()
@@ -48,10 +49,6 @@ def run_batch_command(arguments: Namespace) -> int:
     if totals["failed"]:
         return TROUBLE
     return FINDINGS if display.has_findings and not arguments.exit_zero else CLEAN
-
-
-def _processors() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def _request(arguments: Namespace) -> Request:

@@ -27,11 +27,9 @@ def format_on_save(arguments: Namespace) -> int:
     except UsageError:
         raise
     except Exception as error:
-        if os.environ.get("TF_FIX_DEBUG"):
-            raise
-        # Its text is left out, since it may quote a value from a state.
-        bug = f"a bug in tf-fix ({type(error).__name__}); TF_FIX_DEBUG=1 shows where"
-        complain(f"{arguments.stdin_filename}: left as it is: {bug}")
+        from tf_fix.findings import describe_bug
+
+        complain(f"{arguments.stdin_filename}: left as it is: {describe_bug(error)}")
     finally:
         send(output.decode("utf-8", "surrogateescape"), sys.stdout)
     return 0
@@ -88,6 +86,8 @@ def _locate(name: str, buffer: bytes) -> Path:
 
 
 def _report(result: Result) -> None:
+    from tf_fix.report.wording import why_unfixed
+
     for problem in result.problems:
         complain(f"{_where(problem.path, problem.line, problem.column)}: {problem.message}")
     lines = []
@@ -97,7 +97,7 @@ def _report(result: Result) -> None:
             lines.append(f"{where}: fixed {finding.address}: {fix.summary}")
             lines += (f"{where}: {note}" for note in fix.notes)
         else:
-            why = fix.needs if fix else finding.unfixable
+            why = why_unfixed(finding)
             lines.append(f"{where}: {finding.message}" + (f" (not fixed: {why})" if why else ""))
     for line in dict.fromkeys((*lines, *(result.notes if result.changes else ()))):
         complain(line)

@@ -13,6 +13,7 @@ from tf_fix.lsp.documents import Documents
 from tf_fix.lsp.live import Sighting
 from tf_fix.pipeline import open_survey, run
 from tf_fix.pipeline.options import Options
+from tf_fix.report.wording import why_unfixed
 from tf_fix.workspace.sources import SourceError, SourceFile
 
 FIX_ALL = "source.fixAll.tf-fix"
@@ -72,7 +73,9 @@ def _quick_fixes(options: Options, request: Request) -> Iterator[types.CodeActio
         elif found and _shows_disabled(request.capabilities):
             action.title = action.title or f"tf-fix: fix {found[0].address}"
             action.is_preferred = None
-            action.disabled = types.CodeActionDisabled(why or found[0].unfixable or "it has no fix")
+            action.disabled = types.CodeActionDisabled(
+                why or why_unfixed(found[0]) or "it has no fix"
+            )
             yield action
 
 

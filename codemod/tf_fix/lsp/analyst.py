@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from lsprotocol import types
 
-from tf_fix.findings import Problem
+from tf_fix.findings import Problem, describe_bug
 from tf_fix.lsp.diagnostics import diagnostics_of
 from tf_fix.lsp.documents import Document, Documents
 from tf_fix.lsp.live import LiveProject, Sighting
@@ -20,7 +20,6 @@ from tf_fix.lsp.positions import Text
 from tf_fix.pipeline.describing import problem_of
 from tf_fix.pipeline.options import Options
 from tf_fix.pipeline.stack import with_deep_stack
-from tf_fix.rules.survey import describe_bug
 from tf_fix.workspace.repository import git_top
 from tf_fix.workspace.settings import FILE_NAME
 from tf_fix.workspace.sources import SourceError

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from hcl_cst import ParseError
 from hcl_cst.json_syntax import JsonBlock
-from tf_fix.findings import Finding, Location, Problem
+from tf_fix.findings import Finding, Identity, Location, Problem
 from tf_fix.pipeline import open_survey
-from tf_fix.pipeline.baseline import Entry, read_baseline
+from tf_fix.pipeline.baseline import read_baseline
 from tf_fix.pipeline.describing import findings_in, problem_of
 from tf_fix.pipeline.options import Options
 from tf_fix.rules.survey import Analysis, Survey
@@ -44,7 +44,7 @@ class LiveProject:
         """For a buffer that is half typed, its last text that was not."""
         self._survey: Survey | None = None
         self._roots: dict[Path, list[Path]] = {}
-        self._accepted: frozenset[Entry] = frozenset()
+        self._accepted: frozenset[Identity] = frozenset()
 
     def forget_disk(self) -> None:
         self._survey = None

@@ -12,6 +12,7 @@ from lsprotocol import types
 from pygls.exceptions import JsonRpcException, JsonRpcInternalError
 from pygls.lsp.server import LanguageServer
 
+from tf_fix.findings import describe_bug
 from tf_fix.lsp.actions import FIX_ALL, KINDS, Request, actions_for, is_asked_for
 from tf_fix.lsp.analyst import Analyst, Task
 from tf_fix.lsp.diagnostics import SOURCE, grouped
@@ -19,7 +20,6 @@ from tf_fix.lsp.documents import Document, Documents, path_of
 from tf_fix.lsp.live import Sighting
 from tf_fix.lsp.watching import WATCHERS, is_buffer_read, matters_on_disk
 from tf_fix.pipeline.options import Options
-from tf_fix.rules.survey import describe_bug
 from tf_fix.version import VERSION
 
 

@@ -7,7 +7,7 @@ import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from tf_fix.findings import Change, Finding, Problem, Result
+from tf_fix.findings import Change, Finding, Identity, Problem, Result
 from tf_fix.pipeline import Select, run
 from tf_fix.pipeline.describing import problem_of
 from tf_fix.pipeline.options import Options
@@ -20,11 +20,8 @@ from tf_fix.workspace.sources import SourceError, read_text
 FORMAT_VERSION = 1
 _MOST_LISTED = 5
 
-Entry = tuple[str, Path, str]
-"""As `Finding.identity`."""
 
-
-def read_baseline(path: Path | None) -> frozenset[Entry]:
+def read_baseline(path: Path | None) -> frozenset[Identity]:
     """Raises SourceError."""
     if path is None:
         return frozenset()
@@ -33,7 +30,7 @@ def read_baseline(path: Path | None) -> frozenset[Entry]:
     return _parse(path, read_text(path))
 
 
-def _parse(path: Path, text: str) -> frozenset[Entry]:
+def _parse(path: Path, text: str) -> frozenset[Identity]:
     try:
         document = with_deep_stack(lambda: json.loads(text.removeprefix("\ufeff")))
     except json.JSONDecodeError as error:
@@ -48,7 +45,7 @@ def _parse(path: Path, text: str) -> frozenset[Entry]:
     raise SourceError(path, 'it is not a baseline, which has "version": 1 and a list "accepted"')
 
 
-def _entry(path: Path, entry: object) -> Entry:
+def _entry(path: Path, entry: object) -> Identity:
     match entry:
         case {"rule": str(rule), "root": str(root), "address": str(address)}:
             try:
@@ -65,7 +62,7 @@ def _relative(root: Path, baseline: Path) -> str:
     return os.fsencode(name).decode("utf-8", "surrogateescape")
 
 
-def _render(path: Path, entries: Iterable[Entry]) -> str:
+def _render(path: Path, entries: Iterable[Identity]) -> str:
     """One sorted line for each entry, so that a diff shows just the entries that changed."""
     rows = sorted((_relative(root, path), address, rule) for rule, root, address in entries)
     lines = (json.dumps({"root": root, "address": at, "rule": rule}) for root, at, rule in rows)
@@ -97,7 +94,7 @@ def run_past_baseline(options: Options, survey: Survey, select: Select | None = 
     return result._replace(findings=findings, notes=tuple(notes))
 
 
-def _stale_note(path: Path, stale: list[Entry]) -> str:
+def _stale_note(path: Path, stale: list[Identity]) -> str:
     lines = [f"{at} in {_relative(root, path)} ({rule})" for rule, root, at in stale]
     if len(lines) > _MOST_LISTED:
         lines[_MOST_LISTED:] = [f"and {len(lines) - _MOST_LISTED} more"]
@@ -105,11 +102,11 @@ def _stale_note(path: Path, stale: list[Entry]) -> str:
     return "\n".join([heading, *lines])
 
 
-def _stale(entries: Iterable[Entry], survey: Survey, result: Result) -> set[Entry]:
+def _stale(entries: Iterable[Identity], survey: Survey, result: Result) -> set[Identity]:
     return with_deep_stack(lambda: {e for e in entries if _is_stale(e, survey, result)})
 
 
-def _is_stale(entry: Entry, survey: Survey, result: Result) -> bool:
+def _is_stale(entry: Identity, survey: Survey, result: Result) -> bool:
     """Whether this run would have found it, were it still there."""
     rule, root, address = entry
     project = survey.project

@@ -6,9 +6,10 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from hcl_cst import ParseError
-from tf_fix.findings import Finding, Location, Problem, TraceStep, Unchecked
+from tf_fix.evaluate.instances import NOT_INSTALLED
+from tf_fix.findings import Finding, Location, Problem, TraceStep, Unchecked, describe_bug
 from tf_fix.rules.rule import Detection
-from tf_fix.rules.survey import Analysis, Survey, describe_bug
+from tf_fix.rules.survey import Analysis, Survey
 from tf_fix.rules.trace import trace_of
 from tf_fix.workspace.modules import Place
 from tf_fix.workspace.project import Project
@@ -18,6 +19,12 @@ from tf_fix.workspace.sources import SourceError
 def location_of(place: Place) -> Location:
     file = place.file
     return Location(file.path, *file.position(place.node.start), *file.position(place.node.end))
+
+
+def excerpt_of(place: Place) -> str:
+    _, first, _, last, _ = location_of(place)
+    lines = place.file.text.removeprefix("\ufeff").split("\n", last)[first - 1 : last]
+    return "\n".join(line.removesuffix("\r") for line in lines)
 
 
 def problem_of(error: SourceError, is_fatal: bool = True) -> Problem:
@@ -36,7 +43,6 @@ def is_wanted(project: Project, root: Path, detection: Detection) -> bool:
 def finding_of(root: Path, detections: Sequence[Detection]) -> Finding:
     first = detections[0]
     place = Place(first.instance.module, first.node)
-    location = location_of(place)
     notes = [note for detection in detections for note in detection.notes]
     try:
         steps = trace_of(first.cause, first.node, first.instance) if first.cause else []
@@ -50,15 +56,14 @@ def finding_of(root: Path, detections: Sequence[Detection]) -> Finding:
     deployments = [found.instance.run.deployment for found in detections]
     if names := list(dict.fromkeys(d.name for d in deployments if d.declared)):
         notes.append(f"in the deployment{'s' * (len(names) > 1)} {', '.join(names)}")
-    line = place.file.text.split("\n", location.line)[location.line - 1]
     return Finding(
         first.rule,
         first.severity,
         root,
         first.address,
-        location,
+        location_of(place),
         first.message,
-        line.removeprefix("\ufeff").removesuffix("\r"),
+        excerpt_of(place),
         first.label,
         trace,
         tuple(dict.fromkeys(notes)),
@@ -76,4 +81,4 @@ def unchecked_in(
 ) -> Iterator[Unchecked]:
     for address, (block, reason) in (analysis or survey.analysis(root)).unchecked.items():
         if survey.project.is_named(root) or survey.project.is_named(block):
-            yield Unchecked(root, address, reason)
+            yield Unchecked(root, address, reason, reason.endswith(NOT_INSTALLED))

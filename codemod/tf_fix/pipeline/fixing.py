@@ -5,16 +5,18 @@ from __future__ import annotations
 from collections.abc import Callable
 from pathlib import Path
 
-from tf_fix.findings import Finding, Result
+from tf_fix.findings import Finding, Identity, Result, describe_bug
 from tf_fix.fixes.choosing import choose_fix, is_cured
 from tf_fix.fixes.proposal import Withheld
 from tf_fix.pipeline.describing import is_wanted, problem_of
 from tf_fix.pipeline.options import Options
-from tf_fix.pipeline.progress import Identity, Progress
+from tf_fix.pipeline.progress import Progress
 from tf_fix.rules.rule import Detection
-from tf_fix.rules.survey import Survey, describe_bug
+from tf_fix.rules.survey import Survey
 from tf_fix.state.given import GivenStates, Pull
 from tf_fix.workspace.sources import SourceError
+
+_ONLY_A_WARNING = "a warning is fixed only with --strict"
 
 Block = tuple[str, Path, str]
 """A rule, a module's folder, and an address in that module."""
@@ -96,7 +98,7 @@ def _fix_block(
         first = detections[0]
         is_lenient = first.severity == "warning" and not survey.project.settings.strict
         if first.incurable or is_lenient:
-            progress.amend(identity, unfixable=first.incurable or "--strict fixes warnings too")
+            progress.amend(identity, unfixable=first.incurable or _ONLY_A_WARNING)
             del found[identity]
     if not found:
         return

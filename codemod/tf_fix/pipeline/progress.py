@@ -5,13 +5,11 @@ from __future__ import annotations
 from collections.abc import Collection, Mapping
 from pathlib import Path
 
-from tf_fix.findings import Change, Finding, Fix, Problem, Result
+from tf_fix.findings import Change, Finding, Fix, Identity, Problem, Result
 from tf_fix.pipeline.options import Options
 from tf_fix.rules.survey import Survey
 from tf_fix.state.given import GivenStates
 from tf_fix.workspace.workspace import Workspace
-
-Identity = tuple[str, Path, str]
 
 
 class Progress:

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from tf_fix.findings import Change, Result
+from tf_fix.findings import Change, Identity, Result
 from tf_fix.pipeline.options import Options
-from tf_fix.pipeline.progress import Identity
 from tf_fix.pipeline.stack import with_deep_stack
 from tf_fix.rules.survey import Survey
 

@@ -9,9 +9,8 @@ from tf_fix.evaluate.expansion import Expansion, Outcome
 from tf_fix.evaluate.expressions import try_evaluate
 from tf_fix.evaluate.instances import ModuleInstance
 from tf_fix.evaluate.losses import quoted
-from tf_fix.evaluate.scope import Scope
 from tf_fix.rules.rule import block_address
-from tf_fix.rules.trace import LONGEST_TRACE, Hop, definitions
+from tf_fix.rules.trace import LONGEST_TRACE, Hop, definitions, reading
 from tf_fix.values.choices import options_of
 from tf_fix.values.contents import contents
 from tf_fix.values.model import SECRET, SENSITIVE, Guards, Invalid, Unknown, Value, kind_of
@@ -131,9 +130,8 @@ def _sight_of(value: Value) -> str:
         return "not valid here"
     held = contents(value)
     if held.unknown:
-        when = "may be" if held.unknown.guards else "is"
-        whole = isinstance(value, Unknown)
-        return f"it {when} unknown until apply" if whole else f"a part {when} unknown until apply"
+        doubt = "perhaps " * bool(held.unknown.guards)
+        return doubt + "partly " * (not isinstance(value, Unknown)) + "unknown until apply"
     if held.blind:
         return f"sight is lost: {held.blind}"
     return "known to the plan, but not in sight" if held.opaque else "known"
@@ -142,7 +140,7 @@ def _sight_of(value: Value) -> str:
 def _walk(hop: Hop, is_secret: bool, seen: set[nodes.Node]) -> Iterator[Step]:
     """Nothing that leads to a sensitive value is quoted."""
     for reference in references(hop.node):
-        read, value = _reading(reference, hop.scope)
+        read, value = reading(reference, hop.scope)
         is_hidden = is_secret or bool(contents(value).marks & _HIDDEN)
         hops = list(definitions(reference, hop.instance))
         if not hops and len(seen) < LONGEST_TRACE:
@@ -152,25 +150,11 @@ def _walk(hop: Hop, is_secret: bool, seen: set[nodes.Node]) -> Iterator[Step]:
         for inner in hops:
             if inner.node not in seen and len(seen) < LONGEST_TRACE:
                 seen.add(inner.node)
-                place, note = inner.step
-                note = f"{inner.name} is set here" if is_hidden else note
-                yield place, f"{note} ({_sight_of(try_evaluate(inner.node, inner.scope))})"
+                note = f"{inner.name} is {(not is_hidden and inner.quote) or 'set here'}"
+                yield inner.scope.place(
+                    inner.node
+                ), f"{note} ({_sight_of(try_evaluate(inner.node, inner.scope))})"
                 yield from _walk(inner, is_hidden, seen)
-
-
-def _reading(reference: Reference, scope: Scope) -> tuple[nodes.Expression, Value]:
-    """The reference, with as many of the steps after it as can be evaluated here."""
-    node, value = reference.node, try_evaluate(reference.node, scope)
-    for outer in reversed(reference.ancestors):
-        if (
-            not isinstance(outer, nodes.GetAttr | nodes.Index | nodes.Splat)
-            or outer.source is not node
-        ):
-            break
-        if isinstance(further := try_evaluate(outer, scope), Invalid):
-            break
-        node, value = outer, further
-    return node, value
 
 
 def _end_of_trail(reference: Reference, name: str, value: Value, within: Hop) -> Step:

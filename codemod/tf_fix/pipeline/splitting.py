@@ -5,20 +5,19 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from tf_fix.findings import Fix
+from tf_fix.findings import Fix, Identity, describe_bug
 from tf_fix.fixes.proposal import Withheld
 from tf_fix.fixes.split import advice
 from tf_fix.fixes.split.splitter import Split, Splitter
 from tf_fix.fixes.split.workaround import workaround
 from tf_fix.pipeline.describing import problem_of
-from tf_fix.pipeline.progress import Identity, Progress
+from tf_fix.pipeline.progress import Progress
+from tf_fix.rules import RULES
 from tf_fix.rules.rule import Detection
-from tf_fix.rules.survey import describe_bug
 from tf_fix.state.coverage import local_states, missing_state
 from tf_fix.state.files import State
 from tf_fix.workspace.sources import SourceError
 
-_RULES = ("unknown-for-each", "unknown-count")
 _WITHHELD_FOR_STATE = "the fix is withheld"
 
 
@@ -34,7 +33,7 @@ def split(progress: Progress, remaining: list[Identity]) -> None:
             progress.problems.append(problem_of(error))
         except Exception as error:
             for identity in wanted:
-                _explain(progress, identity, f"no split was tried: {describe_bug(error)}")
+                _add_reason(progress, identity, f"no split was tried: {describe_bug(error)}")
 
 
 def _failing(progress: Progress, root: Path) -> dict[Identity, Detection]:
@@ -42,7 +41,7 @@ def _failing(progress: Progress, root: Path) -> dict[Identity, Detection]:
     return {
         (rule, root, address): first
         for (rule, address), (first, *_) in progress.survey.analysis(root).detections.items()
-        if rule in _RULES and first.severity == "error" and not first.incurable
+        if RULES[rule].stops_plan and first.severity == "error" and not first.incurable
     }
 
 
@@ -69,14 +68,16 @@ def _split_root(
     for identity, detection in wanted.items():
         if progress.findings[identity].fix:
             continue
+        ways_out = []
         if found and identity not in refusals:
             folder = found.stage_of(detection).name
-            outlook = f"--split would move it to a second root module, {folder}/"
+            ways_out.append(f"--split would move it to a second root module, {folder}/")
+            progress.amend(identity, can_split=True)
         else:
-            outlook = f"a split cannot work: {refusals[identity]}"
+            _add_reason(progress, identity, f"a split cannot work: {refusals[identity]}")
         if commands := workaround(survey, detection, list(failing.values())):
-            outlook += f"; for now, run `{'`, then `'.join(commands)}` before the first apply"
-        _explain(progress, identity, outlook)
+            ways_out.append(f"for now, run `{'`, then `'.join(commands)}` before the first apply")
+        progress.amend(identity, help=tuple(ways_out))
 
 
 def _largest_split(
@@ -99,9 +100,9 @@ def _largest_split(
     return found, refusals
 
 
-def _explain(progress: Progress, identity: Identity, outlook: str) -> None:
+def _add_reason(progress: Progress, identity: Identity, reason: str) -> None:
     earlier = progress.findings[identity].unfixable
-    progress.amend(identity, unfixable=f"{earlier}; {outlook}" if earlier else outlook)
+    progress.amend(identity, unfixable=f"{earlier}; {reason}" if earlier else reason)
 
 
 def _offer(progress: Progress, found: Split, states: Mapping[str, State]) -> None:

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from tf_fix.evaluate.instances import ModuleInstance
 from tf_fix.findings import Location, Problem, TraceStep
 from tf_fix.pipeline import open_survey
-from tf_fix.pipeline.describing import location_of, problem_of
+from tf_fix.pipeline.describing import excerpt_of, location_of, problem_of
 from tf_fix.pipeline.options import Options
 from tf_fix.pipeline.sight import hides_keys, instance_name, sources_of, statements_about
 from tf_fix.pipeline.stack import with_deep_stack
@@ -47,7 +47,7 @@ class Account(NamedTuple):
     verdict: str
     """`error`, `warning`, `unchecked`, `ignored` or `ok`."""
     location: Location
-    source_line: str
+    excerpt: str
     statements: tuple[str, ...]
     steps: tuple[TraceStep, ...]
 
@@ -140,8 +140,6 @@ def _account(block: _Block, analysis: Analysis) -> Account:
     instance = max(block.instances, key=lambda instance: _trouble(instance, declaration))
     repetition = declaration.repetition
     place = Place(instance.module, repetition.value if repetition else declaration.block)
-    location = location_of(place)
-    line = place.file.text.split("\n", location.line)[location.line - 1]
     is_secret = any(hides_keys(instance, declaration) for instance in block.instances)
     statements = [
         # What the rules say of the repetition itself, `_statements` says more fully.
@@ -162,8 +160,8 @@ def _account(block: _Block, analysis: Analysis) -> Account:
         block.root,
         block.address,
         verdicts[0],
-        location,
-        "" if is_secret else line.removeprefix("\ufeff").removesuffix("\r"),
+        location_of(place),
+        "" if is_secret else excerpt_of(place),
         tuple(statements),
         tuple(dict.fromkeys(steps)),
     )

@@ -36,14 +36,14 @@ def shared_map(
     while len(done) < len(items) and time.monotonic() < deadline:
         done[len(done)] = work(items[len(done)])
     waiting = range(len(done), len(items))
-    if (helpers := min(jobs, len(waiting)) - 1) > 0 and hasattr(os, "fork"):
-        done |= _in_processes(lambda index: work(items[index]), waiting, helpers)
-    # What a helper failed at is done again here, where an error can be raised.
+    if (others := min(jobs, len(waiting)) - 1) > 0 and hasattr(os, "fork"):
+        done |= _in_processes(lambda index: work(items[index]), waiting, others)
+    # What another process failed at is done again here, where an error can be raised.
     return [done[index] if index in done else work(item) for index, item in enumerate(items)]
 
 
 def _in_processes(
-    work: Callable[[int], _Result], indexes: range, helpers: int
+    work: Callable[[int], _Result], indexes: range, others: int
 ) -> dict[int, _Result]:
     import pickle
 
@@ -58,14 +58,14 @@ def _in_processes(
 
     parent = os.getpid()
 
-    def help_() -> bytes:
+    def share() -> bytes:
         return pickle.dumps({index: work(index) for index in drawn() if os.getppid() == parent})
 
     children: list[tuple[int, int]] = []
     # A system that refuses more processes leaves the work to those that there are.
     with suppress(OSError):
-        for _ in range(helpers):
-            children.append(_start(help_))
+        for _ in range(others):
+            children.append(_start(share))
     try:
         done = {index: work(index) for index in drawn()}
         for _, pipe in children:

@@ -46,7 +46,7 @@ def _annotation(group: Sequence[Finding], top: Path, names_roots: bool) -> str:
     # GitHub takes columns only within one line, and counts the last as inside.
     columns = {"col": column, "endColumn": max(column, end_column - 1)} if end_line == line else {}
     # The carets would not line up, and the annotation sits under the line anyway.
-    bare = [finding._replace(source_line="") for finding in group]
+    bare = [finding._replace(excerpt="") for finding in group]
     _, *details = finding_lines(bare, top, names_roots, _PLAIN)
     return _command(
         first.severity if first.remains else "notice",

@@ -48,6 +48,7 @@ def _finding(finding: Finding, folder: Path) -> dict[str, Any]:
         "notes": list(finding.notes),
         "fix": finding.fix and _fix(finding.fix, folder),
         "unfixable": finding.unfixable,
+        "help": list(finding.help),
     }
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from tf_fix.findings import Change, Finding, Location, Result, TraceStep
+from tf_fix.findings import Change, Finding, Identity, Location, Result, TraceStep
 from tf_fix.report.diff import edits_between, lines_of
 from tf_fix.report.wording import full_message, relative
 from tf_fix.rules import RULES
@@ -20,7 +20,7 @@ _SCHEMA = "https://json.schemastore.org/sarif-2.1.0.json"
 _BASE = "SRCROOT"
 
 Json = dict[str, Any]
-Changes = Mapping[tuple[str, Path, str], Sequence[Change]]
+Changes = Mapping[Identity, Sequence[Change]]
 
 
 def sarif_report(result: Result, top: Path, changes: Changes) -> Json:
@@ -133,7 +133,7 @@ def _notifications(result: Result, top: Path) -> Iterator[Json]:
             "message": _message(problem.message),
             "locations": [{"physicalLocation": place}],
         }
-    for root, address, reason in result.unchecked:
-        text = f"{address} in {relative(root, top)} is unchecked: {reason}"
+    for block in result.unchecked:
+        text = f"{block.address} in {relative(block.root, top)} is unchecked: {block.reason}"
         yield {"level": "warning", "message": _message(text)}
     yield from ({"level": "note", "message": _message(note)} for note in result.notes)

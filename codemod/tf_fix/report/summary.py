@@ -19,9 +19,10 @@ def unchecked_lines(result: Result, folder: Path, terminal: Terminal) -> Iterato
         yield f"{terminal.paint('strong', 'unchecked')}: {text}"
     if (more := len(result.unchecked) - _MOST_UNCHECKED) > 0:
         yield f"{terminal.paint('strong', 'unchecked')}: {more} more, which --format json lists"
-    if curable := sum(block.reason.endswith("is not installed") for block in result.unchecked):
-        which = "it" if len(result.unchecked) == 1 else f"{curable} of these"
-        yield f"Run `terraform get` to install the modules, and tf-fix can check {which}."
+    if curable := sum(block.lacks_module for block in result.unchecked):
+        which = "it" if curable == 1 else "them"
+        which = which if curable == len(result.unchecked) else f"{curable} of these"
+        yield f"After `terraform get` installs the missing modules, tf-fix can check {which}."
 
 
 def summary_lines(result: Result, terminal: Terminal) -> Iterator[str]:
@@ -38,7 +39,7 @@ def summary_lines(result: Result, terminal: Terminal) -> Iterator[str]:
     )
     parts = [terminal.paint(style, text) for number, style, text in totals if number]
     if not result.findings:
-        parts.insert(0, "nothing to report")
+        parts.insert(0, "no findings" if parts else "nothing to report")
     line = f"Checked {counted(len(result.roots), 'root module')}: {', '.join(parts)}."
     if fixed and result.changes:
         line += f" Wrote {counted(len(result.changes), 'file')}."
@@ -46,13 +47,14 @@ def summary_lines(result: Result, terminal: Terminal) -> Iterator[str]:
     if troubles:
         yield f"The run is incomplete, because of {counted(troubles, 'problem')} shown above."
     else:
-        yield from _next_steps(result)
+        yield from map(terminal.printable, _next_steps(result))
 
 
 def _next_steps(result: Result) -> Iterator[str]:
     fixes = [finding.fix for finding in result.findings if finding.fix and finding.remains]
-    held = sum(bool(fix.needs) for fix in fixes)
-    if ready := len(fixes) - held:
-        yield f"--write fixes {counted(ready, 'finding')}."
-    if held:
-        yield f"--write leaves {counted(held, 'finding')} until it is given what the fix asks for."
+    needs = [fix.needs for fix in fixes if fix.needs]
+    if ready := len(fixes) - len(needs):
+        yield f"--write would fix {counted(ready, 'finding')}."
+    if needs:
+        what = needs[0] if len(set(needs)) == 1 else "each fix says what it needs"
+        yield f"--write leaves {counted(len(needs), 'finding')}: {what}."

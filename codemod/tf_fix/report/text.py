@@ -59,8 +59,8 @@ def finding_lines(
     yield title + terminal.paint("strong", f": {first.message}")
     yield snippet.pointer()
     if first.remains:
-        if first.source_line:
-            yield from snippet.source(first.source_line, first.label, style)
+        if first.excerpt:
+            yield from snippet.source(first.excerpt, first.label, style)
         for step in first.trace:
             yield from snippet.step(*step)
     if names_roots and (others or first.root != first.location.path.parent):
@@ -85,4 +85,4 @@ def _outcomes(
     for outcome, (first, *others) in sharing.items():
         whose = f" for {name(first)}" + f" and {len(others)} more" * bool(others)
         for heading, text in outcome:
-            yield heading + whose * (len(sharing) > 1 and heading != "note"), text
+            yield heading + whose * (len(sharing) > 1 and heading not in ("note", "help")), text

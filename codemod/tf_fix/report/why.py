@@ -25,8 +25,8 @@ def _lines(account: Account, folder: Path, terminal: Terminal) -> Iterator[str]:
     title = terminal.paint("strong", f": {account.address}{where}")
     yield terminal.paint(style, account.verdict) + title
     yield snippet.pointer()
-    if account.source_line:
-        yield from snippet.source(account.source_line, "", style)
+    if account.excerpt:
+        yield from snippet.source(account.excerpt, "", style)
     for statement in account.statements:
         yield from snippet.remark(statement)
     for step in account.steps:

@@ -39,7 +39,14 @@ def outcome_of(finding: Finding) -> tuple[tuple[str, str], ...]:
     if fix := finding.fix:
         heading = "fixed" if fix.applied else "fix"
         return (heading, _fix_in_words(fix)), *(("note", note) for note in fix.notes)
-    return (("no fix", finding.unfixable),) if finding.unfixable else ()
+    reasons = [("no fix", finding.unfixable)] if finding.unfixable else []
+    return *reasons, *(("help", text) for text in finding.help)
+
+
+def why_unfixed(finding: Finding) -> str:
+    """On one line, with what can be done about it."""
+    parts = [finding.fix.needs] if finding.fix else [finding.unfixable, *finding.help]
+    return "; ".join(filter(None, parts))
 
 
 def full_message(finding: Finding) -> str:

@@ -105,10 +105,16 @@ def _misnamed(instance: ModuleInstance, domain: Declaration) -> Iterator[Flaw]:
         return
     names = [text for r in _managed(twin, domain) for text in _texts(try_evaluate(name, r.scope))]
     if any(text.endswith(".") for text in names):
-        yield Flaw("dot", "error", name, "has a name that ends in a dot", "as every fqdn does")
+        yield Flaw(
+            "dot",
+            "error",
+            name,
+            "has a name that ends in a dot",
+            "a DNS record's fqdn keeps that dot",
+        )
     if any(text.startswith(VERIFICATION_PREFIX) for text in names):
         problem = f'has a name that starts with "{VERIFICATION_PREFIX}"'
-        yield Flaw("prefix", "error", name, problem, "this is the name of the TXT record")
+        yield Flaw("prefix", "error", name, problem, "that is the name of the TXT record")
 
 
 def _old_provider(instance: ModuleInstance, domain: Declaration) -> Iterator[Flaw]:

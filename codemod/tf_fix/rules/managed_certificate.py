@@ -53,7 +53,7 @@ def check(instance: ModuleInstance) -> Iterator[Detection]:
                 first.node,
                 f"{block_address(instance, declaration)} {first.problem}",
                 first.label,
-                notes=tuple(f"it also {flaw.problem}" for flaw in flaws[1:]),
+                notes=tuple(f"the domain {flaw.problem}: {flaw.label}" for flaw in flaws[1:]),
                 incurable=next(filter(None, obstacles), None),
             )
 

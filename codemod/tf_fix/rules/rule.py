@@ -42,6 +42,8 @@ class Rule(NamedTuple):
     explanation: str
     check: Callable[[ModuleInstance], Iterable[Detection]]
     library_only: bool = False
+    stops_plan: bool = False
+    """Whether its errors are those of the plan, which a split can cure."""
 
 
 def block_address(instance: ModuleInstance, declaration: Declaration) -> str:

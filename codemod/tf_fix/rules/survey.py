@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
@@ -11,6 +10,7 @@ from tf_fix.evaluate.expressions import try_evaluate
 from tf_fix.evaluate.instances import TOO_MANY_INSTANCES, ModuleInstance
 from tf_fix.evaluate.plan import Plan, World
 from tf_fix.evaluate.planned import EmptyState
+from tf_fix.findings import describe_bug
 from tf_fix.rules import RULES
 from tf_fix.rules.focus import EVERYTHING, Focus, NamedPaths
 from tf_fix.rules.ignores import is_ignored
@@ -154,13 +154,6 @@ def _apply(rule: Rule, instance: ModuleInstance, analysis: Analysis) -> None:
         reason = f"{rule.name} stopped here: {describe_bug(error)}"
         address = without_keys(instance.path) or "(root)"
         analysis.unchecked[address] = instance.module.folder, reason
-
-
-def describe_bug(error: Exception) -> str:
-    """Its text is left out, since it may quote a value from a state."""
-    if os.environ.get("TF_FIX_DEBUG"):
-        raise error
-    return f"a bug in tf-fix ({type(error).__name__}); TF_FIX_DEBUG=1 shows where"
 
 
 def _unchecked(instance: ModuleInstance) -> Iterator[tuple[Declaration, str]]:

@@ -2,19 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from typing import NamedTuple
 
 from hcl_cst import nodes
 from tf_fix.evaluate.expressions import try_evaluate
 from tf_fix.evaluate.instances import ModuleInstance
-from tf_fix.evaluate.losses import quoted
 from tf_fix.evaluate.scope import Scope
-from tf_fix.values.model import Choice, Known, Opaque, Record, Unknown, Value
+from tf_fix.values.model import Choice, Invalid, Known, Opaque, Record, Unknown, Value
 from tf_fix.workspace.modules import Place
 from tf_fix.workspace.references import Reference, references
 
 LONGEST_TRACE = 40
+_LONGEST_QUOTE = 80
 
 
 class Hop(NamedTuple):
@@ -26,8 +26,14 @@ class Hop(NamedTuple):
     node: nodes.Expression
 
     @property
-    def step(self) -> tuple[Place, str]:
-        return self.scope.place(self.node), f"{self.name} is {quoted(self.node).strip('`')}"
+    def quote(self) -> str | None:
+        return _whole_quote(self.node)
+
+
+def _whole_quote(node: nodes.Node) -> str | None:
+    """None where it does not fit on a line: the start of an expression seldom holds the cause."""
+    text = node.text
+    return text if len(text) <= _LONGEST_QUOTE and "\n" not in text else None
 
 
 def definitions(reference: Reference, instance: ModuleInstance) -> Iterator[Hop]:
@@ -60,6 +66,21 @@ def definitions(reference: Reference, instance: ModuleInstance) -> Iterator[Hop]
             yield Hop(f"{reference.address}.{read}", instance, resource.scope, argument)
 
 
+def reading(reference: Reference, scope: Scope) -> tuple[nodes.Expression, Value]:
+    """The reference, with as many of the steps after it as can be evaluated here."""
+    node, value = reference.node, try_evaluate(reference.node, scope)
+    for outer in reversed(reference.ancestors):
+        if (
+            not isinstance(outer, nodes.GetAttr | nodes.Index | nodes.Splat)
+            or outer.source is not node
+        ):
+            break
+        if isinstance(further := try_evaluate(outer, scope), Invalid):
+            break
+        node, value = outer, further
+    return node, value
+
+
 def _holds(value: Value, cause: Unknown) -> bool:
     if isinstance(value, Unknown):
         return value.origin.address == cause.origin.address
@@ -76,21 +97,35 @@ def _holds(value: Value, cause: Unknown) -> bool:
     return any(_holds(part, cause) for part in parts)
 
 
-def hops_to(cause: Unknown, node: nodes.Node, instance: ModuleInstance) -> list[Hop]:
-    hops: list[Hop] = []
-    while len(hops) < LONGEST_TRACE:
-        found = (hop for reference in references(node) for hop in definitions(reference, instance))
-        fresh = (hop for hop in found if hop not in hops)
-        hop = next((h for h in fresh if _holds(try_evaluate(h.node, h.scope), cause)), None)
-        if hop is None:
-            break
-        hops.append(hop)
-        node, instance = hop.node, hop.instance
-    return hops
+def _next_hop(
+    cause: Unknown, node: nodes.Node, instance: ModuleInstance, taken: Container[Hop]
+) -> tuple[Reference, Hop] | None:
+    for reference in references(node):
+        for hop in definitions(reference, instance):
+            if hop not in taken and _holds(try_evaluate(hop.node, hop.scope), cause):
+                return reference, hop
+    return None
+
+
+def _step(hop: Hop, cause: Unknown, onward: Reference | None) -> tuple[Place, str]:
+    """A long definition is told by the part of it that brings the unknown in."""
+    if quote := hop.quote:
+        return hop.scope.place(hop.node), f"{hop.name} is {quote}"
+    carriers = (r for r in references(hop.node) if _holds(reading(r, hop.scope)[1], cause))
+    if carrier := onward or next(carriers, None):
+        read, _ = reading(carrier, hop.scope)
+        return hop.scope.place(read), f"{hop.name} uses {_whole_quote(read) or carrier.address}"
+    return hop.scope.place(hop.node), f"{hop.name} is set here"
 
 
 def trace_of(cause: Unknown, node: nodes.Node, instance: ModuleInstance) -> list[tuple[Place, str]]:
-    steps = [hop.step for hop in hops_to(cause, node, instance)]
+    hops: list[Hop] = []
+    steps = []
+    found = _next_hop(cause, node, instance, hops)
+    while found and len(hops) < LONGEST_TRACE:
+        hops.append(hop := found[1])
+        found = _next_hop(cause, hop.node, hop.instance, hops)
+        steps.append(_step(hop, cause, found[0] if found else None))
     if cause.origin.place is not None:
         steps.append((cause.origin.place, cause.origin.note))
     return steps

@@ -28,5 +28,9 @@ def check(instance: ModuleInstance) -> Iterator[Detection]:
 
 
 RULE = Rule(
-    "unknown-count", "A count or enabled that is not known at plan time", EXPLANATION, check
+    "unknown-count",
+    "A count or enabled that is not known at plan time",
+    EXPLANATION,
+    check,
+    stops_plan=True,
 )

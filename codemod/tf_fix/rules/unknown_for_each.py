@@ -24,6 +24,10 @@ A set uses its elements as keys. Key by what the source knows, and leave the unk
 
     for_each = { a = aws_subnet.a.id, b = aws_subnet.b.id }
 
+New keys are new addresses, so --write makes that fix only with --state, from which it writes moved
+blocks, or with --no-state. Where nothing in the source tells what the instances will be, --split
+moves the block to a second root module.
+
 The rule also warns when a provider plans a set by names of which one is unknown, as for the
 alternative names of an ACM certificate. The plan then passes without that name and the apply fails.
 """
@@ -63,4 +67,6 @@ def _dropped_names(resource: Resource, attribute: str) -> Iterator[Detection]:
         )
 
 
-RULE = Rule("unknown-for-each", "Keys that are not known at plan time", EXPLANATION, check)
+RULE = Rule(
+    "unknown-for-each", "Keys that are not known at plan time", EXPLANATION, check, stops_plan=True
+)

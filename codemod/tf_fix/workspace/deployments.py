@@ -18,7 +18,7 @@ from tf_fix.workspace.requirements import (
     uses_tofu,
 )
 from tf_fix.workspace.settings import DeploymentSetting, Settings
-from tf_fix.workspace.sources import SourceError
+from tf_fix.workspace.sources import EncryptedError, SourceError
 from tf_fix.workspace.terragrunt import Unit
 from tf_fix.workspace.workspace import Target, Workspace
 
@@ -157,9 +157,7 @@ def deployments_of(
 def _is_encrypted(workspace: Workspace, path: Path, warn: Warn) -> bool:
     try:
         workspace.file(path)
-    except SourceError as error:
-        if "git-crypt" not in error.message:
-            raise
+    except EncryptedError as error:
         warn(error.causing("the variables are taken as not in sight"))
         return True
     return False

@@ -33,7 +33,6 @@ class Feature(Enum):
     FOR_EACH_LIST_CHECK = "rejecting an unknown list as for_each", (1, 15, 0), (0, 0, 0)
     FOR_EACH_TYPE_CHECK = "checking the type of any unknown for_each", _NEVER, (0, 0, 0)
     TOFU_FILES = ".tofu files", _NEVER, (1, 8, 0)
-    ENABLED = "lifecycle.enabled", _NEVER, (1, 11, 0)
 
 
 class Engine(NamedTuple):

@@ -43,6 +43,10 @@ class SourceError(Exception):
         return SourceError(self.path, f"{self.message}, so {consequence}", self.line, self.column)
 
 
+class EncryptedError(SourceError):
+    """A file that only those with the key can read."""
+
+
 def real_path(path: Path) -> Path:
     """With links followed. A NUL, which the system refuses, gives a path that leads nowhere."""
     return Path(os.path.realpath(str(path).replace("\0", "\ufffd")))
@@ -62,7 +66,7 @@ def read_text(path: Path) -> str:
 
 def decode(path: Path, data: bytes) -> str:
     if data.startswith(b"\0GITCRYPT"):
-        raise SourceError(path, "it is encrypted with git-crypt")
+        raise EncryptedError(path, "it is encrypted with git-crypt")
     if data.startswith((BOM_UTF16_LE, BOM_UTF16_BE)) or b"\0" in data[:64]:
         raise SourceError(path, "it is UTF-16 or binary, and Terraform reads only UTF-8")
     try:

@@ -112,4 +112,4 @@ def steps(split: Split, states: Mapping[str, State]) -> str:
     heading = f"to finish the split of {_shown(layout.first.folder)}".removesuffix(" of .")
     if len(states) > 1:
         heading += f", for each of {', '.join(states)}"
-    return "\n".join([f"{heading}:", *(f"  {n}. {step}" for n, step in enumerate(todo, 1))])
+    return "\n".join([f"{heading}:", *(f"{n}. {step}" for n, step in enumerate(todo, 1))])
