@@ -162,6 +162,52 @@ def test_a_test_of_what_only_apply_decides_is_not_answered(tmp_path, test):
     assert withheld(tmp_path, text)
 
 
+@needs_engine
+@pytest.mark.parametrize(
+    "count",
+    [
+        'terraform_data.a["q"].id != terraform_data.b[var.x].id ? 1 : 0',
+        "local.fixed != local.chosen ? 1 : 0",
+        "length(distinct([local.fixed, local.chosen]))",
+        'length(split(",", "${local.fixed},${var.x == "p" ? "p" : "p,q"}"))',
+    ],
+)
+def test_a_variable_that_chooses_among_ids_still_does(tmp_path, count):
+    text = f"""
+    variable "x" {{ default = "p" }}
+    resource "terraform_data" "a" {{ for_each = toset(["p", "q"]) }}
+    resource "terraform_data" "b" {{ for_each = toset(["p", "q"]) }}
+    locals {{
+      fixed  = terraform_data.a["q"].id
+      chosen = terraform_data.a[var.x].id
+    }}
+    resource "terraform_data" "it" {{
+      count = {count}
+    }}
+    """
+    deploy(tmp_path, text, "terraform_data.a", "terraform_data.b", options=["-var=x=q"])
+    fixed(tmp_path, mode="write")
+    assert changed_by_plan(tmp_path, "-var=x=q") == []
+
+
+def test_a_separator_that_ids_hold_is_not_taken_to_be_absent(tmp_path):
+    text = """
+    resource "terraform_data" "a" {}
+    resource "terraform_data" "it" { count = length(split("-", "app-${terraform_data.a.id}")) }
+    """
+    assert withheld(tmp_path, text)
+
+
+def test_an_attribute_that_a_variable_may_repeat_is_no_key(tmp_path):
+    text = """
+    variable "rules" { default = [{ name = "web" }, { name = "db" }] }
+    resource "terraform_data" "a" {}
+    locals { rules = [for r in var.rules : merge(r, { id = terraform_data.a.id })] }
+    resource "terraform_data" "it" { for_each = { for r in local.rules : md5(jsonencode(r)) => r } }
+    """
+    assert "r.name" not in fixed(tmp_path, text)
+
+
 def test_ordering_is_kept(tmp_path):
     text = """
     resource "terraform_data" "key" {}

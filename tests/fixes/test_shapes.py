@@ -24,8 +24,8 @@ INPUTS = {
     "grants": ("list(object({ app = string, port = number }))", '[{ app = "p", port = 1 }]'),
     "settings": ("any", '{ key = "k", extra = { ids = ["p", "q"] } }'),
 }
-# A caller may pass equal objects, which have no name to be told apart by.
-NOT_THROUGH_INPUTS = {"length(distinct(local.grants))"}
+# A constant count inside the module would no longer wait for the caller's resources.
+NOT_THROUGH_INPUTS = {"length(slice(compact(local.ids), 0, 1))"}
 GROUP = 20
 
 

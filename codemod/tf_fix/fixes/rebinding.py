@@ -28,6 +28,10 @@ def rekey(site: Site, keyed: Expression, key: Expression, value: Expression) -> 
         keyed = draft.define_local(site.module, wanted, keyed, block.block)
     if is_needed_outside:
         outside = syntax.rebound(key, {"each.value": build.expression("m[each.key]", m=keyed)})
+    if block.blocks_of("provisioner", 1):
+        draft.notes["a new id no longer makes a new instance, so it runs no provisioner again"] = (
+            None
+        )
     if keyed is not site.node:
         site.replace(keyed)
     for twin in family.twins:

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from tf_fix.evaluate.planned import EmptyState, Section, fact_value, facts_of, is_identifying
 from tf_fix.evaluate.resources import Resource
 from tf_fix.fixes.translate.attributes import is_never_empty
+from tf_fix.fixes.translate.encodings import IN_NO_ID
 from tf_fix.state.renaming import Renaming, former_address
 from tf_fix.values.choices import options_of
 from tf_fix.values.conversion import convert
@@ -33,7 +34,6 @@ from tf_fix.values.types import MAPPINGS, SEQUENCES, Type
 _TOKEN = re.compile(r"\d{6}made\d{6}")
 _USUAL_SIZE = 3
 _TAKE_A_PIECE = ("substr", "regex", "regexall", "basename", "dirname", "trim")
-_IN_NO_ID = ",; \n"
 
 
 class Scenario(NamedTuple):
@@ -154,7 +154,7 @@ class MadeUp(EmptyState):
 def _may_cut(function: str, arguments: Sequence[Value]) -> bool:
     texts = [str(argument.data) if isinstance(argument, Known) else "" for argument in arguments]
     if function == "split" and texts:
-        return not set(texts[0]) & set(_IN_NO_ID)
+        return not set(texts[0]) & set(IN_NO_ID)
     if function == "replace" and texts[1:]:
         return len(texts[1]) > 1 and texts[1][0] == texts[1][-1] == "/"
     return function in _TAKE_A_PIECE

@@ -5,12 +5,15 @@ from __future__ import annotations
 from hcl_cst import build, nodes
 from hcl_cst.nodes import Expression
 from tf_fix.fixes import syntax
+from tf_fix.fixes.draft import Untranslatable
 from tf_fix.fixes.translate import asking
+from tf_fix.fixes.translate.needs import WHOLE
 from tf_fix.fixes.translate.query import Query
 from tf_fix.fixes.translate.sites import Site
 from tf_fix.values.model import Unknown, Value
 from tf_fix.workspace.modules import literal_of
 
+IN_NO_ID = ",;| \n"
 _ENCODERS = {"jsondecode": "jsonencode", "yamldecode": "yamlencode", "split": "join"}
 
 
@@ -47,8 +50,21 @@ class Decoded(Query):
         return asking.ask(self.inner, site.at(self._assumed_apart(site, listed)))
 
     def _assumed_apart(self, site: Site, listed: Expression) -> Expression:
-        site.draft.notes[f"it assumes that no element holds {self.separator[0].text}"] = None
-        return listed
+        [separator] = self.separator
+        if set(str(literal_of(separator))).isdisjoint(IN_NO_ID):
+            raise Untranslatable
+        site.draft.notes[f"it assumes that no element holds {separator.text}"] = None
+        if not isinstance(listed, nodes.Tuple):
+            return listed
+        # A string that a variable gives may well be such a list itself.
+        are_given = [
+            site.at(i).always(WHOLE.is_met) and literal_of(i) is None for i in listed.items
+        ]
+        pieces = (
+            build.call("split", separator, item) if is_given else build.tuple_of([item])
+            for item, is_given in zip(listed.items, are_given, strict=True)
+        )
+        return build.call("concat", *pieces) if any(are_given) else listed
 
 
 def undo(query: Query, site: Site) -> Expression | None:

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from hcl_cst import build, nodes
 from hcl_cst.nodes import Expression
+from tf_fix.evaluate.planned import AnyInputs
 from tf_fix.fixes import syntax
 from tf_fix.fixes.draft import Untranslatable
 from tf_fix.fixes.translate import asking, attributes, companions, same, structure
@@ -16,12 +17,14 @@ from tf_fix.fixes.translate.sites import Loop, Site
 from tf_fix.values.choices import members_of
 from tf_fix.values.model import Known, Value
 from tf_fix.values.types import SEQUENCES
+from tf_fix.workspace.modules import literal_of
 from tf_fix.workspace.references import free_names, references
 
 ASSUMPTION = (
     "it assumes that different resources get different ids, and that no string given beside them"
     " equals one of those or its new key"
 )
+_KEPT_APART = "it assumes that the parts of a new key do not run together, as a-b, c and a, b-c do"
 _SAYS_NOTHING = ("this", "main", "default", "self")
 _SEPARATORS = "-_./:|@ "
 _CHOOSE = ("try", "lookup", "element", "one", "coalescelist", "sensitive", "nonsensitive")
@@ -49,8 +52,9 @@ class Name(Query):
             return self.fallback(site)
         if style.neat and (key := _entry_name(site) or _own_key(site)):
             return key
-        is_local = (site.address or "").startswith("local.")
-        if is_local and style.neat and is_new:
+        # A local that only stands for an attribute goes by that, as other references to it do.
+        is_built = (found := site.definition()) and not syntax.is_traversal(found[1].node)
+        if is_built and style.neat and is_new and not site.is_chosen:
             return _label(site, str(site.address), None)
         if isinstance(node, nodes.Call) and node.name not in _CHOOSE:
             return self._of_call(site, node)
@@ -71,6 +75,8 @@ class Name(Query):
                 parts.append(None if adds_nothing or is_common else name)
             else:
                 parts.append(part.value if isinstance(part, nodes.Text) else None)
+        if sum(isinstance(p, Expression) and literal_of(p) is None for p in parts) > 1:
+            site.draft.notes[_KEPT_APART] = None
         is_new = site.is_always_unknown and not site.comes_from_caller
         return _joined(parts, is_new) or asking.ask(self, site.at(inner[0]))
 
@@ -181,7 +187,10 @@ def _for_those_who_ask(site: Site, key: Expression) -> Expression:
 
 
 def _known_attribute(site: Site, loop: Loop) -> Expression | None:
-    """An attribute that is known, and differs between the elements."""
+    """An attribute that differs between the elements, whatever the root's variables are."""
+    has_any_inputs = all(isinstance(found.run.world, AnyInputs) for found in site.instances)
+    if loop.source.variables and not has_any_inputs:
+        return None
     groups = [members_of(option) for option in loop.source.options]
     rows = [
         [m.data for m in group if isinstance(m, Known) and type(m.data) is dict] for group in groups
@@ -192,7 +201,7 @@ def _known_attribute(site: Site, loop: Loop) -> Expression | None:
     for name in sorted(first, key=lambda name: (not name.endswith(("name", "key")), name)):
         columns = [[row.get(name) for row in group] for group in rows]
         values = [value for column in columns for value in column]
-        if not all(v and v.type.kind == "string" and WHOLE.is_met(v) for v in values):
+        if not all(isinstance(v, Known) and v.kind == "string" for v in values):
             continue
         texts = [[v.data for v in column if isinstance(v, Known)] for column in columns]
         if all(None not in column and len(set(column)) == len(column) for column in texts):

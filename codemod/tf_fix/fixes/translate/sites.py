@@ -32,10 +32,12 @@ from tf_fix.values.model import (
 )
 from tf_fix.values.types import ANY, MAPPINGS
 from tf_fix.workspace.dependencies import reached_from, readers_of
-from tf_fix.workspace.modules import Declaration, Module
+from tf_fix.workspace.modules import Declaration, Module, literal_of
 from tf_fix.workspace.references import address_of, free_names, references
 
 _MOST_SCOPES = 500
+_UNSETTLED = ("var.", "terraform.", "tofu.", "data.", "module.")
+_CHOOSING = ("lookup", "element", "coalesce", "coalescelist", "try")
 
 
 class Loop(NamedTuple):
@@ -218,6 +220,20 @@ class Site:
             if address in self.module.declarations and address.startswith("var.")
         }
 
+    @cached_property
+    def is_chosen(self) -> bool:
+        """Whether an input may decide which resources its values come from."""
+        direct = {reference.address for reference in references(self.node)}
+        locals_ = [address for address in direct if address.startswith("local.")]
+        reached = direct.union(*(reached_from(self.module, a, ("local.",)) for a in locals_))
+        if any(loop.source.is_chosen for loop in self.loops_read):
+            return True
+        if not any(address.startswith(_UNSETTLED) for address in reached) and not self.loops_read:
+            return False
+        defined = (self.module.locals.get(address.removeprefix("local.")) for address in reached)
+        parts = (self.node, *(local.value for local in defined if local))
+        return any(_makes_a_choice(node) for part in parts for node in part.walk())
+
     @property
     def comes_from_caller(self) -> bool:
         """Whether an unknown in it may be a known value for some other caller."""
@@ -255,6 +271,12 @@ class Site:
         scopes = list(islice(_turns(node, source, key.text), _MOST_SCOPES))
         loops = {**self.loops, node.value_name: loop}
         return loop, Site(self.draft, self.module, node.value, scopes, loops)
+
+
+def _makes_a_choice(node: nodes.Node) -> bool:
+    if isinstance(node, nodes.Index):
+        return literal_of(node.key) is None
+    return isinstance(node, nodes.Conditional) or getattr(node, "name", None) in _CHOOSING
 
 
 def calls_of(instances: Sequence[ModuleInstance]) -> dict[Declaration, list[ModuleInstance]]:

@@ -150,7 +150,7 @@ class Size(Query):
     def _of_distinct(self, site: Site) -> Expression:
         elements = [part for option in site.options for part in parts_at(option, None)]
         are_new = all(contents(element).unknown for element in elements)
-        if are_new and site.draft.style.neat and not site.comes_from_caller:
+        if are_new and site.draft.style.neat and not (site.comes_from_caller or site.is_chosen):
             site.draft.notes[naming.ASSUMPTION] = None
             return asking.ask(Size(compacted=self.compacted), site)
         if site.address:

@@ -67,6 +67,8 @@ def compared_by_name(left: Site, operator: str, right: Site) -> Expression:
         if not isinstance(side.node, nodes.GetAttr | nodes.Index | nodes.Name):
             raise Untranslatable
     first, second = (asking.ask(naming.NAME, side) for side in (left, right))
+    if left.draft.is_ambiguous:
+        raise Untranslatable
     if None not in (literal_of(first), literal_of(second)):
         are_equal = build.literal(literal_of(first) == literal_of(second))
         return are_equal if operator == "==" else logic.negation(are_equal)
