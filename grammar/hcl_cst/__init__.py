@@ -10,13 +10,11 @@ from hcl_cst.errors import ParseError
 from hcl_cst.parser import parse, parse_expression, parse_template
 
 if TYPE_CHECKING:
-    from hcl_cst import build
     from hcl_cst.rewriter import Rewriter
 
 __all__ = [
     "ParseError",
     "Rewriter",
-    "build",
     "nodes",
     "parse",
     "parse_expression",
@@ -25,9 +23,7 @@ __all__ = [
 
 
 def __getattr__(name: str) -> Any:
-    """Load what only writing needs when it is first used."""
-    if name == "build":
-        return import_module("hcl_cst.build")
+    """Rewriter imports lark, which parsing does without."""
     if name == "Rewriter":
         return import_module("hcl_cst.rewriter").Rewriter
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
