@@ -58,13 +58,6 @@ def test_an_empty_path_is_not_the_working_directory(tmp_path):
     assert tf_fix(tmp_path, "--write", "").status == 2
 
 
-def test_the_settings_may_not_name_an_unknown_rule(tmp_path):
-    (tmp_path / ".tf-fix.toml").write_text('ignore = ["unknown_count"]')
-    outcome = tf_fix(tmp_path)
-    assert outcome.status == 2
-    assert ".tf-fix.toml: there is no rule unknown_count" in outcome.stderr
-
-
 def test_only_what_is_given_overrides_the_settings():
     options = options_from(parse_arguments([]))
     assert (options.paths, options.mode, options.settings) == ((Path("."),), "show", {})
@@ -100,6 +93,12 @@ def test_every_rule_is_explained(tmp_path, rule):
     outcome = tf_fix(tmp_path, "--explain", rule)
     assert outcome.status == 0
     assert RULES[rule].explanation.strip() in outcome.stdout
+
+
+def test_the_report_in_the_docs_is_what_the_command_prints():
+    project = Path(__file__).parents[2]
+    printed = tf_fix(project / "examples/optional-key").stdout
+    assert f"$ tf-fix\n{printed}```" in (project / "docs/command.md").read_text(encoding="utf-8")
 
 
 def test_the_docs_list_every_option():

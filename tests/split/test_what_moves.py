@@ -17,7 +17,6 @@ from split.support import (
     texts,
     with_base,
 )
-from tf_fix.pipeline import fixing
 
 
 def test_dependents_go_with_their_comments(tmp_path):
@@ -379,14 +378,6 @@ def test_a_generated_file_may_be_copied_from(tmp_path):
 def test_a_warning_is_left_alone(tmp_path):
     text = 'variable "on" {}\n' + BASE.replace(SIZE, f"var.on ? {SIZE} : 0")
     assert "--split" not in refusal(tmp_path, text)
-
-
-def test_a_fix_that_only_the_state_withholds_is_not_replaced_by_a_split(tmp_path, monkeypatch):
-    def withhold(*_):
-        raise fixing.Withheld("the fix is withheld: two instances would swap")
-
-    monkeypatch.setattr(fixing, "choose_fix", withhold)
-    assert refusal(tmp_path, BASE) == "the fix is withheld: two instances would swap"
 
 
 def test_the_new_root_is_a_root_of_its_own(tmp_path):

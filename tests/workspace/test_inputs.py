@@ -81,6 +81,13 @@ def test_the_last_option_wins_over_any_file(tmp_path, words, verdict):
     assert found(tmp_path, files, *words.split()) == verdict
 
 
+def test_a_var_that_no_root_declares_gets_a_warning(tmp_path):
+    write(tmp_path, {"a/main.tf": WARNING, "b/main.tf": SOURCE})
+    outcome = tf_fix(tmp_path, "--var", "on=false", "--var", "no=false")
+    warning = ".: warning: --var no has no effect: no root module declares that variable\n"
+    assert (outcome.status, outcome.stderr) == (0, warning)
+
+
 def test_a_var_is_read_as_its_type_says(tmp_path):
     text = WARNING.replace("type = bool", "type = list(bool)").replace("var.on", "var.on[1]")
     assert found(tmp_path, text, "--var", "on=[false, true]") == ON

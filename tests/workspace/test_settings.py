@@ -30,6 +30,7 @@ QUIET = 'ignore = ["unknown-for-each"]'
         ("no_state = true", "--no-state can be given only on the command line"),
         ("pull-state = true", "--pull-state can be given only on the command line"),
         ("verify = true", "--verify can be given only on the command line"),
+        ('ignore = ["unknown"]', "there is no rule unknown"),
         ("[deployment]", "deployment must be a list"),
         ('[[deployment]]\nroot = "gone"', "gone, is not a folder"),
         ('[[deployment]]\nvar_file = "a"', "did you mean var_files?"),
@@ -49,6 +50,13 @@ def test_a_bad_setting_stops_the_run(tmp_path, text, complaint):
 def test_each_root_has_the_nearest_settings(tmp_path):
     files = {"a/main.tf": KEYS, "b/main.tf": KEYS, ".tf-fix.toml": QUIET, "b/.tf-fix.toml": ""}
     assert failing_roots(tmp_path, files) == ["b"]
+
+
+def test_a_rule_that_a_root_misspells_is_named(tmp_path):
+    files = {"a/main.tf": KEYS, "b/main.tf": KEYS, "b/.tf-fix.toml": 'ignore = ["unknown"]'}
+    outcome = tf_fix(write(tmp_path, files))
+    assert outcome.status == 2 and "1 error" in outcome.stdout
+    assert outcome.stderr.startswith("b/.tf-fix.toml: error: there is no rule unknown.")
 
 
 def test_the_search_stops_at_the_top_of_the_repository(tmp_path):

@@ -44,8 +44,8 @@ def parse_arguments(argv: Sequence[str] | None = None) -> Namespace:
     arguments.variables = arguments.variables or []
     _check_flags(arguments)
     _check_paths(arguments)
-    if arguments.ignore:
-        check_rules(arguments.ignore)
+    if rules := [*arguments.ignore, *filter(None, [arguments.explain])]:
+        _check_rules(rules)
     return arguments
 
 
@@ -79,13 +79,13 @@ def _check_paths(arguments: Namespace) -> None:
             raise UsageError(f"--var-file {variable}: there is no such file")
 
 
-def check_rules(names: Sequence[str], where: str = "") -> None:
-    """Raises UsageError."""
-    from tf_fix.rules import RULES
+def _check_rules(names: Sequence[str]) -> None:
+    from tf_fix.rules import check_rules
 
-    for name in names:
-        if name not in RULES:
-            raise UsageError(f"{where}there is no rule {name}. The rules are {', '.join(RULES)}")
+    try:
+        check_rules(names)
+    except ValueError as error:
+        raise UsageError(str(error)) from error
 
 
 def options_from(arguments: Namespace) -> Options:

@@ -15,7 +15,7 @@ from tf_fix.batch.git import Git
 from tf_fix.batch.job import HEADINGS, Record, Request, Status
 from tf_fix.batch.listing import Entry, parse_list, shard_of
 from tf_fix.cli.arguments import UsageError, options_from
-from tf_fix.cli.status import CLEAN, FINDINGS, TROUBLE
+from tf_fix.cli.status import CLEAN, FINDINGS, TROUBLE, fails
 from tf_fix.cli.streams import send, show, terminal_of
 from tf_fix.pipeline.workers import usable_cores
 from tf_fix.report.wording import counted
@@ -129,6 +129,4 @@ class _Display:
 
 def _fails(record: Record, fail_on: str) -> bool:
     remaining = {f["severity"] for f in record.findings if not (f["fix"] and f["fix"]["applied"])}
-    if fail_on == "error":
-        return "error" in remaining
-    return bool(remaining or (fail_on == "unchecked" and record.unchecked))
+    return fails(remaining, bool(record.unchecked), fail_on)

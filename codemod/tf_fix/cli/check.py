@@ -5,11 +5,11 @@ from __future__ import annotations
 import os
 import sys
 from argparse import Namespace
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from tf_fix.cli.arguments import check_rules, options_from
+from tf_fix.cli.arguments import options_from
 from tf_fix.cli.status import exit_status
 from tf_fix.cli.streams import send, show, terminal_of
 from tf_fix.findings import Problem, Result
@@ -18,8 +18,9 @@ from tf_fix.pipeline.baseline import run_past_baseline, update_baseline
 from tf_fix.pipeline.describing import problem_of
 from tf_fix.pipeline.workers import usable_cores
 from tf_fix.report.text import problem_lines, text_report
+from tf_fix.rules.survey import Survey
 from tf_fix.workspace.repository import git_top
-from tf_fix.workspace.settings import FILE_NAME, Settings
+from tf_fix.workspace.settings import Settings
 from tf_fix.workspace.sources import SourceError
 
 if TYPE_CHECKING:
@@ -37,9 +38,9 @@ def check(arguments: Namespace) -> int:
         result = Result(here, problems=(problem_of(error),))
     else:
         settings = survey.project.settings
-        check_rules(settings.ignore, f"{FILE_NAME}: ")
         work = update_baseline if arguments.update_baseline else run_past_baseline
         result = work(options._replace(jobs=settings.jobs or usable_cores()), survey)
+        result = result._replace(problems=(*result.problems, *_unused_vars(survey, result)))
         if settings.format == "sarif" and options.mode == "show":
             from tf_fix.pipeline.separating import separate_changes
 
@@ -56,6 +57,14 @@ def check(arguments: Namespace) -> int:
             show_problems(result.problems, here)
         send(_for_programs(result, settings.format, here, separate), stream)
     return exit_status(result, settings.fail_on, settings.exit_zero or arguments.update_baseline)
+
+
+def _unused_vars(survey: Survey, result: Result) -> Iterator[Problem]:
+    """Terraform refuses such a name. Here it may be meant for a root that was not named."""
+    if result.roots and not any(problem.is_fatal for problem in result.problems):
+        for name in survey.project.undeclared_variables():
+            message = f"--var {name} has no effect: no root module declares that variable"
+            yield Problem(survey.project.base, message, is_fatal=False)
 
 
 def _print_diff(result: Result, here: Path) -> Result:

@@ -6,7 +6,7 @@ import sys
 from argparse import Namespace
 from pathlib import Path
 
-from tf_fix.cli.arguments import check_rules, options_from
+from tf_fix.cli.arguments import options_from
 from tf_fix.cli.check import show_problems
 from tf_fix.cli.status import CLEAN, exit_status
 from tf_fix.cli.streams import show, terminal_of
@@ -17,7 +17,6 @@ from tf_fix.rules import RULES
 
 
 def explain_rule(name: str) -> int:
-    check_rules([name])
     rule = RULES[name]
     title = terminal_of(sys.stdout).paint("strong", f"{rule.name}: {rule.summary}")
     ending = (

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Collection
+
     from tf_fix.findings import Result
 
 CLEAN = 0
@@ -18,9 +20,13 @@ def exit_status(result: Result, fail_on: str = "error", exit_zero: bool = False)
     if any(problem.is_fatal for problem in result.problems):
         return TROUBLE
     remaining = {finding.severity for finding in result.findings if finding.remains}
-    fails = {
-        "error": "error" in remaining,
-        "warning": bool(remaining),
-        "unchecked": bool(remaining or result.unchecked),
-    }
-    return FINDINGS if fails[fail_on] and not exit_zero else CLEAN
+    return (
+        FINDINGS if fails(remaining, bool(result.unchecked), fail_on) and not exit_zero else CLEAN
+    )
+
+
+def fails(severities: Collection[str], has_unchecked: bool, fail_on: str) -> bool:
+    """`severities` are those of the findings that remain."""
+    if fail_on == "error":
+        return "error" in severities
+    return bool(severities) or (fail_on == "unchecked" and has_unchecked)

@@ -16,6 +16,7 @@ from tf_fix.rules.survey import Survey
 from tf_fix.state.given import GivenStates, Pull
 from tf_fix.workspace.sources import SourceError
 
+_WITHHELD_FOR_STATE = "the fix is withheld"
 _ONLY_A_WARNING = "a warning is fixed only with --strict"
 
 Block = tuple[str, Path, str]
@@ -102,14 +103,19 @@ def _fix_block(
             del found[identity]
     if not found:
         return
+    progress.blocked -= found.keys()
     try:
         fix, later = choose_fix(survey, progress.states, [d for ds in found.values() for d in ds])
     except Withheld as reason:
         why = str(reason)
+        if why.startswith(_WITHHELD_FOR_STATE):
+            progress.blocked.update(found)
     except SourceError as error:
         progress.problems.append(problem_of(error))
-        why = f"{error.path.name} cannot be read"
+        progress.blocked.update(found)
+        why = f"the error about {error.path.name} stands in the way"
     except Exception as error:
+        progress.blocked.update(found)
         why = describe_bug(error)
     else:
         open_ = (identity for identity in progress.findings if identity not in progress.accepted)

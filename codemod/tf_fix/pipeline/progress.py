@@ -23,6 +23,8 @@ class Progress:
         """With the accepted fixes in it."""
         self.findings: dict[Identity, Finding] = {f.identity: f for f in found.findings}
         self.accepted: set[Identity] = set()
+        self.blocked: set[Identity] = set()
+        """A rewrite in place may yet cure these, so they are not to be split."""
         self.executables: set[Path] = set()
         self.problems: list[Problem] = list(found.problems)
         self.notes: list[str] = []

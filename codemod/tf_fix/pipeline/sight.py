@@ -8,9 +8,8 @@ from hcl_cst import nodes
 from tf_fix.evaluate.expansion import Expansion, Outcome
 from tf_fix.evaluate.expressions import try_evaluate
 from tf_fix.evaluate.instances import ModuleInstance
-from tf_fix.evaluate.losses import quoted
 from tf_fix.rules.rule import block_address
-from tf_fix.rules.trace import LONGEST_TRACE, Hop, definitions, reading
+from tf_fix.rules.trace import LONGEST_TRACE, Hop, definitions, reading, whole_quote
 from tf_fix.values.choices import options_of
 from tf_fix.values.contents import contents
 from tf_fix.values.model import SECRET, SENSITIVE, Guards, Invalid, Unknown, Value, kind_of
@@ -145,7 +144,7 @@ def _walk(hop: Hop, is_secret: bool, seen: set[nodes.Node]) -> Iterator[Step]:
         hops = list(definitions(reference, hop.instance))
         if not hops and len(seen) < LONGEST_TRACE:
             seen.add(reference.node)
-            name = reference.address if is_hidden else quoted(read).strip("`")
+            name = (not is_hidden and whole_quote(read)) or reference.address
             yield _end_of_trail(reference, name, value, hop)
         for inner in hops:
             if inner.node not in seen and len(seen) < LONGEST_TRACE:
@@ -166,10 +165,8 @@ def _end_of_trail(reference: Reference, name: str, value: Value, within: Hop) ->
     if declaration.kind == "variable":
         name = f"{reference.address} {_given_how(declaration, instance)}"
     elif declaration.repetition and name == reference.address:
-        return (
-            place,
-            f"{name} has its own {declaration.repetition.name}, which --why {block_address(instance, declaration)} traces",
-        )
+        command = f"--why {block_address(instance, declaration)}"
+        return place, f"{name} has its own {declaration.repetition.name}, which {command} traces"
     return place, f"{name} ({_sight_of(value)})"
 
 

@@ -18,13 +18,11 @@ from tf_fix.state.coverage import local_states, missing_state
 from tf_fix.state.files import State
 from tf_fix.workspace.sources import SourceError
 
-_WITHHELD_FOR_STATE = "the fix is withheld"
-
 
 def split(progress: Progress, remaining: list[Identity]) -> None:
     for root in dict.fromkeys(root for _, root, _ in remaining):
         failing = _failing(progress, root)
-        wanted = {i: failing[i] for i in remaining if i in failing and _has_no_cure(progress, i)}
+        wanted = {i: failing[i] for i in remaining if i in failing and i not in progress.blocked}
         if not wanted:
             continue
         try:
@@ -43,11 +41,6 @@ def _failing(progress: Progress, root: Path) -> dict[Identity, Detection]:
         for (rule, address), (first, *_) in progress.survey.analysis(root).detections.items()
         if RULES[rule].stops_plan and first.severity == "error" and not first.incurable
     }
-
-
-def _has_no_cure(progress: Progress, identity: Identity) -> bool:
-    """A rewrite that only today's state stands in the way of is still the better answer."""
-    return not (progress.findings[identity].unfixable or "").startswith(_WITHHELD_FOR_STATE)
 
 
 def _split_root(

@@ -1,5 +1,7 @@
 """What tf-fix looks for: one file for each rule, with its explanation."""
 
+from collections.abc import Iterable
+
 from tf_fix.rules import (
     fragile_input,
     managed_certificate,
@@ -18,3 +20,10 @@ RULES = {
         fragile_input,
     )
 }
+
+
+def check_rules(names: Iterable[str]) -> None:
+    """Raises ValueError."""
+    for name in names:
+        if name not in RULES:
+            raise ValueError(f"there is no rule {name}. The rules are {', '.join(RULES)}")

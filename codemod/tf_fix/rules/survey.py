@@ -11,7 +11,7 @@ from tf_fix.evaluate.instances import TOO_MANY_INSTANCES, ModuleInstance
 from tf_fix.evaluate.plan import Plan, World
 from tf_fix.evaluate.planned import EmptyState
 from tf_fix.findings import describe_bug
-from tf_fix.rules import RULES
+from tf_fix.rules import RULES, check_rules
 from tf_fix.rules.focus import EVERYTHING, Focus, NamedPaths
 from tf_fix.rules.ignores import is_ignored
 from tf_fix.rules.rule import Detection, Rule, block_address
@@ -20,6 +20,7 @@ from tf_fix.workspace.addresses import without_keys
 from tf_fix.workspace.deployments import Deployment
 from tf_fix.workspace.modules import Declaration
 from tf_fix.workspace.project import Project
+from tf_fix.workspace.settings import FILE_NAME
 from tf_fix.workspace.sources import SourceError
 from tf_fix.workspace.workspace import Workspace
 
@@ -111,6 +112,10 @@ class Survey:
 
     def _rules(self, root: Path) -> list[Rule]:
         settings = self.project.settings_for(root)
+        try:
+            check_rules(settings.ignore)
+        except ValueError as error:
+            raise SourceError(settings.folder / FILE_NAME, str(error)) from error
         wanted = (rule for rule in RULES.values() if rule.name not in settings.ignore)
         return [rule for rule in wanted if settings.library or not rule.library_only]
 

@@ -27,10 +27,10 @@ class Hop(NamedTuple):
 
     @property
     def quote(self) -> str | None:
-        return _whole_quote(self.node)
+        return whole_quote(self.node)
 
 
-def _whole_quote(node: nodes.Node) -> str | None:
+def whole_quote(node: nodes.Node) -> str | None:
     """None where it does not fit on a line: the start of an expression seldom holds the cause."""
     text = node.text
     return text if len(text) <= _LONGEST_QUOTE and "\n" not in text else None
@@ -114,7 +114,7 @@ def _step(hop: Hop, cause: Unknown, onward: Reference | None) -> tuple[Place, st
     carriers = (r for r in references(hop.node) if _holds(reading(r, hop.scope)[1], cause))
     if carrier := onward or next(carriers, None):
         read, _ = reading(carrier, hop.scope)
-        return hop.scope.place(read), f"{hop.name} uses {_whole_quote(read) or carrier.address}"
+        return hop.scope.place(read), f"{hop.name} uses {whole_quote(read) or carrier.address}"
     return hop.scope.place(hop.node), f"{hop.name} is set here"
 
 

@@ -132,6 +132,13 @@ class Project:
             )
         return self._deployments[root]
 
+    def undeclared_variables(self) -> list[str]:
+        """The names that `--var` gives and no root has. Raises SourceError."""
+        names = dict.fromkeys(given[0] for given in self._variables if isinstance(given, tuple))
+        roots = self.roots if names else []
+        modules = [self.workspace.module(root, self.deployments(root)[0].tofu) for root in roots]
+        return [n for n in names if not any(f"var.{n}" in m.declarations for m in modules)]
+
     def facts(self, root: Path) -> Facts:
         settings = self.settings_for(root)
         holder = settings.folder if settings.provider_fact else None
