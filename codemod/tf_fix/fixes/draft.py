@@ -100,6 +100,8 @@ class Draft:
         """Each `length()` that was restated, and how."""
         self.old_keys: dict[Expression, tuple[Path, Expression]] = {}
         """For each map that got new keys in a caller: its folder, and a map from new keys to old."""
+        self.mirrors: dict[str, tuple[str, Expression]] = {}
+        """For each answer that is an element of a mirror: what is mirrored, and the mirror."""
         self.companions: dict[str, None] = {}
         """The optional inputs that it makes callers pass."""
         self.optional_attributes: dict[str, Expression] = {}

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from tf_fix.fixes import call_keys, index, known_value, static_keys
 from tf_fix.fixes.attempts import Way, attempts
@@ -11,39 +11,37 @@ from tf_fix.fixes.proposal import Proposal
 from tf_fix.rules.rule import Detection
 from tf_fix.rules.survey import Survey
 
-_PLAIN, _CAREFUL = Style(), Style(neat=False, qualifying=2)
-_GUARDED = Style(guarded=True)
+_NEAT = [Style(qualifying=level) for level in range(3)]
+_CAREFUL = [Style(neat=False, qualifying=level) for level in range(3)]
+_SHORT_NAMES = [_NEAT[0], _CAREFUL[0], _NEAT[1], _CAREFUL[1]]
+_FOR_SIZES = [_NEAT[0], _CAREFUL[1], _CAREFUL[2]]
+
+
+def _with(styles: Iterable[Style], **changes: bool) -> list[Style]:
+    return [style._replace(**changes) for style in styles]
+
+
+def _known_value(*styles: Style, may_be_partial: bool = False) -> list[Way]:
+    return [Way("known-value", known_value.rewrite, style, may_be_partial) for style in styles]
+
+
+def _static_keys(*styles: Style) -> list[Way]:
+    return [Way("static-keys", static_keys.rewrite, style) for style in styles]
+
+
 _KEEPING_ADDRESSES = [
-    Way("known-value", known_value.rewrite, style)
-    for style in (
-        _PLAIN,
-        Style(neat=False, qualifying=1),
-        _CAREFUL,
-        Style(anchored=True),
-        _GUARDED,
-        Style(by_entries=True),
-        Style(rebuilding=True),
-        _CAREFUL._replace(rebuilding=True),
-    )
+    *_known_value(*_FOR_SIZES, Style(anchored=True), Style(guarded=True), Style(by_entries=True)),
+    *_known_value(*_with(_FOR_SIZES, rebuilding=True)),
 ]
-_BY_NAME = [Style(neat, qualifying) for qualifying in range(3) for neat in (True, False)]
-_REBUILDING = [style._replace(rebuilding=True) for style in _BY_NAME]
-_BY_POSITION = [Style(True, level, positional=True, rebuilding=True) for level in range(3)]
-_BY_ENTRIES = [style._replace(by_entries=True) for style in _BY_NAME[:3]]
 _CHANGING_KEYS = [
-    *(
-        Way("static-keys", call_keys.rewrite, style._replace(at_calls=True))
-        for style in _BY_NAME[:4:2]
-    ),
-    *(
-        Way("static-keys", static_keys.rewrite, style)
-        for style in (*_BY_NAME[:4], _GUARDED, _CAREFUL._replace(guarded=True))
-    ),
-    *(Way("known-value", known_value.rewrite, style, True) for style in (_PLAIN, _CAREFUL)),
-    *(Way("known-value", known_value.rewrite, style, True) for style in _BY_ENTRIES),
+    *(Way("static-keys", call_keys.rewrite, style) for style in _with(_NEAT[:2], at_calls=True)),
+    *_static_keys(*_SHORT_NAMES, *_with([_NEAT[0], _CAREFUL[2]], guarded=True)),
+    *_known_value(_NEAT[0], _CAREFUL[2], may_be_partial=True),
+    *_known_value(*_with(_SHORT_NAMES[:3], by_entries=True), may_be_partial=True),
     Way("index", index.rewrite),
-    *(Way("static-keys", static_keys.rewrite, s._replace(opt_in=True)) for s in _BY_NAME[:4]),
-    *(Way("static-keys", static_keys.rewrite, style) for style in (*_REBUILDING, *_BY_POSITION)),
+    *_static_keys(*_with(_SHORT_NAMES, opt_in=True)),
+    *_static_keys(*_with([*_SHORT_NAMES, _NEAT[2], _CAREFUL[2]], rebuilding=True)),
+    *_static_keys(*_with(_NEAT, rebuilding=True, positional=True)),
 ]
 
 

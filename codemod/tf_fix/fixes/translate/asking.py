@@ -62,6 +62,7 @@ def _through_local(query: Query, site: Site, local: nodes.Attribute, value: Site
         return site.node
     # A table about a local's elements belongs beside it, where it can be kept in step.
     is_table = isinstance(answer, nodes.Object | nodes.Tuple) and bool(answer.items)
+    is_table |= bool(syntax.arguments_of(answer, "flatten", "concat"))
     if (syntax.is_short(answer) and not is_table) or structure.is_reducible(answer, value):
         return answer
     if not site.is_editable:

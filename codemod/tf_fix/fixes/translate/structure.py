@@ -162,6 +162,10 @@ class Each(Query):
         if loop.source.is_mapping and answer.text == loop.key.text and not (key or condition):
             return build.call("keys", source)
         condition = logic.filter_of([condition])
+        mirrored, mirror = site.draft.mirrors.get(answer.text, (None, answer))
+        is_at_own_key = answer.text == syntax.indexed(mirror, loop.key).text
+        if mirrored == node.source.text and is_at_own_key and not (key or condition):
+            return build.call("values", mirror) if loop.source.is_mapping else mirror
         return syntax.loop_over((loop.key.text, node.value_name), source, answer, key, condition)
 
     def _of_product(self, site: Site, factors: Sequence[Expression]) -> Expression | None:
@@ -254,7 +258,9 @@ def at_key(
                 str(source.address or subject.name).rpartition(".")[2], Each(query, False).suffix
             )
             mirror = source.draft.define_local(source.module, wanted, mirror, subject.block)
-    return syntax.indexed(mirror, key)
+    answer = syntax.indexed(mirror, key)
+    source.draft.mirrors[answer.text] = source.node.text, mirror
+    return answer
 
 
 def is_reducible(mirror: Expression, site: Site) -> bool:
