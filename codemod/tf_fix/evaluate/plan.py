@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Protocol
 
 from hcl_cst import ParseError, parse_template
+from tf_fix.evaluate.built_files import may_be_built
 from tf_fix.evaluate.expressions import evaluate
 from tf_fix.evaluate.functions.registry import NotInSight
 from tf_fix.evaluate.instances import ModuleInstance
@@ -31,6 +32,10 @@ MOST_STEPS = 1_000_000
 
 class World(Protocol):
     """Where the values that the source does not give come from."""
+
+    @property
+    def trusts_missing_files(self) -> bool:
+        """Whether a pattern that matches no file, and none that is built, gives an empty set."""
 
     def attribute(self, resource: Resource, name: str) -> Value | None:
         """None if the resource has no such attribute."""
@@ -114,6 +119,9 @@ class Plan:
         if not real.is_relative_to(self.deployment.top):
             raise NotInSight
         return real
+
+    def may_appear(self, pattern: Path) -> bool:
+        return not self.world.trusts_missing_files or may_be_built(pattern, self.deployment.top)
 
     def render(self, template: str, variables: Known) -> Value:
         try:

@@ -12,6 +12,7 @@ from tf_fix.evaluate.deferral import Deferral, deferral_of
 from tf_fix.evaluate.expressions import evaluate, try_evaluate
 from tf_fix.evaluate.resources import META_ARGUMENTS, Resource
 from tf_fix.evaluate.scope import Scope
+from tf_fix.providers.blocks import Filling, filling_of
 from tf_fix.providers.facts import Fact
 from tf_fix.providers.schema import AttributeSchema, BlockSchema, NestedBlock
 from tf_fix.values.choices import attempt, distribute, doubt, members_of, opaque_collection
@@ -148,11 +149,28 @@ class Section(NamedTuple):
             value = self._unset(name)
         else:
             written = self._handed_back(name, written)
-            value = distribute(lambda v: self._unset(name, v) if is_null(v) else v, written)
+            value = distribute(
+                lambda v: self._unset(name) if self._is_unset(name, v) else v, written
+            )
             if self._provider_alters(name) and not contents(value).unknown:
                 value = Opaque(value.type)
         schema = self.attribute_schema(name)
         return value.marked(SENSITIVE | SECRET) if schema and schema.sensitive else value
+
+    def _is_unset(self, name: str, written: Value) -> bool:
+        """A `dynamic` block with no elements leaves a computed block to the provider."""
+        is_empty = isinstance(written, Known) and written.data == ()
+        is_block = self.schema is not None and name in self.schema.blocks
+        return is_null(written) or (is_empty and is_block and self._filling(name).is_sure)
+
+    def _filling(self, block: str) -> Filling:
+        resource = self.resource
+        if any(fact.unknown for fact in facts_of(resource, self.path + block)):
+            return Filling(True, True)
+        if self.path or not (resource.is_managed and self.schema):
+            return Filling(False)
+        version = resource.instance.run.provider_version(resource.type.partition("_")[0])
+        return filling_of(resource.type, self.schema, block, version)
 
     def _handed_back(self, name: str, written: Value) -> Value:
         """An argument after its trip through a provider, which loses what is known of unknowns."""
@@ -192,7 +210,7 @@ class Section(NamedTuple):
                 return (self.written(fact.equals) or NULL).type
         return type_
 
-    def _unset(self, name: str, written: Value | None = None) -> Value:
+    def _unset(self, name: str) -> Value:
         resource = self.resource
         facts = facts_of(resource, self.path + name, surely=False)
         type_ = self._type(name, facts)
@@ -207,7 +225,8 @@ class Section(NamedTuple):
                 return NULL
         is_stated = any(fact.unknown for fact in facts_of(resource, self.path + name))
         if self.schema and name in self.schema.blocks:
-            if not is_stated:
+            is_possible, is_stated = self._filling(name)
+            if not is_possible:
                 return Opaque(type_)
             type_ = (self.schema.type.attributes or {})[name]
         elif schema and not schema.computed:
@@ -289,6 +308,11 @@ def deferral_for(data: Resource) -> Deferral | None:
 
 class EmptyState:
     """The world of a first plan: nothing is deployed."""
+
+    @property
+    def trusts_missing_files(self) -> bool:
+        """Only for the plan that is reported on: a fix must also hold once files are added."""
+        return type(self) is EmptyState
 
     def attribute(self, resource: Resource, name: str) -> Value | None:
         return Section.of(resource).planned(name)

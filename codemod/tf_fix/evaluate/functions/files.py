@@ -129,8 +129,8 @@ def fileset(context: Context, folder: str, pattern: str) -> list[str]:
     except OSError as error:
         raise NotInSight from error
     within_budget(len(found))
-    if not found:
-        # The files may be built before Terraform runs.
+    wanted = (_resolve(context, f"{folder}/{option}") for option in _alternatives(pattern))
+    if not found and any(map(context.may_appear, wanted)):
         raise NotInSight
     return sorted(found)
 

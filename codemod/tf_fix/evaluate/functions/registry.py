@@ -29,6 +29,9 @@ class Context(Protocol):
     def readable_path(self, path: str) -> Path:
         """Resolve a path as Terraform would. Raises NotInSight outside the repository."""
 
+    def may_appear(self, pattern: Path) -> bool:
+        """Whether a pattern that matches no file may match some when Terraform runs."""
+
     def render(self, template: str, variables: Known) -> Value:
         """Evaluate the text of a template."""
 

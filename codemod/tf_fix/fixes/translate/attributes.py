@@ -10,12 +10,24 @@ from tf_fix.evaluate.planned import Section, facts_of, is_identifying
 from tf_fix.evaluate.resources import Resource
 from tf_fix.fixes import syntax
 from tf_fix.fixes.draft import Untranslatable
-from tf_fix.fixes.translate import asking
+from tf_fix.fixes.translate import asking, nested
 from tf_fix.fixes.translate.query import Query
 from tf_fix.fixes.translate.sites import Site
 from tf_fix.providers.facts import Fact
 from tf_fix.workspace.modules import Declaration
 from tf_fix.workspace.references import free_names, is_resource, references, static
+
+
+def fact_path(path: str) -> str:
+    """Facts name what is nested without the indexes."""
+    return path.replace("[0]", "")
+
+
+def read(owner: Expression, path: str) -> Expression:
+    """An attribute, or with a path such as `a[0].b`, a part of one."""
+    for step in path.replace("[0]", ".0").split("."):
+        owner = syntax.field(owner, 0) if step == "0" else build.attribute_of(owner, step)
+    return owner
 
 
 def shared_fact(
@@ -28,8 +40,8 @@ def shared_fact(
 
 def is_never_empty(resources: Sequence[Resource], name: str) -> bool:
     def holds(resource: Resource) -> bool:
-        listed = any(fact.non_empty for fact in facts_of(resource, name))
-        return name == "id" or listed or is_identifying(resource, name)
+        listed = any(fact.non_empty for fact in facts_of(resource, fact_path(name)))
+        return name == "id" or listed or is_identifying(resource, fact_path(name))
 
     return bool(resources) and all(map(holds, resources))
 
@@ -38,7 +50,7 @@ def surely(owner: Site, name: str) -> Expression:
     """`true`, as the answer to a question about an attribute."""
     if not owner.draft.style.anchored:
         return build.literal(True)
-    return build.expression("length([x]) > 0", x=build.attribute_of(owner.text, name))
+    return build.expression("length([x]) > 0", x=read(owner.text, name))
 
 
 def alias_of(resources: Sequence[Resource], name: str) -> str | None:
@@ -89,6 +101,8 @@ def _ignores_changes(block: Declaration, name: str) -> bool:
 
 def through_argument(query: Query, owner: Site, name: str) -> Expression | None:
     """Ask what is written for an argument. Its values are never copied: the attribute has them."""
+    if answer := nested.from_facts(query, owner, name):
+        return answer
     instance = instance_of(owner)
     if instance is None or query.holds_values:
         return None

@@ -6,11 +6,11 @@ from collections.abc import Sequence
 
 from hcl_cst import build, nodes
 from hcl_cst.nodes import Expression
-from tf_fix.evaluate.planned import fact_expression, fact_value, facts_of
+from tf_fix.evaluate.planned import Section, fact_expression, fact_value, facts_of
 from tf_fix.evaluate.resources import Resource
 from tf_fix.fixes import logic, syntax
 from tf_fix.fixes.draft import Draft, Untranslatable, block_of
-from tf_fix.fixes.translate import attributes
+from tf_fix.fixes.translate import attributes, sizes
 from tf_fix.fixes.translate.sites import Site
 from tf_fix.providers.facts import Fact
 from tf_fix.values.contents import contents
@@ -24,13 +24,29 @@ def size_from_facts(owner: Site, name: str, distinct: bool) -> Expression | None
     keyed = attributes.shared_fact(resources, name, lambda fact: fact.key)
     if keyed and keyed.key:
         return build.expression("length(x.a[*].k)", x=owner.text, a=name, k=keyed.key)
-    sizes = {syntax.spelling(size): size for r in resources if (size := _size(r, name))}
-    if len(sizes) != 1 or not all(_size(resource, name) for resource in resources):
+    stated = [_size(resource, name) for resource in resources]
+    spellings = {size and syntax.spelling(size) for size in stated}
+    if len(spellings) != 1 or (size := stated[0]) is None:
         return None
-    [size] = sizes.values()
-    for resource in resources:
+    if any(_is_unknown(resource, name) for resource in resources):
+        answer = _length_of_argument(owner, size)
+    else:
+        answer = syntax.rebound(size, {"self": owner.text})
+    for resource in resources if answer else ():
         _check_length(owner.draft, resource, name, size, distinct)
-    return syntax.rebound(size, {"self": owner.text})
+    return answer
+
+
+def _length_of_argument(owner: Site, size: Expression) -> Expression | None:
+    """`length(self.x)` from what is written for x, where the plan lacks its elements."""
+    match size:
+        case nodes.Call(
+            name="length", arguments=[nodes.GetAttr(source=nodes.Name(name="self"), name=name)]
+        ):
+            schemas = (Section.of(resource).attribute_schema(name) for resource in owner.resources)
+            is_set = any(schema and schema.type.kind == "set" for schema in schemas)
+            return attributes.through_argument(sizes.Size(distinct=is_set), owner, name)
+    return None
 
 
 def is_planned_in_part(site: Site) -> bool:
@@ -50,13 +66,20 @@ def _count_by_position(draft: Draft, source: Declaration) -> None:
     draft.notes["instances go by position: if one element changes, the others may shift"] = None
 
 
+def _possible_sizes(resource: Resource, name: str) -> list[Fact]:
+    facts = facts_of(resource, attributes.fact_path(name), surely=False)
+    return [fact for fact in facts if fact.size]
+
+
+def _is_unknown(resource: Resource, name: str) -> bool:
+    values = (fact_value(resource, str(fact.size)) for fact in _possible_sizes(resource, name))
+    return any(contents(value).unknown for value in values)
+
+
 def _size(resource: Resource, name: str) -> Expression | None:
     """In terms of `self`. A fact that only some inputs rule out is held to by the postcondition."""
-    possible = [fact for fact in facts_of(resource, name, surely=False) if fact.size]
     size = None
-    for fact in reversed(possible):
-        if contents(fact_value(resource, str(fact.size))).unknown:
-            return None
+    for fact in reversed(_possible_sizes(resource, name)):
         given = fact_expression(str(fact.size))
         size = logic.conditional(_condition(resource, fact), given, size) if size else given
     return size
@@ -77,15 +100,16 @@ def _check_length(
         raise Untranslatable(f"the length of {resource.name}.{name} could not be checked there")
     schema = resource.schema.attributes.get(name) if resource.schema else None
     is_set = schema is not None and schema.type.kind == "set"
-    counted = "toset(self.a)" if distinct and not is_set else "self.a"
-    condition = build.expression(f"length({counted}) == n", a=name, n=size)
+    counted = "toset(a)" if distinct and not is_set else "a"
+    whole = attributes.read(syntax.name("self"), name)
+    condition = build.expression(f"length({counted}) == n", a=whole, n=size)
     message = (
-        f"{name} does not have the expected number of {'distinct ' * (counted != 'self.a')}"
+        f"{name} does not have the expected number of {'distinct ' * (counted != 'a')}"
         f"elements, so the count of {draft.subject.address} is wrong."
     )
     arguments = [("condition", condition), ("error_message", build.literal(message))]
     _count_by_position(draft, block)
-    if counted != "self.a":
+    if counted != "a":
         draft.notes[f"it assumes that {name} has no duplicates, and the apply fails if it does"] = (
             None
         )
