@@ -20,7 +20,7 @@ def fixer_raises(monkeypatch):
 
 
 def test_a_fix_that_only_the_state_withholds(tmp_path, fixer_raises):
-    fixer_raises(fixing.Withheld("the fix is withheld: two instances would swap"))
+    fixer_raises(fixing.HeldByState("two instances would swap"))
     assert refusal(tmp_path, BASE) == "the fix is withheld: two instances would swap"
 
 

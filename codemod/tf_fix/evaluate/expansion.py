@@ -13,6 +13,7 @@ from tf_fix.values.choices import choose, members_of, opaque_collection, options
 from tf_fix.values.contents import contents, is_open
 from tf_fix.values.conversion import convert
 from tf_fix.values.model import (
+    NOT_EVALUATED,
     NULL,
     SENSITIVE,
     EvaluationError,
@@ -67,7 +68,7 @@ class Expansion:
         try:
             value = evaluate(argument.value, scope)
         except EvaluationError as error:
-            value, self.blind = Invalid(), f"its {self.kind} could not be evaluated: {error}"
+            value, self.blind = Invalid(), f"its {self.kind} {NOT_EVALUATED}: {error}"
         failures: list[Unknown] = []
         options = options_of(value)
         for guards, option in options:

@@ -15,6 +15,7 @@ from tf_fix.evaluate.scope import Scope
 from tf_fix.evaluate.variables import Variable, variable_of
 from tf_fix.values.contents import MOST_PARTS, weight
 from tf_fix.values.model import (
+    NOT_EVALUATED,
     SECRET,
     SENSITIVE,
     EvaluationError,
@@ -107,7 +108,7 @@ class ModuleInstance:
         try:
             value = compute()
         except EvaluationError as error:
-            return Opaque(blind=f"{address} could not be evaluated: {error}")
+            return Opaque(blind=f"{address} {NOT_EVALUATED}: {error}")
         except ParseError as error:
             return Opaque(blind=self.unreadable(error))
         except RecursionError:

@@ -22,7 +22,7 @@ def rewrite(site: Site) -> Sequence[Renaming]:
     same.improve(site, KEYS)
     if not draft.old_keys or draft.companions or draft.is_ambiguous:
         raise Untranslatable
-    draft.steps["key the map that the caller passes by what the source knows"] = None
+    draft.steps[f"in the map that the caller passes, key each entry by {draft.new_keys}"] = None
     calls = frozenset(without_keys(instance.path) for instance in site.instances)
     given = GivenKeys(calls, tuple(draft.old_keys.values()))
     shared = (r.address for r in references_in(block) if readers.chains(block, r) is not None)

@@ -109,13 +109,11 @@ class Draft:
 
     def attempt(self, work: Callable[[], _Answer]) -> _Answer | None:
         """Leaves no edit behind if the work fails."""
-        saved = [(table, dict(table)) for table in vars(self).values() if type(table) is dict]
+        saved = [(k, dict(table)) for k, table in vars(self).items() if type(table) is dict]
         try:
             return work()
         except Untranslatable as failure:
-            for table, entries in saved:
-                table.clear()
-                table.update(entries)
+            vars(self).update(saved)
             self.obstacle = self.obstacle or str(failure) or None
             return None
 
@@ -127,6 +125,13 @@ class Draft:
             return False
         has_several = len(sources.keys() - {UNION}) > 1
         return any(sources.values()) or (has_several and bool(self.dropped_parts))
+
+    @property
+    def new_keys(self) -> str:
+        """What the new keys are, in words."""
+        kinds = {has_key for source, has_key in self.name_sources.items() if source != UNION}
+        words = ["name"] * (False in kinds) + ["own key"] * (True in kinds)
+        return f"the {' or '.join(words)} of its source" if words else "the known part of its key"
 
     def may_use(self, feature: Feature) -> bool:
         return self.engine.always_has(feature)

@@ -24,6 +24,13 @@ class Unequal(Withheld):
     relevance = 1
 
 
+class HeldByState(Withheld):
+    """Only what is deployed stands in a rewrite's way, so it is still better than a split."""
+
+    def __str__(self) -> str:
+        return f"the fix is withheld: {super().__str__()}"
+
+
 class DeadEnd(Withheld):
     """A rewrite did not work, which says nothing that the user could act on."""
 

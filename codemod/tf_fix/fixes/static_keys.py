@@ -17,7 +17,6 @@ from tf_fix.state.renaming import Renaming
 
 def rewrite(site: Site) -> Sequence[Renaming]:
     draft = site.draft
-    draft.steps["key the instances by what the source knows"] = None
     key = value = build.expression("each.value")
     keyed = None if site.is_mapping else draft.attempt(lambda: asking.ask(Members(), site))
     if keyed is None:
@@ -28,6 +27,7 @@ def rewrite(site: Site) -> Sequence[Renaming]:
         key, value = entries.layout.key, entries.layout.value
     if draft.is_ambiguous:
         raise Untranslatable
+    draft.steps = {f"key each instance by {draft.new_keys}": None, **draft.steps}
     return rebinding.rekey(
         site, _on_request(site, keyed, key) if draft.style.opt_in else keyed, key, value
     )

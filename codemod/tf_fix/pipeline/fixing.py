@@ -7,7 +7,7 @@ from pathlib import Path
 
 from tf_fix.findings import Finding, Identity, Result, describe_bug
 from tf_fix.fixes.choosing import choose_fix, is_cured
-from tf_fix.fixes.proposal import Withheld
+from tf_fix.fixes.proposal import HeldByState, Withheld
 from tf_fix.pipeline.describing import is_wanted, problem_of
 from tf_fix.pipeline.options import Options
 from tf_fix.pipeline.progress import Progress
@@ -16,7 +16,6 @@ from tf_fix.rules.survey import Survey
 from tf_fix.state.given import GivenStates, Pull
 from tf_fix.workspace.sources import SourceError
 
-_WITHHELD_FOR_STATE = "the fix is withheld"
 _ONLY_A_WARNING = "a warning is fixed only with --strict"
 
 Block = tuple[str, Path, str]
@@ -108,7 +107,7 @@ def _fix_block(
         fix, later = choose_fix(survey, progress.states, [d for ds in found.values() for d in ds])
     except Withheld as reason:
         why = str(reason)
-        if why.startswith(_WITHHELD_FOR_STATE):
+        if isinstance(reason, HeldByState):
             progress.blocked.update(found)
     except SourceError as error:
         progress.problems.append(problem_of(error))

@@ -20,6 +20,10 @@ class EvaluationError(Exception):
     """Terraform would reject the expression, for a reason other than an unknown."""
 
 
+NOT_EVALUATED = "could not be evaluated"
+"""In the reason of a value that is blind because of an EvaluationError."""
+
+
 class Guard(NamedTuple):
     """One outcome of a condition that is not in sight."""
 

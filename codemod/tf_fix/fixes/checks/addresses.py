@@ -10,7 +10,7 @@ from tf_fix.findings import Fix
 from tf_fix.fixes.checks.comparison import Comparison
 from tf_fix.fixes.checks.step import Step
 from tf_fix.fixes.draft import block_of, editor_for
-from tf_fix.fixes.proposal import Withheld
+from tf_fix.fixes.proposal import HeldByState
 from tf_fix.rules.survey import Survey
 from tf_fix.state.coverage import is_local, local_states, missing_state
 from tf_fix.state.files import State
@@ -24,7 +24,6 @@ from tf_fix.workspace.deployments import Deployment
 from tf_fix.workspace.engine import Feature
 from tf_fix.workspace.sources import SourceFile
 
-_WITHHELD = "the fix is withheld"
 _MOVED_FILE = "moved.tf"
 
 
@@ -83,7 +82,7 @@ def _compare(step: Step, deployment: Deployment, state: State) -> None:
     comparison = Comparison(step, deployment)
     old, new = comparison.outcomes(Deployed(state), Deployed(state, step.renamings))
     if found := comparison.difference(old, new):
-        raise Withheld(f"{_WITHHELD}: against the state it would change {found}")
+        raise HeldByState(f"against the state it would change {found}")
 
 
 def _moves(
@@ -101,9 +100,9 @@ def _moves(
             pairings = [pair(plan, state, renaming) for plan, state in plans]
             moves += chain(pairings, declared, existing)
     except Unpairable as reason:
-        raise Withheld(f"{_WITHHELD}: {reason}") from reason
+        raise HeldByState(str(reason)) from reason
     if moves and not engine.has(Feature.MOVED):
-        raise Withheld(f"{_WITHHELD}: it needs moved blocks, which came with Terraform 1.1")
+        raise HeldByState("it needs moved blocks, which came with Terraform 1.1")
     return moves
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from pathlib import Path
 
+from tf_fix.evaluate.instances import NOT_INSTALLED
 from tf_fix.fixes.checks.comparison import Comparison
 from tf_fix.fixes.checks.made_up import MadeUp, Scenario
 from tf_fix.fixes.checks.outcomes import Outcome
@@ -99,7 +100,7 @@ def _check_was_compared(comparison: Comparison, old: Outcome) -> None:
     for address, error in old.errors.items():
         found = failing.get(without_keys(address))
         is_sure = found and not (found.cause and found.cause.guards)
-        if is_sure and error and not error.endswith("is not installed"):
+        if is_sure and error and not error.endswith(NOT_INSTALLED):
             raise Withheld("a rewrite was found, but could not be shown to give the same instances")
 
 

@@ -17,7 +17,7 @@ from tf_fix.evaluate.scope import Scope
 from tf_fix.state.renaming import Renaming, former_address
 from tf_fix.values.choices import attempt
 from tf_fix.values.contents import contents
-from tf_fix.values.model import Invalid, Known, Record, Value, object_value
+from tf_fix.values.model import NOT_EVALUATED, Invalid, Known, Record, Value, object_value
 from tf_fix.values.types import ANY, MAPPINGS, SEQUENCES
 from tf_fix.workspace.addresses import Address, Step, without_keys
 from tf_fix.workspace.modules import Declaration
@@ -67,7 +67,7 @@ class Outcome:
         expansion = instance.expansion(block)
         if not expansion.in_sight or expansion.invalid:
             self.blocks[address] = None
-            self._failing_parts += expansion.invalid or "could not be eval" in str(expansion.blind)
+            self._failing_parts += expansion.invalid or NOT_EVALUATED in str(expansion.blind)
             self.errors[address] = "it fails" if expansion.invalid else expansion.blind
             return
         instances: dict[Address | None, Any] = {}

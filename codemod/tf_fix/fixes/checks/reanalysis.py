@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from tf_fix.evaluate.instances import NOT_INSTALLED
 from tf_fix.fixes.checks.step import Step
 from tf_fix.fixes.proposal import DeadEnd, Withheld
 from tf_fix.rules.rule import Detection
@@ -41,7 +42,7 @@ def check_reanalysis(step: Step) -> None:
         if new.problems.keys() - old.problems.keys():
             raise DeadEnd("the rewrite could not be read back")
         for address in new.unchecked.keys() - old.unchecked.keys():
-            if not new.unchecked[address][1].endswith("is not installed"):
+            if not new.unchecked[address][1].endswith(NOT_INSTALLED):
                 raise DeadEnd(f"after the rewrite {address} could not be checked")
 
 

@@ -54,7 +54,7 @@ def through_input(query: Query, site: Site, replacing: bool = False) -> Expressi
             draft.rename(argument.module, call, variable.name, name)
         else:
             pass_argument(argument, call, name, answer, variable.name)
-    draft.steps[f"pass the module {name}"] = draft.companions[name] = None
+    draft.steps[f"pass a new input, {name}"] = draft.companions[name] = None
     if not replacing:
         draft.notes[f"keep {name} in step with {variable.name} at the call"] = None
     return query.or_default(_input(name), site)
@@ -150,7 +150,7 @@ def through_output(query: Query, value: Site, owner: Site, name: str) -> Express
         if any(option.marks for option in value.at(answer).options):
             arguments.append(("sensitive", build.literal(True)))
         _add_beside(owner.draft, output, new_name, block_of('output "n"', arguments, n=new_name))
-    owner.draft.steps[f"read the new output {new_name}"] = None
+    owner.draft.steps[f"read a new output, {new_name}"] = None
     return build.attribute_of(owner.text, new_name)
 
 
@@ -194,5 +194,5 @@ def _flag(draft: Draft, module: Module, instances: Sequence[ModuleInstance]) -> 
         is_root = any(parent.call is None for parent in parents)
         value = build.literal(True) if is_root else _flag(draft, caller.module, parents)
         pass_argument(caller, call, name, value, None)
-    draft.steps[f"pass the module {name}"] = draft.companions[name] = None
+    draft.steps[f"pass a new input, {name}"] = draft.companions[name] = None
     return _input(name)
