@@ -168,6 +168,7 @@ def test_a_test_of_what_only_apply_decides_is_not_answered(tmp_path, test):
     [
         'terraform_data.a["q"].id != terraform_data.b[var.x].id ? 1 : 0',
         "local.fixed != local.chosen ? 1 : 0",
+        "length(toset([local.fixed, terraform_data.c.input]))",
         "length(distinct([local.fixed, local.chosen]))",
         'length(split(",", "${local.fixed},${var.x == "p" ? "p" : "p,q"}"))',
     ],
@@ -177,6 +178,7 @@ def test_a_variable_that_chooses_among_ids_still_does(tmp_path, count):
     variable "x" {{ default = "p" }}
     resource "terraform_data" "a" {{ for_each = toset(["p", "q"]) }}
     resource "terraform_data" "b" {{ for_each = toset(["p", "q"]) }}
+    resource "terraform_data" "c" {{ input = terraform_data.a[var.x].id }}
     locals {{
       fixed  = terraform_data.a["q"].id
       chosen = terraform_data.a[var.x].id
@@ -185,17 +187,43 @@ def test_a_variable_that_chooses_among_ids_still_does(tmp_path, count):
       count = {count}
     }}
     """
-    deploy(tmp_path, text, "terraform_data.a", "terraform_data.b", options=["-var=x=q"])
+    deploy(tmp_path, text, *(f"terraform_data.{n}" for n in "abc"), options=["-var=x=q"])
     fixed(tmp_path, mode="write")
     assert changed_by_plan(tmp_path, "-var=x=q") == []
 
 
-def test_a_separator_that_ids_hold_is_not_taken_to_be_absent(tmp_path):
-    text = """
-    resource "terraform_data" "a" {}
-    resource "terraform_data" "it" { count = length(split("-", "app-${terraform_data.a.id}")) }
+@pytest.mark.parametrize(("separator", "name"), [("-", "id"), (" ", "public_dns")])
+def test_a_separator_that_a_value_may_hold_is_not_taken_to_be_absent(tmp_path, separator, name):
+    text = f"""
+    resource "aws_instance" "a" {{}}
+    resource "terraform_data" "it" {{
+      count = length(split("{separator}", "app{separator}${{aws_instance.a.{name}}}"))
+    }}
     """
     assert withheld(tmp_path, text)
+
+
+def test_positions_as_keys_are_withheld_under_create_before_destroy(tmp_path):
+    text = f"""
+resource "terraform_data" "a" {{ count = 4 }}
+resource "terraform_data" "it" {{
+  for_each = toset(slice(sort(terraform_data.a[*].id), 0, 3))
+  {CREATES_FIRST}
+}}
+"""
+    assert "create_before_destroy" in withheld(tmp_path, text)
+
+
+@pytest.mark.parametrize("reader", ["tests/a.tftest.hcl", "live/dev/extra.tf"])
+def test_a_local_that_a_test_or_a_unit_reads_stays(tmp_path, reader):
+    text = """
+    resource "terraform_data" "a" {}
+    locals { id = terraform_data.a.id }
+    resource "terraform_data" "it" { count = local.id != "" ? 1 : 0 }
+    """
+    files = {"main.tf": text, reader: "locals {\n  own = local.id\n}\n"}
+    files["live/dev/terragrunt.hcl"] = 'terraform {\n  source = "../.."\n}\n'
+    assert "id = terraform_data.a.id" in fixed(tmp_path, files)
 
 
 def test_an_attribute_that_a_variable_may_repeat_is_no_key(tmp_path):

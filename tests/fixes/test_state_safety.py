@@ -75,8 +75,9 @@ def test_an_instance_that_pairs_with_no_key_is_named(tmp_path):
         {"b.tf": 'terraform {\n  backend "s3" {\n    workspace_key_prefix = "env"\n  }\n}\n'},
         {"b.tf": 'terraform {\n  cloud {\n    workspaces {\n      tags = ["a"]\n    }\n  }\n}\n'},
         {"terraform.tfstate.d/staging/terraform.tfstate": state()},
+        {"envs/dev.tfvars": "n = 1\n", "envs/prod.tfvars": "n = 2\n"},
     ],
-    ids=["terraform.workspace", "workspace_key_prefix", "tags", "terraform.tfstate.d"],
+    ids=["terraform.workspace", "workspace_key_prefix", "tags", "terraform.tfstate.d", "tfvars"],
 )
 def test_one_state_is_not_enough_for_several_deployments(tmp_path, sign):
     said = refused(
@@ -85,9 +86,18 @@ def test_one_state_is_not_enough_for_several_deployments(tmp_path, sign):
     assert "--state ROOT@NAME=FILE" in said
 
 
-def test_each_terragrunt_unit_needs_its_state(tmp_path):
-    unit = 'terraform {\n  source = "../../app"\n}\n'
+@pytest.mark.parametrize(
+    "unit",
+    [
+        'terraform {\n  source = "../../app"\n}\n',
+        'locals {\n  top = "../.."\n}\nterraform {\n  source = "${local.top}//app"\n}\n',
+        'include "app" {\n  path = find_in_parent_folders("app.hcl")\n}\n',
+    ],
+    ids=["literal", "through a local", "included"],
+)
+def test_each_terragrunt_unit_needs_its_state(tmp_path, unit):
     files = {"app/main.tf": KEYS, "state.json": state(), ".git/HEAD": ""}
+    files["live/app.hcl"] = 'terraform {\n  source = "${get_parent_terragrunt_dir()}/../app"\n}\n'
     files |= {f"live/{name}/terragrunt.hcl": unit for name in ("dev", "prod")}
     said = refused(tmp_path, files, "--state", "app@live/dev=state.json")
     assert "pass the state of live/prod too" in said

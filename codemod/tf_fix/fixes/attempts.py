@@ -10,7 +10,7 @@ from typing import NamedTuple
 from tf_fix.evaluate.instances import ModuleInstance
 from tf_fix.evaluate.planned import AnyInputs
 from tf_fix.fixes import tidying
-from tf_fix.fixes.draft import Draft, Effort, Style
+from tf_fix.fixes.draft import BY_POSITION, Draft, Effort, Style
 from tf_fix.fixes.proposal import Proposal, Withheld
 from tf_fix.fixes.translate.sites import Site
 from tf_fix.rules.rule import Detection, block_address
@@ -57,6 +57,7 @@ def attempts(
                 tidying.tidied(survey, changes, instances[0].run.deployment),
                 tuple(draft.notes),
                 tuple(renamings),
+                goes_by_position=bool(draft.sized) or BY_POSITION in draft.notes,
                 is_opt_in=bool(draft.companions) or bool(draft.old_keys),
                 may_be_partial=way.may_be_partial,
             )

@@ -17,6 +17,7 @@ from tf_fix.workspace.modules import Declaration, Module
 from tf_fix.workspace.sources import SourceFile
 
 _Answer = TypeVar("_Answer")
+BY_POSITION = "keys are positions, so removing an element shifts the later ones"
 UNION = "a union"
 """Among the sources of names, where keys of several collections meet."""
 _MOST_EFFORT = 1_000_000

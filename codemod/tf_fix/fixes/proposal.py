@@ -46,6 +46,8 @@ class Proposal(NamedTuple):
     """The blocks that get new keys."""
     alters_arguments: bool = False
     """Whether it means to change what is deployed, so that old and new are not to be compared."""
+    goes_by_position: bool = False
+    """Whether one changed element may shift the instances after it."""
     is_opt_in: bool = False
     """Whether only the callers that it edits get new keys."""
     may_be_partial: bool = False

@@ -30,7 +30,8 @@ def _static_keys(*styles: Style) -> list[Way]:
 
 
 _KEEPING_ADDRESSES = [
-    *_known_value(*_FOR_SIZES, Style(anchored=True), Style(guarded=True), Style(by_entries=True)),
+    *_known_value(*_FOR_SIZES, *_with(_FOR_SIZES[:2], anchored=True)),
+    *_known_value(Style(guarded=True), Style(by_entries=True)),
     *_known_value(*_with(_FOR_SIZES, rebuilding=True)),
 ]
 _CHANGING_KEYS = [

@@ -17,6 +17,7 @@ from tf_fix.workspace.engine import Feature
 from tf_fix.workspace.modules import Declaration, Module
 from tf_fix.workspace.sources import SourceFile
 
+_TESTS = ("*.t*test.*", "*/*.t*test.*")
 _MENTION = re.compile(r"\blocal\s*\.\s*([\w-]+)")
 
 
@@ -32,9 +33,10 @@ def tidied(survey: Survey, changes: Mapping[Path, str], deployment: Deployment) 
     result = dict(changes)
     for folder in {path.parent for path in changes}:
         before = survey.workspace.module(folder, deployment.tofu)
+        kept = _mentioned_elsewhere(survey, folder)
         while True:
             after = survey.workspace.with_changes(result).module(folder, deployment.tofu)
-            if not (dropped := _without_unused_locals(before, after)):
+            if not (dropped := _without_unused_locals(before, after, kept)):
                 break
             result |= dropped
         result |= _with_order_kept(survey, Edited(before, after), deployment)
@@ -45,9 +47,18 @@ def _mentioned_locals(module: Module) -> set[str]:
     return {name for file in module.files for name in _MENTION.findall(file.text)}
 
 
-def _without_unused_locals(before: Module, after: Module) -> dict[Path, str]:
+def _mentioned_elsewhere(survey: Survey, folder: Path) -> set[str]:
+    """Tests read a module's locals, and so do the files that a Terragrunt unit puts beside it."""
+    units = survey.project.repository.units.get(folder, ())
+    paths = [path for pattern in _TESTS for path in folder.glob(pattern)]
+    paths += (p for unit in units if unit.folder != folder for p in unit.folder.iterdir())
+    texts = (path.read_text(errors="replace") for path in paths if path.is_file())
+    return {name for text in texts for name in _MENTION.findall(text)}
+
+
+def _without_unused_locals(before: Module, after: Module, kept: set[str]) -> dict[Path, str]:
     were_used = _mentioned_locals(before) | (after.locals.keys() - before.locals.keys())
-    names, editors = were_used - _mentioned_locals(after), _Editors()
+    names, editors = were_used - _mentioned_locals(after) - kept, _Editors()
     for block in after.of_kind("locals"):
         file, locals_ = block.file, list(block.attributes.values())
         unused = [a for a in locals_ if a.name in names and not _has_comments(file, a)]

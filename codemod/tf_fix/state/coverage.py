@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from hcl_cst import nodes
 from tf_fix.state.files import State, read_state
 from tf_fix.workspace.addresses import parse_address
-from tf_fix.workspace.deployments import Deployment, module_tree
+from tf_fix.workspace.deployments import Deployment, automatic_var_files, module_tree
 from tf_fix.workspace.modules import Module, literal_of
 from tf_fix.workspace.references import references
 from tf_fix.workspace.sources import SourceError
@@ -73,6 +74,7 @@ def _signs_of_several(workspace: Workspace, deployment: Deployment) -> Iterator[
     root = workspace.module(deployment.root, deployment.tofu)
     if (deployment.root / WORKSPACES_FOLDER).is_dir():
         yield WORKSPACES_FOLDER
+    yield from _rival_variable_files(workspace, deployment.root)
     for backend in (*root.settings("backend", 1), *root.settings("cloud")):
         if "workspace_key_prefix" in backend.body.attributes:
             yield "workspace_key_prefix"
@@ -87,6 +89,19 @@ def _signs_of_several(workspace: Workspace, deployment: Deployment) -> Iterator[
             _reads_workspace(file.tree) for file in path.module.files if ".workspace" in file.text
         ):
             yield "terraform.workspace"
+
+
+def _rival_variable_files(workspace: Workspace, root: Path) -> Iterator[str]:
+    """Files that set the same variable, and of which each run is given one."""
+    found = sorted({*root.glob("*.tfvars"), *root.glob("*/*.tfvars")})
+    # A folder with a configuration of its own has those files for itself.
+    own = (p for p in found if p.parent == root or not any(p.parent.glob("*.tf")))
+    setters: dict[str, Path] = {}
+    for path in (p for p in own if p not in automatic_var_files(workspace, root)):
+        with suppress(SourceError):
+            for name in workspace.file(path).tree.body.attributes:
+                if (other := setters.setdefault(name, path)) != path:
+                    yield f"{other.relative_to(root)} beside {path.relative_to(root)}"
 
 
 def _reads_workspace(tree: nodes.File) -> bool:

@@ -125,7 +125,8 @@ class MadeUp(EmptyState):
             return _emptied(
                 section.planned(name), lambda value: self._filled(value, f"{address}.{name}")
             )
-        seed = name if is_shared else f"{address}.{name}"
+        # What is no id may also hold what lists of ids are joined with.
+        seed = f"{name}{IN_NO_ID}" if is_shared else f"{address}.{name}"
         return self._filled(section.planned(name), seed, min(size, 1000))
 
     def sample(self, resource: Resource) -> Value:
@@ -171,7 +172,11 @@ def _in_usual_form(seed: str, token: str) -> str:
         return "10.{}.{}.{}".format(*octets)
     if "rfc3339" in words:
         return f"{2000 + octets[0]}-02-03T04:05:{octets[1] % 60:02}Z"
-    return "arn:aws:service:region:123456789012:thing/" * ("arn" in words) + token
+    return (
+        "arn:aws:service:region:123456789012:thing/" * ("arn" in words)
+        + token
+        + IN_NO_ID * (IN_NO_ID in seed)
+    )
 
 
 def _is_to_be_made_up(value: Value) -> bool:

@@ -11,7 +11,7 @@ from tf_fix.workspace.modules import Declaration, literal_of
 def check_positions(step: Step) -> None:
     """Raises Withheld."""
     first = step.detections[0]
-    for root in step.roots if step.proposal.strategy == "index" else ():
+    for root in step.roots if step.proposal.goes_by_position else ():
         graph = Graph(step.after.workspace, step.before.project.deployments(root)[0])
         homes = (
             c for c, p in graph.paths.items() if p.module.folder == first.instance.module.folder

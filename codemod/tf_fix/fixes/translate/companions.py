@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from hcl_cst import build, nodes
+from hcl_cst import build, nodes, parse_expression
 from hcl_cst.nodes import Expression
 from tf_fix.evaluate.instances import ModuleInstance
 from tf_fix.fixes import logic, syntax
@@ -14,8 +14,9 @@ from tf_fix.fixes.translate.query import Query
 from tf_fix.fixes.translate.sites import Site, calls_of
 from tf_fix.values.model import Known
 from tf_fix.values.types import PRIMITIVES
+from tf_fix.workspace.dependencies import reached_from
 from tf_fix.workspace.modules import Declaration, Module
-from tf_fix.workspace.references import address_of
+from tf_fix.workspace.references import address_of, references
 
 _WHEN_TO_SET = "is not known until apply."
 _OPTING_IN = "Name instances by what is known while planning. This changes their addresses."
@@ -147,6 +148,12 @@ def through_output(query: Query, value: Site, owner: Site, name: str) -> Express
     new_name = _free_name(value.module, output, query.suffix, description)
     if f"output.{new_name}" not in value.module.declarations:
         arguments = [("description", build.literal(description)), ("value", answer)]
+        reached = reached_from(value.module, output.address, ("local.",))
+        reached -= {reference.address for reference in references(answer)}
+        blocks = value.module.of_kind("resource", "data", "module")
+        waits = [block.address for block in blocks if block.address in reached]
+        if waits and owner.draft.style.anchored:
+            arguments.append(("depends_on", build.tuple_of(map(parse_expression, waits))))
         if any(option.marks for option in value.at(answer).options):
             arguments.append(("sensitive", build.literal(True)))
         _add_beside(owner.draft, output, new_name, block_of('output "n"', arguments, n=new_name))

@@ -9,7 +9,7 @@ from hcl_cst import build, nodes
 from hcl_cst.nodes import Expression
 from tf_fix.evaluate.planned import AnyInputs
 from tf_fix.fixes import syntax
-from tf_fix.fixes.draft import Untranslatable
+from tf_fix.fixes.draft import BY_POSITION, Untranslatable
 from tf_fix.fixes.translate import asking, attributes, companions, same, structure
 from tf_fix.fixes.translate.needs import WHOLE
 from tf_fix.fixes.translate.query import Query
@@ -110,6 +110,9 @@ class Name(Query):
             return None
         if not owner.resources and not value.is_always_unknown:
             return None
+        written = owner.draft.attempt(lambda: attributes.argument_sites(owner, alias or name)) or ()
+        if any(argument.is_chosen and not argument.loops_read for _, argument in written):
+            return None
         address, key = instance
         is_single = (
             isinstance(key, nodes.Literal) and key.value == 0 and not owner.draft.style.qualifying
@@ -135,9 +138,7 @@ class Name(Query):
             if not (has_keys or site.draft.style.positional):
                 raise Untranslatable
             if not has_keys:
-                site.draft.notes[
-                    "keys are positions, so removing an element shifts the later ones"
-                ] = None
+                site.draft.notes[BY_POSITION] = None
             key = _label(site, loop.source.node.text, loop.key)
         return _for_those_who_ask(site, key)
 

@@ -228,11 +228,16 @@ class Site:
         reached = direct.union(*(reached_from(self.module, a, ("local.",)) for a in locals_))
         if any(loop.source.is_chosen for loop in self.loops_read):
             return True
-        if not any(address.startswith(_UNSETTLED) for address in reached) and not self.loops_read:
-            return False
         defined = (self.module.locals.get(address.removeprefix("local.")) for address in reached)
-        parts = (self.node, *(local.value for local in defined if local))
-        return any(_makes_a_choice(node) for part in parts for node in part.walk())
+        parts = [self.node, *(local.value for local in defined if local)]
+        # An attribute that is configured is whatever its argument is.
+        read = {node.name for p in parts for node in p.walk() if isinstance(node, nodes.GetAttr)}
+        for block in filter(None, map(self.module.declarations.get, list(reached))):
+            for argument in filter(None, map(block.argument, read)):
+                parts.append(argument)
+                reached |= {reference.address for reference in references(argument)}
+        is_open = self.loops_read or any(address.startswith(_UNSETTLED) for address in reached)
+        return bool(is_open) and any(_makes_a_choice(n) for part in parts for n in part.walk())
 
     @property
     def comes_from_caller(self) -> bool:
