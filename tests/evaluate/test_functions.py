@@ -29,6 +29,11 @@ FILES = {
 }
 
 
+def engine_functions(folder):
+    listed = json.loads(run_engine(folder, "metadata", "functions", "-json").stdout)
+    return {name.removeprefix("core::") for name in listed["function_signatures"]}
+
+
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
     return tmp_path_factory.mktemp("functions")
@@ -44,17 +49,20 @@ def evaluate(folder):
 @pytest.fixture(scope="module")
 def engine_results(folder, evaluate):
     """For each call, a list of its result, which is empty if it fails."""
-    calls = ", ".join(f"try(jsonencode([{call.lstrip('~')}]), \"[]\")" for call in CALLS)
+    # An engine without convert() takes the types in its calls for references, past any try().
+    has_convert = "convert" in engine_functions(folder)
+    asked = [call for call in CALLS if has_convert or not call.startswith("convert(")]
+    calls = ", ".join(f"try(jsonencode([{call.lstrip('~')}]), \"[]\")" for call in asked)
     (folder / "calls.tf").write_text(f"locals {{ calls = [{calls}] }}", encoding="utf-8")
     printed = run_engine(folder, "console", stdin="base64encode(jsonencode(local.calls))").stdout
     texts = json.loads(b64decode(json.loads(printed)))
-    return dict(zip(CALLS, (json.loads(text, parse_float=Decimal) for text in texts), strict=True))
+    return dict(zip(asked, (json.loads(text, parse_float=Decimal) for text in texts), strict=True))
 
 
 @needs_engine
 @pytest.mark.parametrize("call", CALLS)
 def test_a_call_gives_what_the_engine_gives(call, evaluate, engine_results):
-    if call.startswith("convert(") and not engine_results[call]:
+    if call not in engine_results:
         pytest.skip("this engine has no convert()")
     value, real = evaluate(call.lstrip("~")), engine_results[call]
     if call.startswith("~") and not contents(value).plain:
@@ -65,8 +73,7 @@ def test_a_call_gives_what_the_engine_gives(call, evaluate, engine_results):
 
 @needs_engine
 def test_every_function_of_the_engine_exists(tmp_path):
-    listed = json.loads(run_engine(tmp_path, "metadata", "functions", "-json").stdout)
-    names = {name.removeprefix("core::") for name in listed["function_signatures"]}
+    names = engine_functions(tmp_path)
     assert {name for name in names if not find_function(name)} <= {"try", "can", "convert"}
 
 

@@ -99,7 +99,7 @@ WRAPPED = [
 ]
 
 
-@pytest.mark.parametrize("wrapped", map(dedent, WRAPPED))
+@pytest.mark.parametrize("wrapped", [dedent(text) for text in WRAPPED])
 def test_a_long_new_value_is_wrapped(wrapped):
     flat = re.sub(r"\n +(?=\w = )", ", ", wrapped).replace("{,", "{")
     flat = re.sub(r"^\((.*)\)$", r"\1", re.sub(r",? *\n *(?=[])])|\n", " ", flat))
