@@ -121,3 +121,43 @@ def test_an_ephemeral_output_cannot_cross(tmp_path):
         "m/main.tf": 'output "t" {\n  value = 1\n  ephemeral = true\n}\n',
     }
     assert "ephemeral" in refusal(tmp_path, files)
+
+
+PIN = 'variable "pin" {\n  sensitive = true\n}\n'
+
+
+@pytest.mark.parametrize(
+    ("value", "secret", "plain"),
+    [('tomap({ a = var.pin, b = "x" })', ".a", ".b"), ('tolist([var.pin, "x"])', "[0]", "[1]")],
+)
+def test_one_secret_does_not_mark_the_rest_of_a_collection(tmp_path, value, secret, plain):
+    rest = f'resource "terraform_data" "k" {{ input = {value} }}\n'
+    rest += (
+        f'output "o" {{ value = [terraform_data.k.input{plain}, terraform_data.shard[0].id] }}\n'
+    )
+    reading = split_texts(tmp_path, failing_with("input = 1", PIN + rest))["shard/remote_state.tf"]
+    assert reading.count("sensitive(") == 1
+    assert f"sensitive(data.terraform_remote_state.first.outputs.k_input.value{secret})" in reading
+
+
+@pytest.mark.parametrize(
+    ("reader", "named"),
+    [
+        ('output "o" {\n  value = terraform_data.k[1].input', "output.o"),
+        (
+            'resource "terraform_data" "r" {\n  for_each = toset([terraform_data.k[1].input])',
+            "the for_each of terraform_data.r",
+        ),
+    ],
+)
+def test_a_mark_may_not_spread_to_where_it_is_an_error(tmp_path, reader, named):
+    rest = (
+        'resource "terraform_data" "k" {\n  count = 2\n  input = [var.pin, "x"][count.index]\n}\n'
+    )
+    rest += f"{reader}\n  depends_on = [terraform_data.shard]\n}}\n"
+    assert f"{named} would be sensitive" in refusal(tmp_path, failing_with("input = 1", PIN + rest))
+
+
+def test_a_loop_variable_may_not_capture_the_local(tmp_path):
+    text = failing_with("input = [for local in [1] : terraform_data.cluster.id]")
+    assert "named local" in refusal(tmp_path, text)

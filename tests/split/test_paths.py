@@ -84,7 +84,7 @@ def test_a_module_that_looks_in_the_root_stays(tmp_path, value):
 def test_a_deployed_module_that_stores_its_own_path_stays(tmp_path):
     files = module_with('resource "terraform_data" "a" { input = "${path.module}/a" }\n')
     states = state_with(tmp_path / "terraform.tfstate", "module.app.terraform_data.a")
-    assert "the path at main.tf:1 reaches an argument" in refusal(tmp_path, files, states=states)
+    assert "main.tf:1 of module.app reaches an argument" in refusal(tmp_path, files, states=states)
 
 
 def test_a_deployed_file_at_a_relative_path_stays(tmp_path):

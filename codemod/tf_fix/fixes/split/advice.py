@@ -56,11 +56,15 @@ def remarks(split: Split, stage: Stage) -> Iterator[str]:
 
 def root_remarks(split: Split, states: Mapping[str, State]) -> Iterator[str]:
     layout, root = split.layout, split.layout.first.folder
-    if split.kept_paths:
+    if split.openings.kept:
         yield (
-            f"the paths at {', '.join(dict.fromkeys(split.kept_paths))} reach arguments, so they keep"
+            f"the paths at {', '.join(dict.fromkeys(split.openings.kept))} reach arguments, so they keep"
             " their values and now start in the new folder: link any file that they name into it"
         )
+    if altered := split.openings.altered:
+        yield f"the paths at {_listed(altered)} lead to the same files, but reach arguments with other values"
+    if unseen := split.openings.unseen:
+        yield f"the files that {_listed(unseen)} may open were not checked: run init first to have that done"
     if names := [item.declaration.name for item in layout.leaving("variable")]:
         yield f"these variables leave the first root, so pass them only to the new: {', '.join(names)}"
     written = split.variable_files.texts

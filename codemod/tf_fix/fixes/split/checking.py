@@ -6,10 +6,15 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
+from tf_fix.evaluate.expressions import try_evaluate
 from tf_fix.evaluate.plan import Plan, World
 from tf_fix.fixes.proposal import Withheld
 from tf_fix.fixes.split.stages import Layout, Stage
 from tf_fix.rules.survey import Survey
+from tf_fix.values.choices import options_of
+from tf_fix.values.contents import contents
+from tf_fix.values.model import SENSITIVE
+from tf_fix.workspace.addresses import Step, without_keys
 from tf_fix.workspace.deployments import Deployment
 from tf_fix.workspace.modules import Declaration, Module
 from tf_fix.workspace.references import is_resource, references_in
@@ -70,8 +75,29 @@ class Trial(Survey):
         if _comments(original).keys() - sum(map(_comments, after), Counter()).keys():
             raise Withheld("a comment would be lost")
 
+    def check_sensitivity(self) -> None:
+        """A value that crosses may be marked more widely than it was."""
+        for stage in self._layout.later:
+            for plan in self.results[stage].plans:
+                for use in _refusing_secrets(plan):
+                    raise Withheld(f"{use} would be sensitive in {stage.name}/, which is an error")
+
     def _module(self, stage: Stage) -> Module:
         return self.results[stage].plans[0].root.module
+
+
+def _refusing_secrets(plan: Plan) -> Iterator[str]:
+    """What is sensitive, and may not be."""
+    for output in plan.root.module.of_kind("output"):
+        is_plain = output.literal("sensitive") is not True
+        if is_plain and contents(plan.root.resolve(output.address)).marks & SENSITIVE:
+            yield output.address
+    for instance in plan.instances():
+        for block in instance.module.repeated:
+            if for_each := block.argument("for_each"):
+                options = options_of(try_evaluate(for_each, instance.scope))
+                if any(value.marks & SENSITIVE for _, value in options):
+                    yield f"the for_each of {without_keys((*instance.path, Step(block.address)))}"
 
 
 def _unresolved(module: Module) -> Iterator[str]:

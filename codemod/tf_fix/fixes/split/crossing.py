@@ -16,7 +16,7 @@ from tf_fix.fixes.split.graph import Item
 from tf_fix.fixes.split.sensitivity import Marks, marked_again, marks_of, united
 from tf_fix.fixes.split.stages import Layout, Stage, identifier_from, short_name, unused
 from tf_fix.state.files import State
-from tf_fix.workspace.references import Reference, references, static
+from tf_fix.workspace.references import Reference, iterator_name, references, static
 
 # The last resort, for an attribute that no schema, module or state describes.
 _LOOKS_SECRET = re.compile(r"(^|_)(password|secret|token|private_key|connection_string)(_pem)?$")
@@ -130,6 +130,10 @@ class Crossings:
                 f"the replace_triggered_by of {item.address} names {reference.address},"
                 " and cannot reach into another root"
             )
+        if any(map(_hides_locals, reference.ancestors)):
+            raise Withheld(
+                f"{item.address} reads {reference.address} in a loop whose variable is named local"
+            )
         source = self._layout.graph.items[reference.address]
         node, attribute = _selection(source, reference)
         if attribute and source.kind == "module" and not self._may_have(source, attribute):
@@ -208,6 +212,14 @@ class Crossings:
                         n for n in stored.sensitive if isinstance(stored.attributes.get(n), str)
                     )
                     yield from sorted(plain)
+
+
+def _hides_locals(node: nodes.Node) -> bool:
+    if isinstance(node, nodes.For | nodes.TemplateFor):
+        return "local" in (node.key_name, node.value_name)
+    if isinstance(node, nodes.Block) and node.type == "dynamic":
+        return iterator_name(node) == "local"
+    return False
 
 
 def _output_marks(child: ModuleInstance, address: str) -> Marks:

@@ -19,8 +19,10 @@ from tf_fix.workspace.references import Reference, address_of, references
 
 FOLDERS = frozenset({"path.module", "path.root"})
 ABSOLUTE, RELATIVE, UNSURE = "absolute", "relative", "unsure"
+EMPTY = "empty"
+"""Null or "", by which an optional path is left out."""
 
-_OPENS = re.compile(r"(core::)?(abspath|templatefile|file(exists|set|md5|(base64)?(sha\d+)?))")
+OPENS = re.compile(r"(core::)?(abspath|templatefile|file(exists|set|md5|(base64)?(sha\d+)?))")
 _ABSOLUTE_TEXT = re.compile(r"[/\\~]|[A-Za-z]:[/\\]")
 _NAMES_A_PATH = re.compile(r"(^|_)(filename|files?|paths?|dir|directory|program|pattern)$")
 # Arguments that are a path whatever they are given, by the type of their block.
@@ -38,6 +40,17 @@ _ALWAYS_PATHS = {
 class Site(NamedTuple):
     node: nodes.Expression
     use: Literal["opened", "stored"]
+
+
+def opens(call: nodes.Call) -> bool:
+    """Whether its first argument is a path that starts in the working directory."""
+    return OPENS.fullmatch(call.name) is not None
+
+
+def start_of(text: str) -> str:
+    if not text:
+        return EMPTY
+    return ABSOLUTE if _ABSOLUTE_TEXT.match(text) else RELATIVE
 
 
 def starts(node: nodes.Node, module: Module, seen: Set[str] = frozenset()) -> Iterator[str]:
@@ -91,7 +104,9 @@ def from_below(kinds: Set[str], node: nodes.Expression) -> nodes.Expression:
         return build.template_of([node, "/.."])
     if isinstance(node, nodes.Template) and not node.is_heredoc:
         if node.literal is not None:
-            return build.literal(posixpath.join("..", node.literal.removeprefix("./")).rstrip("/"))
+            # A slash at the end stays, since a name may be put right after it.
+            above_text = posixpath.join("..", node.literal.removeprefix("./"))
+            return build.literal(above_text if node.literal else "..")
         head = node.parts[0]
         if isinstance(head, nodes.Interpolation) and address_of(head.expression) in FOLDERS:
             return build.substitute(node, {head.expression: from_below(kinds, head.expression)})
@@ -105,40 +120,37 @@ def from_below(kinds: Set[str], node: nodes.Expression) -> nodes.Expression:
 class PathFinder:
     """Finds the paths in the blocks of one module."""
 
-    def __init__(self, module: Module, root: Path, carriers: Set[str]) -> None:
-        """`carriers` are the references that hold a path from the start."""
+    def __init__(self, module: Module, root: Path) -> None:
         self._module = module
         self._root = root
-        self._carriers = dict.fromkeys(carriers, True)
+        self._carriers = dict.fromkeys(FOLDERS, True)
 
-    def sites_in(self, top: nodes.Node, opened_inputs: Set[str] = frozenset()) -> Iterator[Site]:
-        """`opened_inputs` are those that the module opens, when `top` is a call of one."""
+    def sites_in(self, top: nodes.Node) -> Iterator[Site]:
         yield from (Site(path, "opened") for path in _function_paths(top))
         if isinstance(top, nodes.Block) and top.type not in ("variable", "terraform"):
-            yield from self._in_block(top, top, opened_inputs)
+            yield from self._in_block(top, top)
 
-    def _in_block(self, top: nodes.Block, block: nodes.Block, inputs: Set[str]) -> Iterator[Site]:
+    def _in_block(self, top: nodes.Block, block: nodes.Block) -> Iterator[Site]:
         is_run = block.type in ("provisioner", "connection")
         label = block.labels[0] if block.labels else ""
         for name, attribute in block.body.attributes.items():
             value = attribute.value
             if block.type == "module" and name == "source":
                 continue
-            is_unread = block.type == "data" and not self._is_read(block, name)
-            is_path = (is_run or is_unread) and name in _ALWAYS_PATHS.get(label, ())
-            if is_path or (block is top and name in inputs):
+            if (is_run or block.type == "data") and name in _ALWAYS_PATHS.get(label, ()):
                 yield Site(value, "opened")
             elif is_run and label in ("local-exec", "remote-exec") and name != "scripts":
                 # A command still runs in the first root's folder, or on another machine.
                 continue
             else:
                 is_setting = top.type == "provider" and not name.endswith(("tags", "labels"))
-                is_opened = is_run or is_setting or (is_unread and _NAMES_A_PATH.search(name))
+                is_file = block.type == "data" and _NAMES_A_PATH.search(name)
+                is_opened = is_run or is_setting or (is_file and not self._is_read(block, name))
                 for path in self._paths_in(value):
                     yield Site(path, "opened" if is_opened and self._is_whole(path) else "stored")
         for inner in block.body.blocks:
             if inner.type != "lifecycle":
-                yield from self._in_block(top, inner, inputs)
+                yield from self._in_block(top, inner)
 
     def _paths_in(self, value: nodes.Expression) -> Iterator[nodes.Expression]:
         yield from (found.node for found in _unopened(value) if self.carries(found.address))
@@ -165,21 +177,25 @@ class PathFinder:
         return self._carriers[address]
 
     def _is_read(self, data: nodes.Block, name: str) -> bool:
-        """Whether another block reads this argument of a data source."""
+        """Whether another block may read this argument of a data source."""
         address = ".".join(["data", *data.labels])
         files = (file for file in self._module.files if address in file.text)
         for reference in (r for f in files for r in references(f.tree) if r.address == address):
+            if reference.inside(nodes.Attribute, "depends_on"):
+                continue
             steps = (a for a in reversed(reference.ancestors) if not isinstance(a, nodes.Index))
             step = next(steps)
-            step = step.each if isinstance(step, nodes.Splat) else step
-            if isinstance(step, nodes.GetAttr) and step.name == name:
+            if isinstance(step, nodes.Splat):
+                reads = (n for n in step.each.walk() if isinstance(n, nodes.GetAttr))
+                step = next((n for n in reads if isinstance(n.source, nodes.SplatItem)), step)
+            if not isinstance(step, nodes.GetAttr) or step.name == name:
                 return True
         return False
 
 
 def _function_paths(top: nodes.Node) -> list[nodes.Expression]:
     calls = (node for node in top.walk() if isinstance(node, nodes.Call) and node.arguments)
-    return [call.arguments[0] for call in calls if _OPENS.fullmatch(call.name)]
+    return [call.arguments[0] for call in calls if opens(call)]
 
 
 def _unopened(value: nodes.Expression) -> list[Reference]:

@@ -75,13 +75,14 @@ def marks_of(value: Value) -> Marks:
         return Marks(each=each, is_keyed=is_keyed, is_unsure=value.blind is not None)
     if isinstance(value, Known) and value.kind in MAPPINGS:
         found = {name: marks_of(part) for name, part in value.data.items()}
-        if value.kind == "map" or _are_alike_and_marked(found.values()):
+        if _are_alike_and_marked(found.values()):
             return Marks(each=united(found.values()), is_keyed=True, is_unsure=is_open(value))
         attributes = {name: marks for name, marks in found.items() if marks != NONE}
         return Marks(attributes=attributes, is_unsure=is_open(value))
     if isinstance(value, Known) and value.kind in SEQUENCES:
         positions = tuple(map(marks_of, members_of(value)))
-        if value.kind == "tuple" and len({marks.any for marks in positions}) > 1:
+        differ = any(marks != positions[0] for marks in positions)
+        if value.kind != "set" and differ and any(marks.any for marks in positions):
             return Marks(positions=positions)
         return Marks(each=united(positions))
     return NONE

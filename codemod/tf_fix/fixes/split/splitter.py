@@ -15,6 +15,7 @@ from tf_fix.fixes.split.edits import Edits
 from tf_fix.fixes.split.files import Files
 from tf_fix.fixes.split.graph import Graph
 from tf_fix.fixes.split.handover import Handover
+from tf_fix.fixes.split.opening import Openings
 from tf_fix.fixes.split.relocation import Relocation
 from tf_fix.fixes.split.stages import Layout, Stage
 from tf_fix.fixes.split.variable_files import VariableFiles
@@ -34,7 +35,7 @@ class Split(NamedTuple):
     crossings: Crossings
     variable_files: VariableFiles
     handover: Handover
-    kept_paths: list[str]
+    openings: Openings
     texts: dict[Path, str]
     trial: Trial
 
@@ -69,6 +70,8 @@ class Splitter:
             stuck = [d for d in failing if split.trial.still_finds((d.rule, d.address))]
             if not stuck:
                 split.trial.check()
+                if any(export.marks.any for export in split.crossings.exports):
+                    split.trial.check_sensitivity()
                 return split
             for detection in stuck:
                 holder = self._graph.holder_of(detection)
@@ -107,15 +110,14 @@ class Splitter:
         crossings = Crossings(layout, self._any_inputs, self._states)
         handover = Handover(layout)
         edits = {stage: Edits() for stage in layout.later}
-        kept: list[str] = []
+        openings = Openings(layout, self._survey.analysis(self._root).plans)
+        self._check_deployed_paths(handover, openings)
         for stage in layout.later:
             crossings.redirect(stage, edits[stage])
             relocation = Relocation(layout, stage, backend.workspace_suffix(stage))
-            relocation.adjust(edits[stage])
+            relocation.adjust(edits[stage], openings)
             for written in Backend.all_of(self._graph.module):
                 written.separate(stage, edits[stage])
-            kept += relocation.kept
-            self._check_deployed_paths(handover, relocation)
         engine = self._any_inputs.engine
         if any(e.marks.any for e in crossings.exports) and not engine.has(Feature.SENSITIVE):
             raise Withheld(
@@ -132,14 +134,14 @@ class Splitter:
         variables = VariableFiles(layout, self._survey.project, self._var_files)
         texts = files.texts | variables.texts
         trial = Trial(self._survey, layout, texts)
-        return Split(layout, backend, crossings, variables, handover, kept, texts, trial)
+        return Split(layout, backend, crossings, variables, handover, openings, texts, trial)
 
-    def _check_deployed_paths(self, handover: Handover, relocation: Relocation) -> None:
+    def _check_deployed_paths(self, handover: Handover, openings: Openings) -> None:
         for state in self._states:
             for address, stored in handover.leaving(state).items():
-                for call, place in relocation.altered.items():
+                for place in openings.altered:
                     raise Withheld(
-                        f"in {call}, the path at {place} reaches an argument,"
+                        f"the path at {place} reaches an argument,"
                         " and would have another value under a new root"
                     )
                 is_file = address[-1].block.partition(".")[0] in _FILE_RESOURCES
