@@ -4,11 +4,16 @@ import json
 
 import pytest
 
+from engines import needs_engine
 from split.support import (
+    assert_empty_plans,
+    deploy,
     failing_with,
+    follow_steps,
     notes_of,
     refusal,
     split,
+    split_deployed,
     split_texts,
     squeezed,
     state_with,
@@ -156,6 +161,24 @@ def test_a_mark_may_not_spread_to_where_it_is_an_error(tmp_path, reader, named):
     )
     rest += f"{reader}\n  depends_on = [terraform_data.shard]\n}}\n"
     assert f"{named} would be sensitive" in refusal(tmp_path, failing_with("input = 1", PIN + rest))
+
+
+@needs_engine
+def test_a_partly_secret_collection_keeps_its_type_and_its_marks(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    rest = """
+resource "terraform_data" "k" {
+  input = { map = tomap({ a = var.pin, b = "x" }), list = tolist([var.pin, "x"]) }
+}
+
+output "plain" {
+  value = [terraform_data.k.input.map.b, terraform_data.k.input.list[1], terraform_data.shard[0].id]
+}
+"""
+    text = failing_with("triggers_replace = terraform_data.k.input", PIN + rest)
+    deploy(tmp_path, {"main.tf": text, "terraform.tfvars": 'pin = "1"\n'})
+    follow_steps(tmp_path, split_deployed(tmp_path))
+    assert_empty_plans(tmp_path, tmp_path / "shard")
 
 
 def test_a_loop_variable_may_not_capture_the_local(tmp_path):

@@ -65,6 +65,7 @@ def second_root(folder, files, states):
             '"a"',
             'v = "a"',
         ),
+        (storing('fileset(coalesce(var.v, "-"), "*")'), '"a"', 'v = "../a"'),
         (storing('file(format("%s/%s", path.module, var.v))'), '"a"', 'v = "a"'),
     ],
 )

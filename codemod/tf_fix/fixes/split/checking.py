@@ -6,9 +6,12 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
+from hcl_cst.editor import Editor
 from tf_fix.evaluate.expressions import try_evaluate
 from tf_fix.evaluate.plan import Plan, World
 from tf_fix.fixes.proposal import Withheld
+from tf_fix.fixes.split.crossing import Crossings
+from tf_fix.fixes.split.sensitivity import without_types
 from tf_fix.fixes.split.stages import Layout, Stage
 from tf_fix.rules.survey import Survey
 from tf_fix.values.choices import options_of
@@ -52,6 +55,7 @@ class Trial(Survey):
         super().__init__(before.project, _AsInstalled(changed, layout.first.folder))
         self._before = before
         self._layout = layout
+        self._texts = texts
         self.results = {
             stage: _InStage(self, stage).analysis(layout.first.folder) for stage in layout.stages
         }
@@ -75,12 +79,27 @@ class Trial(Survey):
         if _comments(original).keys() - sum(map(_comments, after), Counter()).keys():
             raise Withheld("a comment would be lost")
 
-    def check_sensitivity(self) -> None:
+    def check_sensitivity(self, crossings: Crossings) -> None:
         """A value that crosses may be marked more widely than it was."""
+        texts = dict(self._texts)
         for stage in self._layout.later:
-            for plan in self.results[stage].plans:
+            texts |= self._read_without_types(stage, crossings)
+        for stage, analysis in Trial(self._before, self._layout, texts).results.items():
+            for plan in analysis.plans if stage.number else ():
                 for use in _refusing_secrets(plan):
                     raise Withheld(f"{use} would be sensitive in {stage.name}/, which is an error")
+
+    def _read_without_types(self, stage: Stage, crossings: Crossings) -> dict[Path, str]:
+        """After `tomap` of a value that is not in sight, no key could be told from another."""
+        module = self._module(stage)
+        editors: dict[Path, Editor] = {}
+        for export in crossings.read_by[stage].values():
+            local = module.locals[export.name].value
+            file, _ = module.holder_of(local)
+            state = crossings.remote_state(self._layout.home_of(export.source.address))
+            plain = export._replace(marks=without_types(export.marks)).reading(state)
+            editors.setdefault(file.path, Editor(file.tree)).replace(local, plain)
+        return {path: editor.apply() for path, editor in editors.items()}
 
     def _module(self, stage: Stage) -> Module:
         return self.results[stage].plans[0].root.module

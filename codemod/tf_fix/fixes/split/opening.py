@@ -8,7 +8,7 @@ from hcl_cst import nodes
 from tf_fix.evaluate.plan import Plan
 from tf_fix.fixes.proposal import Withheld
 from tf_fix.fixes.split.flow import Any, Frame, Part
-from tf_fix.fixes.split.origins import FOLLOWS, Beginnings, Changes, kind_of
+from tf_fix.fixes.split.origins import FOLLOWS, Beginnings, Changes, kind_of, text_of
 from tf_fix.fixes.split.paths import ABSOLUTE, EMPTY, RELATIVE, PathFinder
 from tf_fix.fixes.split.stages import Layout
 from tf_fix.fixes.split.templates import Templates
@@ -30,6 +30,7 @@ class Openings:
 
     def __init__(self, layout: Layout, plans: Sequence[Plan]) -> None:
         self._layout = layout
+        self._folder = layout.first.folder
         self._templates = Templates(plans)
         self._root = Frame(layout.graph.module)
         self._tops: list[Part] = []
@@ -86,8 +87,7 @@ class Openings:
         return list(dict.fromkeys(top.frame for top in self._tops))
 
     def _find_sites(self) -> None:
-        folder = self._layout.first.folder
-        finders = {frame: PathFinder(frame.module, folder) for frame in self._frames()}
+        finders = {frame: PathFinder(frame.module, self._folder) for frame in self._frames()}
         # A template that is found joins the list, and is searched in its turn.
         for top in self._tops:
             finder = finders.get(top.frame, finders[self._root])
@@ -119,7 +119,8 @@ class Openings:
 
         found = Beginnings(path, is_settled)
         self._tails += found.tails
-        kinds = {kind_of(head) for head in found.heads if not is_settled(head)}
+        own = (head for head in found.heads if not is_settled(head))
+        kinds = {kind_of(head) for head in own if not self._is_placeholder(head)}
         is_here = path.node in self._folders and EMPTY in map(kind_of, Beginnings(path).heads)
         owner, place = path.frame.owner, "" if path.frame.template else f", in its {path.place}"
         if RELATIVE in kinds or is_here:
@@ -129,6 +130,11 @@ class Openings:
         for head in found.heads:
             if is_settled(head) and head.node not in self._written:
                 self._in_root[head.node] = head
+
+    def _is_placeholder(self, head: Part) -> bool:
+        """`coalesce(var.folder, "-")` is a common way to look nowhere."""
+        text = text_of(head.node)
+        return text is not None and set(text) == {"-"} and not any(self._folder.glob(f"{text}*"))
 
     def _decide(self, path: Part) -> None:
         def is_settled(part: Part) -> bool:
@@ -179,7 +185,7 @@ class Openings:
 
     def _is_kept(self, path: Part) -> bool:
         return path.node not in self._settled and any(
-            kind_of(head) != FOLLOWS and head.node not in self.adjusted
+            kind_of(head) not in (FOLLOWS, EMPTY) and head.node not in self.adjusted
             for head in Beginnings(path, lambda part: part.node in self.adjusted).heads
         )
 

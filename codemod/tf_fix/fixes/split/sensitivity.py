@@ -12,7 +12,7 @@ from typing import NamedTuple
 from hcl_cst import build, nodes
 from tf_fix.values.choices import members_of
 from tf_fix.values.contents import is_open
-from tf_fix.values.model import SENSITIVE, Choice, Known, Opaque, Value
+from tf_fix.values.model import SENSITIVE, Choice, Known, Opaque, Value, kind_of
 from tf_fix.values.types import MAPPINGS, SEQUENCES
 
 
@@ -28,6 +28,8 @@ class Marks(NamedTuple):
     """Whether `each` is of a map, and not of a list."""
     is_unsure: bool = False
     """Whether a part comes from a provider or a module that is not in sight."""
+    kind: str = ""
+    """Of the value's type. Marking the elements turns a map into an object, a list into a tuple."""
 
     @property
     def any(self) -> bool:
@@ -43,6 +45,7 @@ class Marks(NamedTuple):
 
 
 NONE = Marks()
+_CONVERSIONS = {"map": "tomap", "list": "tolist"}
 
 
 def united(all_marks: Iterable[Marks]) -> Marks:
@@ -61,10 +64,26 @@ def _union(one: Marks, other: Marks) -> Marks:
         _union(one.each, other.each) if one.each and other.each else one.each or other.each,
         one.is_keyed or other.is_keyed,
         one.is_unsure or other.is_unsure,
+        one.kind or other.kind,
+    )
+
+
+def without_types(marks: Marks) -> Marks:
+    return marks._replace(
+        attributes={name: without_types(inner) for name, inner in marks.attributes.items()},
+        positions=tuple(map(without_types, marks.positions)),
+        each=marks.each and without_types(marks.each),
+        kind="",
     )
 
 
 def marks_of(value: Value) -> Marks:
+    marks = _marks_in(value)
+    is_collection = marks.any and not marks.whole and kind_of(value) in _CONVERSIONS
+    return marks._replace(kind=kind_of(value)) if is_collection else marks
+
+
+def _marks_in(value: Value) -> Marks:
     if value.marks & SENSITIVE:
         return Marks(whole=True)
     if isinstance(value, Choice):
@@ -95,6 +114,13 @@ def _are_alike_and_marked(all_marks: Iterable[Marks]) -> bool:
 
 
 def marked_again(value: nodes.Expression, marks: Marks, depth: int = 0) -> nodes.Expression:
+    """The type stays too, since an argument that takes any type stores it."""
+    marked = _marked(value, marks, depth)
+    conversion = None if marks.whole else _CONVERSIONS.get(marks.kind)
+    return build.call(conversion, marked) if conversion else marked
+
+
+def _marked(value: nodes.Expression, marks: Marks, depth: int) -> nodes.Expression:
     if marks.whole:
         return build.call("sensitive", value)
     if marks.each and marks.each.any:

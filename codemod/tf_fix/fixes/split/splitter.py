@@ -71,7 +71,7 @@ class Splitter:
             if not stuck:
                 split.trial.check()
                 if any(export.marks.any for export in split.crossings.exports):
-                    split.trial.check_sensitivity()
+                    split.trial.check_sensitivity(split.crossings)
                 return split
             for detection in stuck:
                 holder = self._graph.holder_of(detection)
