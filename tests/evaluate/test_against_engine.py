@@ -5,12 +5,12 @@ TF_FIX_PROBES sets how many, and TF_FIX_SEED which. `pytest -s` shows how the ve
 
 import json
 import os
+import subprocess
+import sys
 from collections import Counter
-from contextlib import suppress
+from pathlib import Path
 
 import pytest
-from hypothesis import HealthCheck, Phase, given, seed, settings
-from hypothesis import strategies as st
 
 from configurations import verdicts
 from engines import engine_name, needs_engine
@@ -18,9 +18,9 @@ from hcl_cst import nodes, parse_expression
 from tf_fix.values.choices import options_of
 from tf_fix.values.model import Invalid, Known, Opaque
 from tf_fix.values.types import MAPPINGS, SEQUENCES
+from tf_fix.workspace.engine import NEWEST, Engine
 
 from .evaluating import INPUTS, PRELUDE, evaluator, probe_block
-from .grammar import probes
 from .planning import UNKNOWN, allows, ask
 
 PROBES = int(os.environ.get("TF_FIX_PROBES", "250"))
@@ -35,33 +35,15 @@ VIEWS = {
 pytestmark = needs_engine
 
 
-class Enough(BaseException):
-    """Ends the drawing. Hypothesis would take an Exception for a failure, and replay it."""
-
-
 @pytest.fixture(scope="module")
 def batches(tmp_path_factory):
     """The engine's answers. A plan for each example would be too slow, so they are gathered."""
-    drawn = {}
-
-    @seed(SEED)
-    @settings(
-        max_examples=4 * PROBES,
-        database=None,
-        deadline=None,
-        phases=[Phase.generate],
-        suppress_health_check=list(HealthCheck),
-    )
-    @given(st.data())
-    def gather(data):
-        argument, expression, other = data.draw(probes())
-        drawn[argument, expression] = "value", other
-        if len(drawn) == PROBES:
-            raise Enough
-
-    with suppress(Enough):
-        gather()
-    questions = [question for pair in drawn.items() for question in pair]
+    engine = Engine.parse(engine_name())
+    if engine.version[:2] < NEWEST[engine.name][:2]:
+        pytest.skip("sorting out the probes takes Terraform 1.11 more than ten minutes")
+    command = sys.executable, "-m", "evaluate.drawing", str(PROBES), str(SEED)
+    drawn = subprocess.run(command, cwd=Path(__file__).parents[1], check=True, capture_output=True)
+    questions = [tuple(question) for question in json.loads(drawn.stdout)]
     starts = range(0, len(questions), 2 * IN_ONE_PLAN)
     folder = tmp_path_factory.mktemp("plans")
     return [ask(folder, questions[start : start + 2 * IN_ONE_PLAN]) for start in starts]

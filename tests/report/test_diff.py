@@ -71,7 +71,7 @@ texts = st.lists(st.sampled_from(["a\n", "}\n", "\n", "b\r\n", "c", "\x0c"]), ma
 )
 
 
-@settings(max_examples=60, deadline=None)
+@settings(max_examples=60)
 @given(texts, texts)
 def test_git_applies_any_change(before, after):
     with tempfile.TemporaryDirectory() as name:

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from hcl_cst.json_syntax import parse_json
 from syntax_checks import check_json, check_native, check_template
 
-SETTINGS = settings(max_examples=100, deadline=None, database=None)
+SETTINGS = settings(max_examples=100)
 
 
 def joined(*pieces):
