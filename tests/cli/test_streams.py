@@ -2,6 +2,7 @@ import os
 import pty
 import signal
 import subprocess
+import sys
 from contextlib import suppress
 
 import pytest
@@ -93,7 +94,6 @@ def test_ctrl_c_is_one_line(tmp_path):
         stdin=subprocess.PIPE,
         stdout=subprocess.DEVNULL,
         stderr=subprocess.PIPE,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     )
     # This is more than a pipe holds, so once it is taken the command is surely running.
     process.stdin.write(b"\n" * 2**21)
@@ -108,3 +108,20 @@ def test_a_bug_is_one_line_that_quotes_no_value(tmp_path, monkeypatch):
     assert outcome.status == 2
     assert "a bug in tf-fix (KeyError)" in outcome.stderr
     assert "hunter2" not in outcome.stderr
+
+
+def test_ctrl_c_is_noticed_when_it_reaches_the_working_thread():
+    script = """
+import signal, threading, time
+from tf_fix.pipeline.stack import with_deep_stack
+
+def work():
+    time.sleep(0.2)
+    signal.pthread_kill(threading.get_ident(), signal.SIGINT)
+    time.sleep(60)
+    print("not interrupted")
+
+with_deep_stack(work)
+"""
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert (done.returncode, done.stdout) == (-signal.SIGINT, "")

@@ -187,12 +187,9 @@ def test_what_cannot_be_undone_is_named_and_its_old_text_kept(tmp_path, monkeypa
 
 
 def signalled(folder, number, turn):
-    def as_in_a_terminal():
-        signal.signal(signal.SIGINT, signal.SIG_DFL)
-
     prepared(folder)
     command = [sys.executable, "-c", SIGNALLED, str(int(number)), str(turn)]
-    done = subprocess.run(command, cwd=folder, capture_output=True, preexec_fn=as_in_a_terminal)
+    done = subprocess.run(command, cwd=folder, capture_output=True)
     assert done.returncode == -number, done.stderr
     return contents(folder)
 

@@ -10,6 +10,7 @@ from typing import TypeVar
 
 _STACK_BYTES = 512 * 1024 * 1024
 _FRAMES = 100_000
+_SECONDS_ASLEEP = 0.1
 
 _Result = TypeVar("_Result")
 
@@ -49,7 +50,9 @@ def with_deep_stack(work: Callable[[], _Result]) -> _Result:
             thread.start()
         finally:
             threading.stack_size(usual)
-    thread.join()
+    # A Ctrl-C that reaches the other thread is raised only once this one wakes.
+    while thread.is_alive():
+        thread.join(_SECONDS_ASLEEP)
     if errors:
         raise errors[0]
     return results[0]
