@@ -7,8 +7,9 @@ from pathlib import Path
 import pytest
 
 from configurations import verdicts
+from tf_fix.values.model import Unknown
 
-from .evaluating import PRELUDE, probe_block
+from .evaluating import PRELUDE, evaluator, probe_block
 
 HERE = Path(__file__).parent
 
@@ -26,7 +27,16 @@ def test_every_recorded_verdict_is_ours():
         "length(local.flag ? [for name in var.names : local.id] : null)",
         'length(coalesce(local.flag ? [local.id] : [local.id], ["a", "b"]))',
         'local.flag ? length(matchkeys(["a"], ["a"], ["b", local.id])) : 0',
+        "length(local.flag ? (true ? toset([]) : [local.id]) : toset([]))",
+        'length(coalesce({ name = "b", id = "x" }, element(local.rows, 1.5)).name)',
     ],
 )
 def test_a_count_that_terraform_knows_in_spite_of_an_unknown(tmp_path, count):
     assert verdicts(tmp_path, PRELUDE + probe_block("probe", "count", count)) == {}
+
+
+@pytest.mark.parametrize("other", ["true", '""'])
+def test_a_value_with_no_range_beside_an_unknown_of_unseen_type(tmp_path, other):
+    value = evaluator(tmp_path)(f"local.flag ? {other} : local.tuple[var.amount]")
+    assert isinstance(value, Unknown)
+    assert not value.guards

@@ -98,7 +98,7 @@ def _compare(name: str, left: Value, right: Value) -> Value:
 def _has_range(value: Value) -> bool:
     """Whether Terraform may have bounds for a number, or for the length of a collection."""
     if not isinstance(value, Unknown):
-        return not is_null(value)
+        return not is_null(value) and value.type.kind not in ("string", "bool")
     return value.hazy or bool(value.guards) or value.low is not None or value.high is not None
 
 

@@ -69,7 +69,7 @@ def bounds(value: Value) -> tuple[Number | None, Number | None]:
     if isinstance(value, Unknown):
         is_number = value.type.kind == "number"
         return value.low if is_number else value.low or 0, value.high
-    if not isinstance(value, Known) or value.data is None:
+    if not isinstance(value, Known) or value.data is None or value.kind in ("string", "bool"):
         return None, None
     if value.kind == "number":
         return value.data, value.data

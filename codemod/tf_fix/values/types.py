@@ -96,7 +96,10 @@ def unify(types: Sequence[Type]) -> Type | None:
         if kinds == {"tuple"} and all(len(t.items) == len(first.items) for t in types):
             columns = [unify(column) for column in zip(*(t.items for t in types), strict=True)]
             return None if None in columns else tuple_of(filter(None, columns))
-        return _collection("set" if kinds - {"tuple"} == {"set"} else "list", types)
+        if kinds == {"set", "tuple"}:
+            # The tuples only have to fit: unlike a list, a set keeps its own element type.
+            return _collection("set", types) and unify([t for t in types if t.kind == "set"])
+        return _collection("set" if kinds == {"set"} else "list", types)
     if kinds <= MAPPINGS:
         if ANY_OBJECT in types:
             return ANY

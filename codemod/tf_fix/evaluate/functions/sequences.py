@@ -142,6 +142,8 @@ def element(context: Context, sequence: Value, position: Value) -> Value:
     position = convert(position, NUMBER)
     if not isinstance(position, Known):
         return index(sequence, position)
+    if isinstance(sequence, Unknown) and sequence.type.kind != "tuple":
+        return index(sequence, Opaque(NUMBER))
     wanted = whole_number(position)
     if wanted < 0 and not context.engine.has(Feature.NEGATIVE_ELEMENT):
         raise EvaluationError("element does not take a negative index")
