@@ -29,6 +29,8 @@ def test_every_recorded_verdict_is_ours():
         'local.flag ? length(matchkeys(["a"], ["a"], ["b", local.id])) : 0',
         "length(local.flag ? (true ? toset([]) : [local.id]) : toset([]))",
         'length(coalesce({ name = "b", id = "x" }, element(local.rows, 1.5)).name)',
+        'length(local.flag ? [for n in [1, 2] : terraform_data.keyed["z"].id] : null)',
+        'length(try(tomap({ a = tomap({ a = local.id }), b = toset([]) }).a, ["a"]))',
     ],
 )
 def test_a_count_that_terraform_knows_in_spite_of_an_unknown(tmp_path, count):

@@ -183,6 +183,9 @@ def _remains(node: nodes.Expression, scope: Scope) -> Value:
         case nodes.Object() if all(item.literal_key is not None for item in node.items):
             entries = ((str(item.literal_key), item.value) for item in node.items)
             return object_value({key: _branch(item, scope)[1] for key, item in entries})
+        case nodes.For():
+            # If only its elements fail, Terraform still has their number.
+            return _FAILED.replace(hazy=True)
         case nodes.Template():
             return _remains(node.sole, scope) if node.sole else _FAILED.derive(STRING, True)
         case nodes.Binary() | nodes.Unary():

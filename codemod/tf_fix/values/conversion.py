@@ -46,6 +46,7 @@ from tf_fix.values.types import (
 
 _NUMERAL = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
 _EXOTIC_NUMERAL = re.compile(r"[+-]?([Ii]nf|[\d.]+[pP][+-]?\d+)", re.ASCII)
+_FAMILIES = (PRIMITIVES, SEQUENCES, MAPPINGS)
 _TRUTHS = {"true": True, "1": True, "false": False, "0": False}
 
 
@@ -166,7 +167,9 @@ def _convert_elements(
 
 def _no_common_type(items: Sequence[Value]) -> Type:
     # Our types are rougher than Terraform's where a value is not in sight.
-    if all(item.type.is_exact() for item in items):
+    kinds = {item.kind for item in items if isinstance(item, Known)} - {"any"}
+    are_related = any(kinds <= family for family in _FAMILIES)
+    if not are_related or all(item.type.is_exact() for item in items):
         raise EvaluationError("the elements have no common type")
     return ANY
 
@@ -187,8 +190,7 @@ def _to_object(value: Known, target: Type, refining: bool) -> Known:
 
 
 def _check_kinds(source: Type, target: Type) -> None:
-    families = (PRIMITIVES, SEQUENCES, MAPPINGS)
-    related = any(source.kind in family and target.kind in family for family in families)
+    related = any(source.kind in family and target.kind in family for family in _FAMILIES)
     if source.kind != "any" and (not related or {source.kind, target.kind} == {"bool", "number"}):
         raise _mismatch(source.kind, target)
 
