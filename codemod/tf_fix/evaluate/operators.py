@@ -23,7 +23,7 @@ from tf_fix.values.model import (
     null,
     number,
 )
-from tf_fix.values.refinements import bounds, is_not_null, with_bounds
+from tf_fix.values.refinements import RANGELESS, bounds, is_not_null, with_bounds
 from tf_fix.values.types import ANY, ANY_OBJECT, BOOL, NUMBER, Type
 
 _MOSTLY_TUPLE = types.list_of(ANY)
@@ -98,7 +98,7 @@ def _compare(name: str, left: Value, right: Value) -> Value:
 def _has_range(value: Value) -> bool:
     """Whether Terraform may have bounds for a number, or for the length of a collection."""
     if not isinstance(value, Unknown):
-        return not is_null(value) and value.type.kind not in ("string", "bool")
+        return not is_null(value) and value.type.kind not in RANGELESS
     return value.hazy or bool(value.guards) or value.low is not None or value.high is not None
 
 

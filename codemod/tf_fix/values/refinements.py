@@ -24,6 +24,9 @@ from tf_fix.values.types import ANY
 # Nothing that follows one of these can combine with it into another character.
 _SAFE_ENDINGS = frozenset(" \t-_:;/\\,.(){}[]|?!~@#$%^&*+\"'")
 
+# Kinds that have neither a size nor a length to bound.
+RANGELESS = ("string", "bool")
+
 
 def with_prefix(unknown: Unknown, prefix: str, continues: bool = False) -> Unknown:
     """`continues` says that Terraform may know more of the start than the source shows."""
@@ -69,7 +72,7 @@ def bounds(value: Value) -> tuple[Number | None, Number | None]:
     if isinstance(value, Unknown):
         is_number = value.type.kind == "number"
         return value.low if is_number else value.low or 0, value.high
-    if not isinstance(value, Known) or value.data is None or value.kind in ("string", "bool"):
+    if not isinstance(value, Known) or value.data is None or value.kind in RANGELESS:
         return None, None
     if value.kind == "number":
         return value.data, value.data
