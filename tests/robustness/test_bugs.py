@@ -57,7 +57,7 @@ def test_in_a_trace(tmp_path, monkeypatch):
 
 def test_in_loading_one_root(tmp_path, monkeypatch):
     plant(
-        monkeypatch, "tf_fix.workspace.project", "deployments_of", lambda _, r, *rest: r.name == "a"
+        monkeypatch, "tf_fix.project.project", "deployments_of", lambda _, r, *rest: r.name == "a"
     )
     listed, findings = run(tmp_path, {"a/main.tf": KEYS, "b/main.tf": COUNT})
     assert list(findings) == ["terraform_data.counted"]

@@ -4,8 +4,8 @@ import pytest
 
 from configurations import run_on, verdicts, write
 from tf_fix.fixes.managed_certificate import propose
+from tf_fix.project.project import Project
 from tf_fix.rules.survey import Survey
-from tf_fix.workspace.project import Project
 
 ADDRESS = "azurerm_container_app_custom_domain.this"
 BOTH = "certificate_binding_type, container_app_environment_certificate_id"

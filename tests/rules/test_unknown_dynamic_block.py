@@ -5,8 +5,8 @@ import pytest
 from configurations import run_on, verdicts, write
 from tf_fix.fixes.lookups import propose
 from tf_fix.fixes.proposal import Withheld
+from tf_fix.project.project import Project
 from tf_fix.rules.survey import Survey
-from tf_fix.workspace.project import Project
 
 ADDRESS = "aws_cloudfront_distribution.this"
 CUSTOM_ORIGIN = """

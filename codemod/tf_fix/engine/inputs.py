@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from hcl_cst import nodes, tokens
+from tf_fix.values.model import Value
 from tf_fix.workspace.deployments import Data, Deployment, Input, Typed, automatic_var_files
 from tf_fix.workspace.sources import SourceError
 from tf_fix.workspace.workspace import Workspace
@@ -28,6 +29,9 @@ def explicit_inputs(workspace: Workspace, deployment: Deployment) -> dict[str, I
 def variable_arguments(inputs: Mapping[str, Input], folder: Path) -> Iterator[str]:
     """Writes the files that they name into `folder`."""
     for number, (name, value) in enumerate(inputs.items()):
+        if isinstance(value, Value):
+            # Not known in full, so the engine takes the default, or says that it is missing.
+            continue
         if isinstance(value, Typed):
             yield f"-var={name}={value.text}"
             continue

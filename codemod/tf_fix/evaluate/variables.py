@@ -51,6 +51,8 @@ class Variable:
         return distribute(accept_option, given).marked(self.marks)
 
     def read_input(self, given: Input, constant: Constant) -> Value:
+        if isinstance(given, Value):
+            return given
         if isinstance(given, Data):
             return from_python(given.data)
         if not isinstance(given, Typed):

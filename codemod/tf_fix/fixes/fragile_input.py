@@ -12,11 +12,11 @@ from typing import TYPE_CHECKING
 
 from tf_fix.evaluate.instances import ModuleInstance
 from tf_fix.fixes.proposal import Proposal, Withheld
+from tf_fix.project.project import Project
 from tf_fix.rules.rule import Detection
 from tf_fix.rules.survey import Survey
 from tf_fix.state.given import GivenStates
 from tf_fix.workspace.addresses import Address
-from tf_fix.workspace.project import Project
 
 if TYPE_CHECKING:
     from tf_fix.rules.library.probing import Fragility

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from lsprotocol import types
 
-from tf_fix.workspace import terragrunt
-from tf_fix.workspace.repository import SKIPPED_FOLDERS
+from tf_fix import terragrunt
+from tf_fix.project.repository import SKIPPED_FOLDERS
 from tf_fix.workspace.workspace import is_configuration
 
 WATCHERS = (types.FileSystemWatcher("**/*"),)

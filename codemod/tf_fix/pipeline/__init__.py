@@ -9,8 +9,8 @@ from tf_fix.pipeline.describing import problem_of
 from tf_fix.pipeline.finding import find
 from tf_fix.pipeline.options import Options
 from tf_fix.pipeline.stack import with_deep_stack
+from tf_fix.project.project import Project
 from tf_fix.rules.survey import Survey
-from tf_fix.workspace.project import Project
 from tf_fix.workspace.sources import SourceError
 
 Select = Callable[[Finding], bool]

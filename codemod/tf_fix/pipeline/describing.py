@@ -8,11 +8,11 @@ from pathlib import Path
 from hcl_cst import ParseError
 from tf_fix.evaluate.instances import NOT_INSTALLED
 from tf_fix.findings import Finding, Location, Problem, TraceStep, Unchecked, describe_bug
+from tf_fix.project.project import Project
 from tf_fix.rules.rule import Detection
 from tf_fix.rules.survey import Analysis, Survey
 from tf_fix.rules.trace import trace_of
 from tf_fix.workspace.modules import Place
-from tf_fix.workspace.project import Project
 from tf_fix.workspace.sources import SourceError
 
 

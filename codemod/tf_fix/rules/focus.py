@@ -5,8 +5,8 @@ from __future__ import annotations
 from pathlib import Path
 
 from tf_fix.evaluate.instances import ModuleInstance
+from tf_fix.project.project import Project
 from tf_fix.workspace.modules import Declaration
-from tf_fix.workspace.project import Project
 
 
 class Focus:

@@ -11,6 +11,7 @@ from tf_fix.evaluate.instances import TOO_MANY_INSTANCES, ModuleInstance
 from tf_fix.evaluate.plan import Plan, World
 from tf_fix.evaluate.planned import EmptyState
 from tf_fix.findings import describe_bug
+from tf_fix.project.project import Project
 from tf_fix.rules import RULES, check_rules
 from tf_fix.rules.focus import EVERYTHING, Focus, NamedPaths
 from tf_fix.rules.ignores import is_ignored
@@ -19,7 +20,6 @@ from tf_fix.values.choices import may_hold_unknown
 from tf_fix.workspace.addresses import without_keys
 from tf_fix.workspace.deployments import Deployment
 from tf_fix.workspace.modules import Declaration
-from tf_fix.workspace.project import Project
 from tf_fix.workspace.settings import FILE_NAME
 from tf_fix.workspace.sources import SourceError
 from tf_fix.workspace.workspace import Workspace

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 
+from tf_fix.project.project import Project
 from tf_fix.state.coverage import WORKSPACES_FOLDER, RootState, StateOption, check_belongs
 from tf_fix.state.files import State, read_state
 from tf_fix.workspace.deployments import Deployment
-from tf_fix.workspace.project import Project
 from tf_fix.workspace.sources import SourceError
 
 Pull = Callable[[Sequence[Deployment]], Mapping[str, State]]

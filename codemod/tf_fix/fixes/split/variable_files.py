@@ -11,7 +11,7 @@ from hcl_cst.editor import Editor, text_with_comments
 from hcl_cst.layout import format_text
 from tf_fix.fixes.split.files import line_end_of
 from tf_fix.fixes.split.stages import Layout
-from tf_fix.workspace.project import Project
+from tf_fix.project.project import Project
 from tf_fix.workspace.sources import SourceError, SourceFile, read_text
 
 LOCK_FILE = ".terraform.lock.hcl"

@@ -8,9 +8,10 @@ from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
+from tf_fix.project.inventory import deployments_of
+from tf_fix.project.repository import Repository, git_top
 from tf_fix.providers.facts import Facts
-from tf_fix.workspace.deployments import Deployment, deployments_of
-from tf_fix.workspace.repository import Repository, git_top
+from tf_fix.workspace.deployments import Deployment
 from tf_fix.workspace.settings import Settings, find_settings
 from tf_fix.workspace.sources import SourceError
 from tf_fix.workspace.workspace import Workspace

@@ -3,22 +3,28 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from hcl_cst import nodes
+from tf_fix.terragrunt import FILE_NAME
+from tf_fix.terragrunt.units import UnfollowedUnit, Unit, UnitSettings
 from tf_fix.workspace.references import references
+from tf_fix.workspace.sources import SourceError
 from tf_fix.workspace.workspace import Workspace, is_configuration
 
-FILE_NAME = "terragrunt.hcl"
 
-
-class Unit(NamedTuple):
-    folder: Path
-    source: Path
-    inputs: Mapping[str, nodes.Expression]
-    """Only the literal ones."""
+def read_units(
+    workspace: Workspace, files: Sequence[Path], top: Path
+) -> Iterator[Unit | UnfollowedUnit | SourceError]:
+    """`files` are all the unit and stack files below `top`."""
+    for path in files:
+        try:
+            if path.name == FILE_NAME and (unit := read_unit(workspace, path.parent, top)):
+                yield unit
+        except SourceError as error:
+            yield error
 
 
 class _Layer(NamedTuple):
@@ -51,7 +57,7 @@ def read_unit(workspace: Workspace, folder: Path, top: Path) -> Unit | None:
     inputs = own.body.attributes.get("inputs")
     items = inputs.value.items if inputs and isinstance(inputs.value, nodes.Object) else ()
     literal = {i.literal_key: i.value for i in items if i.literal_key and _is_literal(i.value)}
-    return Unit(folder, source, literal)
+    return Unit(folder, source, lambda: UnitSettings(literal, True))
 
 
 def _read(workspace: Workspace, path: Path) -> nodes.Body:

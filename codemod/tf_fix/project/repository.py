@@ -9,7 +9,9 @@ from functools import cached_property
 from pathlib import Path
 
 from hcl_cst import ParseError
-from tf_fix.workspace import terragrunt
+from tf_fix import terragrunt
+from tf_fix.terragrunt.reading import read_units
+from tf_fix.terragrunt.units import Unit
 from tf_fix.workspace.modules import literal_of
 from tf_fix.workspace.sources import SourceError
 from tf_fix.workspace.workspace import Workspace, is_configuration
@@ -23,7 +25,7 @@ def git_top(path: Path) -> Path | None:
 
 
 def _is_wanted(name: str) -> bool:
-    return is_configuration(name) or name == terragrunt.FILE_NAME
+    return is_configuration(name) or name in terragrunt.FILE_NAMES
 
 
 def _walk(folder: Path) -> Iterator[Path]:
@@ -76,20 +78,19 @@ class Repository:
             if folder != top:
                 files.update(files_under(folder))
             files.update(folder / name for name in workspace.names_in(folder) if _is_wanted(name))
-        self._unit_folders = sorted(p.parent for p in files if p.name == terragrunt.FILE_NAME)
+        self._unit_files = sorted(p for p in files if p.name in terragrunt.FILE_NAMES)
         self.folders = sorted({path.parent for path in files if is_configuration(path.name)})
         self._callees: dict[Path, set[Path]] = {}
 
     @cached_property
-    def units(self) -> dict[Path, list[terragrunt.Unit]]:
+    def units(self) -> dict[Path, list[Unit]]:
         """By the folder that they deploy."""
-        units: dict[Path, list[terragrunt.Unit]] = {}
-        for folder in self._unit_folders:
-            try:
-                if unit := terragrunt.read_unit(self.workspace, folder, self.top):
-                    units.setdefault(unit.source, []).append(unit)
-            except SourceError as error:
-                self.problems.append(error)
+        units: dict[Path, list[Unit]] = {}
+        for found in read_units(self.workspace, self._unit_files, self.top):
+            if isinstance(found, Unit):
+                units.setdefault(found.source, []).append(found)
+            elif isinstance(found, SourceError):
+                self.problems.append(found)
         return units
 
     def callees(self, folder: Path) -> set[Path]:

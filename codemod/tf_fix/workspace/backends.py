@@ -1,0 +1,68 @@
+"""What a root's `backend` or `cloud` block says about where its state is."""
+
+from __future__ import annotations
+
+import re
+
+from hcl_cst import nodes
+from tf_fix.workspace.modules import Module, literal_of
+
+# The arguments that together name one state.
+_LOCATION = {
+    "local": ("path",),
+    "s3": ("bucket", "key"),
+    "gcs": ("bucket", "prefix"),
+    "azurerm": ("storage_account_name", "container_name", "key"),
+    "consul": ("path",),
+    "cos": ("bucket", "prefix"),
+    "http": ("address",),
+    "kubernetes": ("secret_suffix",),
+    "oci": ("bucket", "key"),
+    "oss": ("bucket", "prefix"),
+    "pg": ("conn_str",),
+    "remote": ("organization", "workspaces"),
+    "cloud": ("organization", "workspaces"),
+}
+# What pipelines and people overwrite: #{key}#, __KEY__, <key>, {{key}}, ${key}, CHANGE_ME.
+_PLACEHOLDER = re.compile(
+    r"[{}<>$]|^__.*__$|(?i:placeholder|(?:change|replace)[-_ ]?me|overrid|fill[-_ ]?in)|^(?i:tbd|todo|dummy|x+)$"
+)
+
+
+def backend_of(module: Module) -> nodes.Block | None:
+    """An override file comes last, and replaces the whole block."""
+    blocks = (
+        block
+        for settings in module.of_kind("terraform")
+        for block in (*settings.blocks_of("backend", 1), *settings.blocks_of("cloud"))
+    )
+    return [None, *blocks][-1]
+
+
+def backend_kind(backend: nodes.Block | None) -> str:
+    if backend is None:
+        return "local"
+    return backend.labels[0] if backend.labels else backend.type
+
+
+def missing_arguments(backend: nodes.Block) -> list[str]:
+    """The arguments that a partial configuration leaves to `-backend-config` or the environment."""
+    body, kind = backend.body, backend_kind(backend)
+    given = {name: attribute.value for name, attribute in body.attributes.items()}
+    written = set(given)
+    for selection in body.blocks_of("workspaces"):
+        given |= {name: attribute.value for name, attribute in selection.body.attributes.items()}
+        if not selection.body.attributes.keys().isdisjoint(("name", "prefix", "tags")):
+            written.add("workspaces")
+    if kind not in _LOCATION:
+        return [] if written else ["its arguments"]
+    absent = [name for name in _LOCATION[kind] if name not in written]
+    location = (name for name in (*_LOCATION[kind], "name", "prefix") if name in given)
+    return absent + [name for name in dict.fromkeys(location) if _is_left_open(given[name])]
+
+
+def _is_left_open(value: nodes.Expression) -> bool:
+    if isinstance(value, nodes.Literal):
+        return value.value is None
+    text = literal_of(value)
+    return isinstance(text, str) and (not text.strip() or _PLACEHOLDER.search(text) is not None)
