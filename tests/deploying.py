@@ -4,7 +4,7 @@ import json
 
 from configurations import write
 from engines import run_engine
-from tf_fix.state.coverage import StateOption
+from tf_fix.workspace.settings import StateOption
 
 
 def deploy(folder, files, *targets, options=()):

@@ -48,6 +48,13 @@ class Fix(NamedTuple):
     """The folder of a new root module, relative to the finding's root."""
     changes: tuple[Change, ...] = ()
     """Its own edits, made on top of those of the fixes before it."""
+    assumption: str | None = None
+    """For an unsafe fix, what the user must confirm."""
+
+    @property
+    def safe(self) -> bool:
+        """Whether it follows from the source, the provider facts and the given states."""
+        return self.assumption is None
 
 
 class Finding(NamedTuple):
@@ -88,6 +95,11 @@ class Unchecked(NamedTuple):
     """Whether `terraform get` would cure it."""
 
 
+class FoundDeployment(NamedTuple):
+    root: Path
+    name: str
+
+
 class Problem(NamedTuple):
     """Something that could not be read or done."""
 
@@ -116,3 +128,5 @@ class Result(NamedTuple):
     changes: tuple[Change, ...] = ()
     notes: tuple[str, ...] = ()
     """For the end of the report, such as the steps of a hand-over."""
+    deployments: tuple[FoundDeployment, ...] = ()
+    """Those that the settings, Terragrunt units, variable files or workspaces show."""

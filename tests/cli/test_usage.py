@@ -10,8 +10,8 @@ from command import tf_fix, tf_fix_process
 from tf_fix.cli.arguments import options_from, parse_arguments
 from tf_fix.cli.parser import make_parser
 from tf_fix.rules import RULES
-from tf_fix.state.coverage import StateOption
 from tf_fix.workspace.engine import Engine
+from tf_fix.workspace.settings import StateOption
 
 
 @pytest.mark.parametrize(

@@ -15,9 +15,9 @@ from tf_fix.pipeline import open_survey, run
 from tf_fix.pipeline.options import Options
 from tf_fix.pipeline.progress import Progress
 from tf_fix.pipeline.verifying import verified
-from tf_fix.state.coverage import StateOption
 from tf_fix.state.given import GivenStates
 from tf_fix.workspace.engine import Engine
+from tf_fix.workspace.settings import StateOption
 
 pytestmark = needs_engine
 

@@ -10,7 +10,7 @@ from textwrap import dedent
 from configurations import run_on, write
 from engines import ENGINE, engine_name, run_engine
 from tf_fix.report.wording import why_unfixed
-from tf_fix.state.coverage import StateOption
+from tf_fix.workspace.settings import StateOption
 
 CAUSE = """\
 resource "terraform_data" "cluster" {

@@ -21,7 +21,7 @@ from split.support import (
     split_deployed,
     with_base,
 )
-from tf_fix.state.coverage import StateOption
+from tf_fix.workspace.settings import StateOption
 
 pytestmark = needs_engine
 

@@ -12,7 +12,7 @@ from tf_fix.batch.confinement import OUTSIDE, confined_to
 from tf_fix.batch.copying import DATA_FOLDER, is_inside
 from tf_fix.batch.job import Failure, Job
 from tf_fix.batch.listing import ListedState, parse_state_option
-from tf_fix.engine.program import LOCK_FILE, find_program
+from tf_fix.engine.program import find_program
 from tf_fix.findings import Problem, Result
 from tf_fix.pipeline import open_survey, run
 from tf_fix.pipeline.baseline import run_past_baseline
@@ -20,8 +20,8 @@ from tf_fix.pipeline.describing import problem_of
 from tf_fix.pipeline.options import Options
 from tf_fix.report.wording import relative
 from tf_fix.rules import RULES
-from tf_fix.state.coverage import StateOption
-from tf_fix.workspace.settings import FILE_NAME
+from tf_fix.workspace.requirements import LOCK_FILE
+from tf_fix.workspace.settings import FILE_NAME, StateOption
 from tf_fix.workspace.sources import SourceError
 
 

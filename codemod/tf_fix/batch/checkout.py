@@ -11,7 +11,7 @@ from tf_fix.batch.copying import copy_folder, cut_outward_links, lend_local_file
 from tf_fix.batch.git import Git
 from tf_fix.batch.job import Failure, Job
 from tf_fix.batch.store import Store, remote_refs
-from tf_fix.project.repository import git_top
+from tf_fix.project.files import git_top
 
 
 class Checkout(NamedTuple):

@@ -10,13 +10,13 @@ from pathlib import Path
 
 from tf_fix.batch.job import Job, Request
 from tf_fix.batch.listing import parse_state_option
-from tf_fix.state.coverage import WORKSPACES_FOLDER, StateOption
-from tf_fix.workspace.settings import FILE_NAME, read_settings
+from tf_fix.project.names import is_settings_file
+from tf_fix.workspace.local_state import WORKSPACES_FOLDER
+from tf_fix.workspace.settings import FILE_NAME, StateOption, read_settings
 from tf_fix.workspace.sources import SourceError
 
 DATA_FOLDER = ".terraform"
 _FROM_INIT = ("modules", "environment", "terraform.tfstate")
-_VARIABLES = (".tfvars", ".tfvars.json")
 _ALSO_LENT = (WORKSPACES_FOLDER, DATA_FOLDER, ".terraform.lock.hcl")
 _NEVER_COPIED = (".git", ".terragrunt-cache")
 
@@ -92,7 +92,7 @@ def lend_local_files(original: Path, top: Path, folder: Path, request: Request) 
         with suppress(OSError):
             names = os.listdir(original / parent.relative_to(top))
             states += (parent / name for name in names if name.endswith(".tfstate"))
-            variables += (parent / n for n in names if n.endswith(_VARIABLES) or n in _ALSO_LENT)
+            variables += (parent / n for n in names if is_settings_file(n) or n in _ALSO_LENT)
         for path, is_state in _named_in_settings(parent / FILE_NAME):
             (states if is_state else variables).append(path)
     # A committed state may be older than the one beside it.

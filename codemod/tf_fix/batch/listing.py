@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tf_fix.batch.locations import is_url, refusal, without_credentials
-from tf_fix.project.repository import git_top
+from tf_fix.project.files import git_top
 
 _COMMENT = re.compile(r"^\s*#.*|\s#(?:\s.*)?$")
 _BEFORE_OPTION = re.compile(r"\s(?=--[^\W\d])")

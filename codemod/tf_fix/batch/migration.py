@@ -46,7 +46,7 @@ def _migrate(job: Job, checkout: Checkout) -> Outcome:
     options, notes = options_for(job, checkout)
     init_failures = list(initialise(options, checkout.top)) if options.pull_state else []
     result = analyse(options, checkout)
-    status, why = verdict(result, checkout.top)
+    status, why = verdict(result, checkout.top, bool(options.settings.get("unsafe_fixes")))
     if status == "failed" and init_failures:
         why = init_failures[0]
     record = Record(job.entry.label, status, why, checkout.base)

@@ -12,14 +12,14 @@ from tf_fix.report.wording import counted, why_unfixed
 _MOST_PRESSING_FIRST: tuple[Status, ...] = ("needs-state", "needs-split", "needs-attention")
 
 
-def verdict(result: Result, top: Path) -> tuple[Status, str]:
+def verdict(result: Result, top: Path, takes_unsafe: bool) -> tuple[Status, str]:
     if fatal := [problem for problem in result.problems if problem.is_fatal]:
         path, message, line, column, _ = fatal[0]
         place = ":".join(str(part) for part in (shown_path(path, top), line, column) if part)
         return "failed", f"{place}: {message}{_more(len(fatal))}"
     remaining = [finding for finding in result.findings if finding.remains]
     fixed = len(result.findings) - len(remaining)
-    waiting = [(finding, *need) for finding in remaining if (need := _need(finding))]
+    waiting = [(finding, *need) for finding in remaining if (need := _need(finding, takes_unsafe))]
     totals = (
         (fixed, f"fixes for {counted(fixed, 'finding')}"),
         (warnings := len(remaining) - len(waiting), counted(warnings, "warning")),
@@ -34,9 +34,10 @@ def verdict(result: Result, top: Path) -> tuple[Status, str]:
     return "clean", told or ("nothing to report" if result.roots else "it has no Terraform module")
 
 
-def _need(finding: Finding) -> tuple[Status, str] | None:
+def _need(finding: Finding, takes_unsafe: bool) -> tuple[Status, str] | None:
     if finding.fix and finding.fix.needs:
-        return "needs-state", finding.fix.needs
+        is_unconfirmed = not finding.fix.safe and not takes_unsafe
+        return "needs-attention" if is_unconfirmed else "needs-state", finding.fix.needs
     if finding.severity == "warning":
         return None
     why = why_unfixed(finding) or finding.message

@@ -19,7 +19,7 @@ _MODES = ("stdin_filename", "lsp", "batch", "why", "explain", "update_baseline")
 _CHANGES_NOTHING = ("diff", "write", "verify", "pull_state")
 _EXCLUDES = {
     "diff": ("write",),
-    "no_state": ("state", "pull_state"),
+    "no_state": ("state", "pull_state", "no_other_deployments"),
     "stdin_filename": ("diff", "write"),
     "lsp": ("diff", "write", "format"),
     "batch": ("diff", "baseline"),
@@ -31,7 +31,16 @@ _NEEDS = {
     **dict.fromkeys(("out", "timeout", "shard"), ("batch",)),
     **dict.fromkeys(("branch", "push"), ("batch", "write")),
 }
-_PLAIN_SETTINGS = ("library", "strict", "split", "exit_zero", "fail_on", "format", "jobs")
+_PLAIN_SETTINGS = (
+    "library",
+    "strict",
+    "split",
+    "unsafe_fixes",
+    "exit_zero",
+    "fail_on",
+    "format",
+    "jobs",
+)
 
 
 def parse_arguments(argv: Sequence[str] | None = None) -> Namespace:
@@ -91,7 +100,7 @@ def _check_rules(names: Sequence[str]) -> None:
 def options_from(arguments: Namespace) -> Options:
     """Raises UsageError."""
     from tf_fix.pipeline.options import Options
-    from tf_fix.state.coverage import StateOption
+    from tf_fix.workspace.settings import StateOption
 
     paths = [arguments.stdin_filename] if arguments.stdin_filename else arguments.paths
     return Options(
@@ -102,6 +111,7 @@ def options_from(arguments: Namespace) -> Options:
         states=tuple(StateOption.parse(text, Path.cwd()) for text in arguments.state),
         pull_state=arguments.pull_state,
         no_state=arguments.no_state,
+        no_other_deployments=arguments.no_other_deployments,
         verify=arguments.verify,
     )
 

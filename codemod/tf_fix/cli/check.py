@@ -17,7 +17,7 @@ from tf_fix.pipeline import open_survey
 from tf_fix.pipeline.baseline import run_past_baseline, update_baseline
 from tf_fix.pipeline.describing import problem_of
 from tf_fix.pipeline.workers import usable_cores
-from tf_fix.project.repository import git_top
+from tf_fix.project.files import git_top
 from tf_fix.report.text import problem_lines, text_report
 from tf_fix.rules.survey import Survey
 from tf_fix.workspace.settings import Settings

@@ -88,6 +88,12 @@ def _fixing(parser: ArgumentParser) -> None:
     )
     add("--pull-state", action="store_true", help="get every workspace's state with state pull")
     add("--no-state", action="store_true", help="nothing is deployed, so addresses may change")
+    add(
+        "--no-other-deployments",
+        action="store_true",
+        help="the states given are all that there are",
+    )
+    add("--unsafe-fixes", action="store_true", help="also take fixes that rest on an assumption")
     add("--split", action="store_true", help="allow moving blocks into a new root module")
     add("--strict", action="store_true", help="fix warnings too")
     add("--verify", action="store_true", help="plan the result with the real engine first")

@@ -14,10 +14,11 @@ from typing import Any
 from tf_fix.engine.detaching import without_backends
 from tf_fix.engine.inputs import variable_arguments
 from tf_fix.engine.outcome import Block, Failure, Outcome, errors_in, read_plan
-from tf_fix.engine.program import LOCK_FILE, Program, data_folder
+from tf_fix.engine.program import Program, data_folder
 from tf_fix.engine.scratch import Scratch
 from tf_fix.workspace.deployments import Input
 from tf_fix.workspace.modules import Module
+from tf_fix.workspace.requirements import LOCK_FILE
 from tf_fix.workspace.sources import SourceError
 from tf_fix.workspace.workspace import Workspace
 

@@ -7,15 +7,12 @@ import re
 import shutil
 import subprocess
 from collections.abc import Mapping
-from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from tf_fix.engine.stopping import awaited_at_exit, stop_if_exiting
 from tf_fix.workspace.deployments import Deployment
 from tf_fix.workspace.sources import SourceError, read_text
-
-LOCK_FILE = ".terraform.lock.hcl"
 
 # Extra arguments can redirect the state, and a log can copy it to stderr or to a file.
 _NEVER_INHERITED = ("TF_CLI_ARGS", "TF_LOG", "TF_WORKSPACE")
@@ -86,9 +83,6 @@ class Program(NamedTuple):
 def find_program(deployment: Deployment) -> Program:
     """Raises SourceError. Terraform is only the default, so OpenTofu may stand in for it."""
     names = ["tofu"] if deployment.engine.name == "tofu" else ["terraform", "tofu"]
-    with suppress(SourceError):
-        if 'automatically by "tofu init"' in read_text(deployment.root / LOCK_FILE):
-            names.reverse()
     for name in names:
         if path := shutil.which(name):
             return Program(name, os.path.abspath(path))

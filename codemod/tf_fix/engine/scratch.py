@@ -10,7 +10,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from tf_fix.engine.stopping import awaited_at_exit, stop_if_exiting
-from tf_fix.project.repository import SKIPPED_FOLDERS
+from tf_fix.project.files import SKIPPED_FOLDERS
 
 
 class Scratch:

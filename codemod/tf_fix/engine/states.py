@@ -14,7 +14,6 @@ Schemas = Callable[[], Mapping[str, Any]]
 
 def state_file(text: str, schemas: Schemas) -> str:
     """The state file that a given state is, or is the `show -json` of."""
-    text = text.removeprefix("\ufeff")
     data = json.loads(text)
     if "format_version" not in data:
         return text

@@ -28,6 +28,7 @@ from tf_fix.values.model import (
 )
 from tf_fix.values.types import STRING
 from tf_fix.workspace.addresses import Address, Step
+from tf_fix.workspace.deployments import WORKSPACE
 from tf_fix.workspace.modules import Declaration, Module
 from tf_fix.workspace.sources import SourceError
 from tf_fix.workspace.workspace import Target
@@ -80,6 +81,11 @@ class ModuleInstance:
     def repeated(self) -> list[Declaration]:
         """The repeated blocks that the rules are asked about."""
         return list(filter(self.is_judged, self.module.repeated))
+
+    @property
+    def calls(self) -> list[Declaration]:
+        """Those that lead to it, outermost first."""
+        return [instance.call for instance in self.ancestry() if instance.call][::-1]
 
     def ancestry(self) -> Iterator[ModuleInstance]:
         instance: ModuleInstance | None = self
@@ -146,7 +152,7 @@ class ModuleInstance:
             return string(os.path.relpath(folder, deployment.root).replace(os.sep, "/"))
         if name == "workspace":
             given = None if deployment.workspace is None else string(deployment.workspace)
-            return self.run.world.variable("terraform.workspace", STRING, given)
+            return self.run.world.variable(WORKSPACE, STRING, given)
         return self.run.world.variable(f"{root}.{name}", STRING, None)
 
     def variable(self, declaration: Declaration) -> Variable:
@@ -199,6 +205,16 @@ class ModuleInstance:
             self._resources[declaration] = [Resource(self, declaration, r) for r in repeats]
         return self._resources[declaration]
 
+    def managed_resources_of(self, block: Declaration, repeat: Repeat) -> Iterator[Resource]:
+        """One instance of a resource, or all that one instance of a module call creates."""
+        if block.kind == "resource":
+            yield from (found for found in self.resources(block) if found.repeat is repeat)
+            return
+        for child in (child for child in self.children(block) if child.repeat is repeat):
+            for inner in child.module.of_kind("resource", "module"):
+                for each in child.expansion(inner).repeats:
+                    yield from child.managed_resources_of(inner, each)
+
     def _resource(self, declaration: Declaration) -> Value:
         resources = iter(self.resources(declaration))
         return self.expansion(declaration).value(lambda _: object_value(next(resources)))
@@ -229,17 +245,18 @@ class ModuleInstance:
 
     def _load(self, call: Declaration) -> list[ModuleInstance] | str:
         plan = self.run
-        key = ".".join([*(step.block.removeprefix("module.") for step in self.path), call.name])
-        target = plan.workspace.target(plan.deployment.root, key, self.target, call)
+        calls = [*self.calls, call]
+        source = plan.deployment.source_of(calls)
+        target = plan.deployment.target(plan.workspace, self.target, calls)
+        if target is None and source is None:
+            return f"the source of {call.address} is not known"
         if target is None:
             return f"{call.address} {NOT_INSTALLED}"
         try:
             if any(instance.module.folder == target.folder for instance in self.ancestry()):
                 raise self._bad_call(call, "leads back to a module that calls it")
             if not os.path.isdir(target.folder):
-                raise self._bad_call(
-                    call, f"has the source {call.literal('source')}, which is not a folder"
-                )
+                raise self._bad_call(call, f"has the source {source}, which is not a folder")
             module = plan.workspace.module(target.folder, plan.deployment.tofu)
         except SourceError as error:
             plan.problems[error.path] = error

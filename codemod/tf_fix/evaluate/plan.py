@@ -68,8 +68,8 @@ class Plan:
         self.instances_made = 0
         self._steps = 0
         self._versions: dict[str, Version] = {}
-        module = workspace.module(deployment.root, deployment.tofu)
-        self.root = ModuleInstance(self, module, Target(deployment.root, editable=True))
+        module = deployment.root_module(workspace)
+        self.root = ModuleInstance(self, module, Target(deployment.root, deployment.editable))
 
     @property
     def context(self) -> Plan:
@@ -92,7 +92,7 @@ class Plan:
 
     def instances_of(self, folders: Set[Path]) -> Iterator[ModuleInstance]:
         """The instances of these modules, with nothing evaluated that does not lead to one."""
-        tree = module_tree(self.workspace, self.deployment.root, self.deployment.tofu, True)
+        tree = module_tree(self.workspace, self.deployment, True)
         wanted = {path.calls for path in tree if path.module.folder in folders}
         on_the_way = {calls[:size] for calls in wanted for size in range(len(calls) + 1)}
         pending: list[tuple[tuple[Declaration, ...], ModuleInstance]] = [((), self.root)]
@@ -140,7 +140,7 @@ class Plan:
 
     def provider_version(self, provider: str) -> Version:
         if provider not in self._versions:
-            tree = module_tree(self.workspace, self.deployment.root, self.deployment.tofu)
+            tree = module_tree(self.workspace, self.deployment)
             modules = (path.module for path in tree)
             self._versions[provider] = provider_version(self.deployment.locked, modules, provider)
         return self._versions[provider]

@@ -102,6 +102,13 @@ def is_identifying(resource: Resource, name: str) -> bool:
     return next((found for found in stated if found is not None), name in ALWAYS_COMPUTED)
 
 
+def may_repeat(resource: Resource, name: str) -> bool:
+    """Whether an identifying attribute is only likely to differ between instances."""
+    facts = facts_of(resource, name, surely=False)
+    is_looked_up = not resource.is_managed and not any(fact.identifying for fact in facts)
+    return is_identifying(resource, name) and (is_looked_up or any(f.may_repeat for f in facts))
+
+
 class Section(NamedTuple):
     """The body of a resource, or of a block nested in it."""
 

@@ -9,9 +9,11 @@ from pathlib import Path
 from tf_fix.findings import Fix
 from tf_fix.fixes import cdktf
 from tf_fix.fixes.checks.addresses import with_moves
+from tf_fix.fixes.checks.assumptions import assumption_of
 from tf_fix.fixes.checks.equivalence import check_equivalence
 from tf_fix.fixes.checks.links import check_links
 from tf_fix.fixes.checks.ordering import check_ordering
+from tf_fix.fixes.checks.other_readers import check_terragrunt_files, notes_on_other_readers
 from tf_fix.fixes.checks.positions import check_positions
 from tf_fix.fixes.checks.reads import check_reads
 from tf_fix.fixes.checks.reanalysis import check_reanalysis, is_cured, new_detections, uncured
@@ -32,7 +34,7 @@ FIXERS = {
 }
 """For each rule, the module here whose `propose` is a Fixer."""
 
-_CHECKS = (check_links, check_reads, check_ordering, check_positions)
+_CHECKS = (check_links, check_reads, check_ordering, check_positions, check_terragrunt_files)
 _MOST_FOLLOW_UPS = 12
 _NO_WAY = "nothing in the source tells what its instances will be"
 
@@ -52,7 +54,9 @@ def _choose(
         try:
             step = Step(survey, proposal, detections)
             check_reanalysis(step)
-            rekeyed = () if proposal.alters_arguments else check_equivalence(step)
+            rekeyed = (
+                () if proposal.alters_arguments else check_equivalence(step, states.unseen_callers)
+            )
             for check in _CHECKS:
                 check(step)
         except Withheld as reason:
@@ -60,7 +64,9 @@ def _choose(
             continue
         # Another rewrite would meet the same state, so what is withheld here stays so.
         fix, later = with_moves(step, states, rekeyed)
-        fix = fix._replace(notes=(*fix.notes, *_generator_notes(step)))
+        notes = (*fix.notes, *notes_on_other_readers(step), *_generator_notes(step))
+        assumption = None if proposal.alters_arguments else assumption_of(step)
+        fix = fix._replace(notes=tuple(dict.fromkeys(notes)), assumption=assumption)
         try:
             return _followed_up(start, fix, later, states, step, depth)
         except Withheld as reason:
@@ -100,6 +106,8 @@ def _followed_up(
     notes = (*fix.notes, *[f"{fresh[0].address} is rewritten with it"] * (not left), *more.notes)
     keeps = fix.keeps_addresses and more.keeps_addresses
     joined = fix._replace(keeps_addresses=keeps, notes=tuple(dict.fromkeys(notes)))
+    assumptions = dict.fromkeys(filter(None, (fix.assumption, more.assumption)))
+    joined = joined._replace(assumption=", and that ".join(assumptions) or None)
     return joined._replace(needs=fix.needs or more.needs), last
 
 

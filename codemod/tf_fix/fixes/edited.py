@@ -23,7 +23,10 @@ class Edited:
     def affected(self) -> list[str]:
         """The blocks that were edited, or that depend on something that was."""
         edited, before = self.addresses, self.before
-        blocks = (found.address for found in before.of_kind("resource", "data", "module", "output"))
+        blocks = (
+            found.address
+            for found in before.of_kind("resource", "data", "action", "module", "output")
+        )
         return [a for a in blocks if a in edited or not edited.isdisjoint(reached_from(before, a))]
 
     def reached(self, address: str) -> set[str]:

@@ -134,7 +134,7 @@ def _needs_old_keys(
         return False
     needs_block = any(
         reference.inside(nodes.Attribute, n) for n in ("depends_on", "replace_triggered_by")
-    )
+    ) or reference.address.startswith("action.")
     if needs_block or (reader.kind == "import" and reference.inside(nodes.Attribute, "to")):
         if is_indexed and not stays:
             raise Untranslatable(

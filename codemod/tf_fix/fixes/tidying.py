@@ -94,12 +94,12 @@ def _may_wait(survey: Survey, module: Module, block: Declaration, deployment: De
     if block.kind == "output":
         return module.folder != deployment.root
     if block.kind != "module":
-        return True
+        return block.kind != "action"
     folder = survey.workspace.local_target(module.folder, str(block.literal("source")))
     if folder is None or not deployment.engine.always_has(Feature.MODULE_REPETITION):
         return False
     # Terraform rejects it where a provider is configured, and puts off every read.
-    tree = module_tree(survey.workspace, folder, deployment.tofu)
+    tree = module_tree(survey.workspace, deployment.of_module([block], folder))
     return not any(path.module.of_kind("provider", "data") for path in tree)
 
 

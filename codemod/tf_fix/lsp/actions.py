@@ -56,8 +56,9 @@ def _fixed(options: Options, path: Path, sightings: Sequence[Sighting]) -> Resul
 
 
 def _quick_fixes(options: Options, request: Request) -> Iterator[types.CodeAction]:
-    # Whoever picks the fix for a warning wants it.
-    options = options._replace(mode="show", settings={**options.settings, "strict": True})
+    # Whoever picks the fix for a warning, or one whose title says that it is unsafe, wants it.
+    settings = {**options.settings, "strict": True, "unsafe_fixes": True}
+    options = options._replace(mode="show", settings=settings)
     for sightings, diagnostics in request.quick_fixes:
         result = _fixed(options, request.path, sightings)
         found = result.findings
@@ -65,7 +66,9 @@ def _quick_fixes(options: Options, request: Request) -> Iterator[types.CodeActio
         action = types.CodeAction("", types.CodeActionKind.QuickFix, list(diagnostics))
         if fixes and result.changes:
             action.title = _title(fixes)
-            action.is_preferred = all(fix.keeps_addresses and not fix.needs for fix in fixes)
+            action.is_preferred = all(
+                fix.keeps_addresses and fix.safe and not fix.needs for fix in fixes
+            )
             action.edit = _edit(result.changes, request)
         why = "this editor cannot create the files that it needs" if fixes else None
         if action.edit:
@@ -81,6 +84,8 @@ def _quick_fixes(options: Options, request: Request) -> Iterator[types.CodeActio
 
 def _title(fixes: Sequence[Fix]) -> str:
     title = f"tf-fix: {'; '.join(dict.fromkeys(fix.summary for fix in fixes))}"
+    for assumption in dict.fromkeys(filter(None, (fix.assumption for fix in fixes))):
+        title += f" (unsafe: confirm that {assumption})"
     if all(fix.keeps_addresses for fix in fixes):
         return title
     if any(fix.needs for fix in fixes):

@@ -7,7 +7,7 @@ from pathlib import Path
 from lsprotocol import types
 
 from tf_fix import terragrunt
-from tf_fix.project.repository import SKIPPED_FOLDERS
+from tf_fix.project.files import SKIPPED_FOLDERS
 from tf_fix.workspace.workspace import is_configuration
 
 WATCHERS = (types.FileSystemWatcher("**/*"),)

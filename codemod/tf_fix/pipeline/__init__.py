@@ -18,7 +18,9 @@ Select = Callable[[Finding], bool]
 
 def open_survey(options: Options) -> Survey:
     """Raises SourceError for a path that does not exist, or settings that cannot be read."""
-    return Survey(Project(options.paths, options.settings, options.variables, options.buffers))
+    return Survey(
+        Project(options.paths, options.settings, options.variables, options.buffers, options.states)
+    )
 
 
 def run(options: Options, survey: Survey | None = None, select: Select | None = None) -> Result:
@@ -35,12 +37,18 @@ def run(options: Options, survey: Survey | None = None, select: Select | None = 
     return result
 
 
+def _has_states(options: Options, project: Project) -> bool:
+    settings = (project.settings, *map(project.settings_for, project.roots))
+    is_listed = any(entry.state for found in settings for entry in found.deployment)
+    return bool(project.states) or options.pull_state or is_listed
+
+
 def _work_out(options: Options, survey: Survey, select: Select | None) -> Result:
     try:
         result = find(survey, options.jobs)
     except SourceError as error:
         return Result(survey.project.base, problems=(problem_of(error),))
-    if options.mode == "find" or not (result.findings or options.states):
+    if options.mode == "find" or not (result.findings or _has_states(options, survey.project)):
         return result
     from tf_fix.pipeline.fixing import fix
 

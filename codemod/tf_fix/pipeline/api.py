@@ -12,8 +12,8 @@ from tf_fix.pipeline.baseline import run_past_baseline
 from tf_fix.pipeline.describing import problem_of
 from tf_fix.pipeline.options import Options
 from tf_fix.pipeline.writing import unapplied
-from tf_fix.state.coverage import StateOption
 from tf_fix.workspace.engine import Engine
+from tf_fix.workspace.settings import StateOption
 from tf_fix.workspace.sources import SourceError
 
 Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
@@ -42,6 +42,8 @@ def fix(
     write: bool = False,
     state: Paths = (),
     no_state: bool = False,
+    no_other_deployments: bool = False,
+    unsafe_fixes: bool = False,
     split: bool = False,
     strict: bool = False,
     engine: str | None = None,
@@ -56,10 +58,10 @@ def fix(
     states = tuple(StateOption.parse(text, Path.cwd()) for text in _texts(state))
     if states and no_state:
         raise ValueError("state and no_state cannot both be given")
-    switches = {"library": library, "split": split, "strict": strict}
+    switches = {"library": library, "split": split, "strict": strict, "unsafe_fixes": unsafe_fixes}
     options = _options(paths, engine, variables, var_files, **switches)
     options = options._replace(mode="write" if write else "safe", states=states, no_state=no_state)
-    result = _run(options)
+    result = _run(options._replace(no_other_deployments=no_other_deployments))
     return result if write else unapplied(result)
 
 

@@ -117,7 +117,8 @@ def _is_stale(entry: Identity, survey: Survey, result: Result) -> bool:
     settings = project.settings_for(root)
     is_off = rule in RULES and RULES[rule].library_only and not settings.library
     analysis = survey.analysis(root)
-    if is_off or rule in settings.ignore or analysis.problems:
+    needs_state = rule in RULES and RULES[rule].check is None
+    if is_off or needs_state or rule in settings.ignore or analysis.problems:
         return False
     if (rule, address) in analysis.detections:
         return False

@@ -32,11 +32,17 @@ def problem_of(error: SourceError, is_fatal: bool = True) -> Problem:
 
 
 def is_wanted(project: Project, root: Path, detection: Detection) -> bool:
-    """Whether the paths hold its root, its block, or a call that leads to it."""
+    """Whether the paths hold its root, its block, or a call that leads to it.
+
+    A `--var-file` that is one deployment's asks about that deployment.
+    """
     calls = filter(None, (instance.call for instance in detection.instance.ancestry()))
     files = [block.file.path for block in (detection.declaration, *calls)]
-    unit = detection.instance.run.deployment.unit
-    is_named = any(map(project.is_named, (unit or root, root, *files)))
+    deployment = detection.instance.run.deployment
+    is_named = any(map(project.is_named, (deployment.unit or root, root, *files)))
+    chosen = [found.name for found in project.inventory(root).chosen]
+    if chosen and deployment.name not in chosen and not project.states:
+        return False
     return is_named and not project.is_excluded(files[0])
 
 
@@ -54,7 +60,7 @@ def finding_of(root: Path, detections: Sequence[Detection]) -> Finding:
         trace = ()
         notes.append(f"there is no trace, because of {describe_bug(error)}")
     deployments = [found.instance.run.deployment for found in detections]
-    if names := list(dict.fromkeys(d.name for d in deployments if d.declared)):
+    if names := list(dict.fromkeys(d.name for d in deployments if d.origin)):
         notes.append(f"in the deployment{'s' * (len(names) > 1)} {', '.join(names)}")
     return Finding(
         first.rule,

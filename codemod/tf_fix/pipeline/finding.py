@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-from tf_fix.findings import Problem, Result
+from tf_fix.findings import FoundDeployment, Problem, Result, Unchecked
 from tf_fix.pipeline.describing import findings_in, problem_of, unchecked_in
 from tf_fix.pipeline.workers import shared_map
+from tf_fix.project.project import Project
 from tf_fix.rules.survey import Survey
 
 
@@ -16,15 +18,16 @@ def find(survey: Survey, jobs: int = 1) -> Result:
     parts = shared_map(partial(_find_in, survey), project.roots, jobs)
     problems = [problem for part in parts for problem in part.problems]
     problems += map(problem_of, project.repository.problems)
-    if not project.roots:
+    if not project.roots and not any(_unfollowed_units(project)):
         problems.append(Problem(project.base, "there is no Terraform module here", is_fatal=False))
     findings = (finding for part in parts for finding in part.findings)
     return Result(
         project.top,
         tuple(project.roots),
         tuple(sorted(findings, key=lambda found: (found.location, found.root, found.address))),
-        tuple(block for part in parts for block in part.unchecked),
+        (*(block for part in parts for block in part.unchecked), *_unfollowed_units(project)),
         tuple(sorted(set(problems))),
+        deployments=tuple(found for part in parts for found in part.deployments),
     )
 
 
@@ -34,4 +37,12 @@ def _find_in(survey: Survey, root: Path) -> Result:
     unchecked = tuple(unchecked_in(survey, root, analysis))
     problems = [problem_of(error) for error in analysis.problems.values()]
     problems += [problem_of(error, is_fatal=False) for error in survey.project.warnings.values()]
-    return Result(root, (root,), findings, unchecked, tuple(problems))
+    deployments = (plan.deployment for plan in analysis.plans)
+    found = tuple(FoundDeployment(root, d.name) for d in deployments if d.origin)
+    return Result(root, (root,), findings, unchecked, tuple(problems), deployments=found)
+
+
+def _unfollowed_units(project: Project) -> Iterator[Unchecked]:
+    for folder, reason, _ in project.repository.unfollowed_units:
+        if project.is_named(folder) and not project.is_excluded(folder, is_folder=True):
+            yield Unchecked(folder, "(Terragrunt unit)", reason)

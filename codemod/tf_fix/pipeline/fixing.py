@@ -9,6 +9,7 @@ from tf_fix.findings import Finding, Identity, Result, describe_bug
 from tf_fix.fixes.choosing import choose_fix, is_cured
 from tf_fix.fixes.proposal import HeldByState, Withheld
 from tf_fix.pipeline.describing import is_wanted, problem_of
+from tf_fix.pipeline.missing_moves import add_missing_moves
 from tf_fix.pipeline.options import Options
 from tf_fix.pipeline.progress import Progress
 from tf_fix.rules.rule import Detection
@@ -26,10 +27,14 @@ def fix(
     options: Options, survey: Survey, found: Result, select: Callable[[Finding], bool] | None
 ) -> Result:
     try:
-        states = GivenStates(survey.project, options.states, options.no_state, _puller(options))
+        states = GivenStates(
+            survey.project, options.no_state, options.no_other_deployments, _puller(options)
+        )
     except SourceError as error:
         return found._replace(problems=(*found.problems, problem_of(error)))
     progress = Progress(options, survey, states, found)
+    if not options.within:
+        add_missing_moves(progress, select)
     wanted = [f.identity for f in found.findings if select is None or select(f)]
     _fix_in_place(progress, wanted)
     if remaining := [identity for identity in wanted if not progress.findings[identity].fix]:
@@ -56,7 +61,10 @@ def _fix_in_place(progress: Progress, wanted: list[Identity]) -> None:
     tried: dict[Block, Survey] = {}
     while True:
         blocks = _blocks(progress, wanted)
-        block = min(blocks, key=lambda block: block in tried, default=None)
+        # An action goes first, since the blocks that trigger it by key must get new keys with it.
+        block = min(
+            blocks, key=lambda b: (b in tried, not b[2].startswith("action.")), default=None
+        )
         if block in tried:
             block = next((b for b in blocks if _has_changed(progress, tried[b], blocks[b])), None)
         if block is None:

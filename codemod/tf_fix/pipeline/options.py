@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-from tf_fix.state.coverage import StateOption
+from tf_fix.workspace.settings import StateOption
 
 Mode = Literal["find", "show", "safe", "write"]
 """`find` works out no fixes. `show` puts them all in the changes, `safe` only those that may be
@@ -23,6 +23,7 @@ class Options(NamedTuple):
     states: tuple[StateOption, ...] = ()
     pull_state: bool = False
     no_state: bool = False
+    no_other_deployments: bool = False
     verify: bool = False
     buffers: Mapping[Path, str] = {}
     """The text of files that differ from the disk, or are not on it."""

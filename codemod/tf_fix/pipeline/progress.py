@@ -40,6 +40,11 @@ class Progress:
         if within and any(change.path.resolve() != within.resolve() for change in changes):
             fix = fix._replace(needs=fix.needs or "it edits other files: run tf-fix --write")
         accepts = not fix.needs or self.options.mode == "show"
+        if fix.assumption and self.survey.project.settings.unsafe_fixes:
+            fix = fix._replace(notes=(f"it is unsafe: confirm that {fix.assumption}", *fix.notes))
+        elif fix.assumption:
+            needs = f"confirm that {fix.assumption}, and pass --unsafe-fixes", fix.needs
+            fix, accepts = fix._replace(needs="; ".join(filter(None, needs))), False
         fix = fix._replace(changes=changes, applied=accepts and self.options.mode != "show")
         for identity in identities:
             self.amend(identity, fix=fix, unfixable=None)

@@ -60,7 +60,7 @@ def instance_name(instance: ModuleInstance) -> str:
             key = "[(sensitive)]" if is_hidden else key_text(inner.repeat.key)
             parts.append(inner.call.address + key)
     name, deployment = ".".join(reversed(parts)), instance.run.deployment
-    if deployment.declared:
+    if deployment.origin:
         return f"{name} of " * bool(name) + f"the deployment {deployment.name}"
     return name or "the root module"
 

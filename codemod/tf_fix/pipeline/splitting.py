@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 
 from tf_fix.findings import Fix, Identity, describe_bug
@@ -14,7 +14,7 @@ from tf_fix.pipeline.describing import problem_of
 from tf_fix.pipeline.progress import Progress
 from tf_fix.rules import RULES
 from tf_fix.rules.rule import Detection
-from tf_fix.state.coverage import local_states, missing_state
+from tf_fix.state.coverage import missing_callers, missing_state
 from tf_fix.state.files import State
 from tf_fix.workspace.sources import SourceError
 
@@ -109,7 +109,7 @@ def _offer(progress: Progress, found: Split, states: Mapping[str, State]) -> Non
     }
     if states:
         progress.executables.add(found.handover.script)
-    needs = next(_needs(progress, found), None)
+    needs = _need(progress, found)
     later = progress.survey.with_changes(found.texts)
     is_accepted = progress.offer(cured, Fix("split", False, "", needs=needs), later)
     general = tuple(advice.root_remarks(found, states))
@@ -122,12 +122,7 @@ def _offer(progress: Progress, found: Split, states: Mapping[str, State]) -> Non
         progress.notes.append(advice.steps(found, states))
 
 
-def _needs(progress: Progress, found: Split) -> Iterator[str]:
-    root = found.layout.first.folder
-    workspace, given = progress.survey.workspace, progress.states.of(root)
-    if progress.states.no_state and not any(state.managed for state in given.states.values()):
-        for _, path, state in local_states(found.layout.graph.module):
-            if found.handover.leaving(state):
-                yield f"{path.name} holds objects that would move: pass it with --state, not --no-state"
-    elif missing := missing_state(workspace, progress.survey.project.deployments(root), given):
-        yield missing
+def _need(progress: Progress, found: Split) -> str | None:
+    root, states = found.layout.first.folder, progress.states
+    need = missing_state(states, root, found.handover.leaving)
+    return need or missing_callers(states, root, [root])

@@ -20,7 +20,6 @@ from tf_fix.pipeline.writing import unapplied
 from tf_fix.state.files import State
 from tf_fix.workspace.deployments import Deployment, Typed, module_tree
 from tf_fix.workspace.sources import SourceError
-from tf_fix.workspace.workspace import is_local
 
 
 def verified(progress: Progress) -> Result:
@@ -67,9 +66,8 @@ def _check_plannable(progress: Progress, root: Path, edited: set[Path]) -> None:
     """What can be told before anything is copied."""
     deployment = progress.original.project.deployments(root)[0]
     find_program(deployment)
-    for path in module_tree(progress.original.workspace, root, deployment.tofu, every_call=True):
-        published = (call for call in path.calls if not is_local(str(call.literal("source"))))
-        if path.module.folder in edited and (call := next(published, None)):
+    for path in module_tree(progress.original.workspace, deployment, every_call=True):
+        if path.module.folder in edited and (call := deployment.remote_call(path.calls)):
             raise Unplannable(f"the engine would fetch {call.address}, without the edits to it")
 
 
@@ -84,7 +82,7 @@ def _verify_root(
     for deployment, state in trials:
         deployment = deployment._replace(inputs={**deployment.inputs, **released})
         setting = f"against the state of {deployment.name}" if state else "from an empty state"
-        if deployment.declared and not state:
+        if deployment.origin and not state:
             setting += f" as {deployment.name}"
         try:
             remarks = _try(rehearsal, deployment, state, stages, expected)

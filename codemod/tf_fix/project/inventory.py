@@ -1,75 +1,249 @@
-"""The deployments of one root module."""
+"""The deployments of one root module, and whether there may be more."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
 from pathlib import Path
 
+from hcl_cst import ParseError
+from tf_fix.project.computed_sources import with_computed_sources
+from tf_fix.project.engines import engine_for, named_engine
+from tf_fix.project.gaps import Gap, gaps_of
+from tf_fix.project.repository import Repository
+from tf_fix.project.var_files import Environments, SettingsFile
 from tf_fix.terragrunt.units import Unit
-from tf_fix.workspace.deployments import Data, Deployment, Typed, automatic_var_files, module_tree
-from tf_fix.workspace.engine import Feature
-from tf_fix.workspace.requirements import (
-    Warn,
-    choose_engine,
-    locked_versions,
-    pinned_engine,
-    uses_tofu,
+from tf_fix.workspace.backends import backend_kind, backend_of, missing_arguments
+from tf_fix.workspace.deployments import (
+    WORKSPACE,
+    Data,
+    Deployment,
+    Input,
+    Typed,
+    automatic_var_files,
+    module_tree,
 )
+from tf_fix.workspace.local_state import local_state_files
+from tf_fix.workspace.requirements import Warn, locked_versions
 from tf_fix.workspace.settings import DeploymentSetting, Settings
-from tf_fix.workspace.sources import EncryptedError
-from tf_fix.workspace.workspace import Workspace
+from tf_fix.workspace.sources import EncryptedError, SourceError, SourceFile
+from tf_fix.workspace.workspace import Overlay, is_configuration
+
+Argument = Path | tuple[str, str]
+"""A `-var-file`, or the name and the value of a `-var`."""
+
+Layer = Argument | Mapping[str, object] | SettingsFile
 
 
-def deployments_of(
-    workspace: Workspace,
-    root: Path,
-    top: Path,
-    settings: Settings,
-    units: Sequence[Unit],
-    overrides: Sequence[Path | tuple[str, str]],
-    warn: Warn,
-) -> list[Deployment]:
-    """`overrides` are the `--var-file` and `--var` options, in order. Raises SourceError."""
-    given = settings.engine or pinned_engine(workspace, root, top, warn)
-    tofu = given.has(Feature.TOFU_FILES) if given else uses_tofu(workspace, root)
-    modules = [path.module for path in module_tree(workspace, root, tofu)]
-    engine = choose_engine(given, tofu, modules, settings.library)
-    plain = Deployment(root, top, engine, locked=locked_versions(workspace, root, warn))
+class Inventory:
+    """Making one raises SourceError."""
 
-    def with_inputs(deployment: Deployment, var_files: Sequence[Path] = ()) -> Deployment:
-        inputs, defaults_apply = dict(deployment.inputs), deployment.defaults_apply
-        automatic = automatic_var_files(workspace, root)
-        for source in (*automatic, *settings.var_files, settings.var, *var_files, *overrides):
-            if isinstance(source, tuple):
-                inputs[source[0]] = Typed(source[1])
-            elif not isinstance(source, Path):
-                inputs.update((name, Data(data)) for name, data in source.items())
-            elif _is_encrypted(workspace, source, warn):
-                # It may set any variable, over whatever came before it.
-                inputs, defaults_apply = {}, False
-            else:
-                file = workspace.file(source)
-                file.parse_fully()
-                inputs.update((k, found.value) for k, found in file.tree.body.attributes.items())
-        return deployment._replace(inputs=inputs, defaults_apply=defaults_apply)
+    def __init__(
+        self,
+        repository: Repository,
+        root: Path,
+        settings: Settings,
+        arguments: Sequence[Argument],
+        states: Sequence[Path],
+        warn: Warn,
+    ) -> None:
+        """`arguments` are the `--var-file` and `--var` options, and `states` the files of `--state`."""
+        self.root = root
+        self._repository, self._workspace = repository, repository.workspace
+        self._settings, self._warn = settings, warn
+        self._entries = [entry for entry in settings.deployment if entry.root == root]
+        self._units = repository.units.get(root, [])
+        states = [*states, *filter(None, (entry.state for entry in self._entries))]
+        named = named_engine(repository, root, settings, states, warn)
+        locked = locked_versions(self._workspace, root, warn)
+        self._plain = Deployment(root, repository.top, named.provisional, locked=locked)
+        self._module = self._workspace.module(root, self._plain.tofu)
+        self._environments = Environments(repository, self._module, self._claimed_files())
+        own = {file.path for files in self._environments.named.values() for file in files}
+        self._chosen = [
+            a.resolve() for a in arguments if isinstance(a, Path) and a.resolve() in own
+        ]
+        self._arguments = arguments
 
-    def from_setting(entry: DeploymentSetting) -> Deployment:
-        named = plain._replace(name=entry.name, workspace=entry.workspace, state=entry.state)
-        return with_inputs(named._replace(declared=True), entry.var_files)
+        found = [self._with_inputs(self._plain, ()), *self._find()]
+        if any(None in repository.sources(folder) for folder in repository.reached_from(root)):
+            found = [with_computed_sources(self._workspace, deployment) for deployment in found]
+        trees = {(d.overlay, tuple(d.sources.items())): d for d in found}.values()
+        modules = [path.module for d in trees for path in module_tree(self._workspace, d)]
+        engine = engine_for(named, list(dict.fromkeys(modules)), self._units, settings.library)
+        base, *others = (deployment._replace(engine=engine) for deployment in found)
+        self.base = base
+        """What holds for a deployment of which we know only that it exists."""
+        self.deployments = others or [base]
 
-    def from_unit(unit: Unit) -> Deployment:
+    @cached_property
+    def gaps(self) -> list[Gap]:
+        """Why there may be more deployments. Those that the user has listed are all there are."""
+        if self._entries:
+            return []
+        doubts = map(Gap, self._environments.doubts)
+        return [*gaps_of(self._repository, self.base, self._units), *doubts]
+
+    @property
+    def is_listed(self) -> bool:
+        return bool(self._entries)
+
+    @property
+    def chosen(self) -> list[Deployment]:
+        """Those whose files `--var-file` names."""
+        chosen = set(self._chosen)
+        return [d for d in self.deployments if chosen and chosen.issubset(d.found_in)]
+
+    def _claimed_files(self) -> set[Path]:
+        passed = (a for unit in self._units for a in unit.settings().arguments)
+        listed = (path for entry in self._entries for path in entry.var_files)
+        return {*self._settings.var_files, *listed, *(a for a in passed if isinstance(a, Path))}
+
+    def _find(self) -> Iterator[Deployment]:
+        yield from map(self._of_entry, self._entries)
+        yield from map(self._of_unit, self._units)
+        environments, workspaces = self._unlisted_environments(), self._local_workspaces()
+        names = {*environments, *workspaces}
+        if self._entries or self._units:
+            listed = {name for entry in self._entries for name in (entry.name, entry.workspace)}
+            names -= listed | ({"default"} - environments.keys())
+        elif environments and self._has_default():
+            names.add("default")
+        for name in sorted(names):
+            files = environments.get(name, [])
+            deployment = self._plain._replace(
+                name=name,
+                workspace=name if name in workspaces else None,
+                origin="files",
+                found_in=tuple(file.path for file in files),
+            )
+            yield self._with_inputs(deployment, files)
+
+    def _local_workspaces(self) -> list[str]:
+        """Empty where there is only the default one."""
+        is_local = backend_kind(backend_of(self._module)) == "local"
+        names = list(local_state_files(self._module)) if is_local else []
+        return [] if names == ["default"] else names
+
+    def _has_default(self) -> bool:
+        """Whether the root is also deployed with none of its environments' files."""
+        backend, environments = backend_of(self._module), self._environments
+        files = (file for files in environments.named.values() for file in files)
+        if backend and any(file.is_backend_config for file in files):
+            return not missing_arguments(backend)
+        return environments.includes_default()
+
+    def _unlisted_environments(self) -> dict[str, list[SettingsFile]]:
+        """Beside `[[deployment]]` entries, only a file that is a twin of a listed one counts."""
+        named = self._environments.named
+        if not self._entries:
+            return named
+        files = (path for entry in self._entries for path in entry.var_files)
+        listed = [set(self._environments.read(path) or ()) for path in files]
+        return {
+            name: files
+            for name, files in named.items()
+            if any(file.variables and file.variables in listed for file in files)
+        }
+
+    def _of_entry(self, entry: DeploymentSetting) -> Deployment:
+        deployment = self._plain._replace(
+            name=entry.name, workspace=entry.workspace, state=entry.state, origin="settings"
+        )
+        return self._with_inputs(deployment, entry.var_files)
+
+    def _of_unit(self, unit: Unit) -> Deployment:
+        given, top = unit.settings(), self._repository.top
         name = unit.folder.relative_to(top) if unit.folder.is_relative_to(top) else unit.folder
-        named = plain._replace(name=name.as_posix(), unit=unit.folder, declared=True)
-        return with_inputs(named._replace(inputs=unit.settings().inputs, defaults_apply=False))
+        # Terragrunt copies the unit's own files over those of the module.
+        home = unit.template or unit.folder
+        deployment = self._plain._replace(
+            name=name.as_posix(),
+            origin="terragrunt",
+            unit=unit.folder,
+            workspace=given.workspace,
+            inputs=given.inputs,
+            given=frozenset(given.inputs),
+            defaults_apply=not given.has_unknown_inputs,
+            editable=unit.remote_source is None,
+            overlay=self._overlay(home, given.generated),
+            locked=locked_versions(self._workspace, home, self._warn) or self._plain.locked,
+        )
+        return self._with_inputs(deployment, given.arguments, home)
 
-    found = [from_setting(entry) for entry in settings.deployment if entry.root == root]
-    return [*found, *map(from_unit, units)] or [with_inputs(plain)]
+    def _overlay(self, home: Path, generated: Mapping[str, str]) -> Overlay:
+        names = self._workspace.names_in(home) if home != self.root else []
+        texts = {n: self._workspace.file(home / n).text for n in names if is_configuration(n)}
+        texts |= {name: text for name, text in generated.items() if is_configuration(name)}
+        return tuple(item for item in sorted(texts.items()) if _declares_something(*item))
+
+    def _with_inputs(
+        self, deployment: Deployment, own: Sequence[Layer], unit: Path | None = None
+    ) -> Deployment:
+        """With the variables in the order in which the engine takes them."""
+        folders = (self.root, unit or self.root)
+        automatic = {p.name: p for f in folders for p in automatic_var_files(self._workspace, f)}
+        layers: list[Layer] = [automatic[name] for name in sorted(automatic, key=_loading_order)]
+        if deployment.origin in (None, "files"):
+            layers += (file for file in self._environments.shared if file.assignments)
+        assumed = len(layers)
+        # The file of one deployment is never meant for the others.
+        arguments = (
+            argument
+            for argument in self._arguments
+            if not isinstance(argument, Path)
+            or argument.resolve() not in self._chosen
+            or argument.resolve() in deployment.found_in
+            or deployment.origin is None
+        )
+        layers += (*self._settings.var_files, self._settings.var, *own, *arguments)
+        inputs, given = dict(deployment.inputs), set(deployment.given)
+        defaults_apply = deployment.defaults_apply
+        for position, layer in enumerate(layers):
+            values = self._values_of(layer)
+            if values is None:
+                # It may set any variable, over whatever came before it.
+                inputs, given, defaults_apply = {}, set(), False
+            else:
+                inputs |= values
+                if position >= assumed or unit:
+                    given |= values.keys()
+        if deployment.workspace:
+            given.add(WORKSPACE)
+        return deployment._replace(
+            inputs=inputs, given=frozenset(given), defaults_apply=defaults_apply
+        )
+
+    def _values_of(self, layer: Layer) -> Mapping[str, Input] | None:
+        """None for a file that cannot be read, yet is no reason to stop."""
+        consequence = "its variables are taken as not known"
+        if isinstance(layer, SettingsFile):
+            if layer.is_backend_config:
+                return {}
+            if layer.assignments is None:
+                self._warn(SourceError(layer.path, "it cannot be read").causing(consequence))
+            return layer.assignments
+        if isinstance(layer, tuple):
+            return {layer[0]: Typed(layer[1])}
+        if not isinstance(layer, Path):
+            return {name: Data(data) for name, data in layer.items()}
+        try:
+            file = self._workspace.file(layer)
+        except EncryptedError as error:
+            self._warn(error.causing(consequence))
+            return None
+        file.parse_fully()
+        return {name: found.value for name, found in file.tree.body.attributes.items()}
 
 
-def _is_encrypted(workspace: Workspace, path: Path, warn: Warn) -> bool:
+def _loading_order(name: str) -> tuple[bool, str]:
+    return not name.startswith("terraform.tfvars"), name
+
+
+def _declares_something(name: str, text: str) -> bool:
+    """Providers and backends, which are most of what is generated, decide no instance."""
     try:
-        workspace.file(path)
-    except EncryptedError as error:
-        warn(error.causing("the variables are taken as not in sight"))
-        return True
-    return False
+        blocks = SourceFile(Path(name), text).tree.body.blocks
+    except (SourceError, ParseError):
+        return False
+    return any(block.type not in ("terraform", "provider") for block in blocks)

@@ -4,15 +4,18 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
-from tf_fix.project.inventory import deployments_of
-from tf_fix.project.repository import Repository, git_top
+from hcl_cst import ParseError
+from tf_fix.project.files import git_top
+from tf_fix.project.inventory import Inventory
+from tf_fix.project.repository import Repository
 from tf_fix.providers.facts import Facts
-from tf_fix.workspace.deployments import Deployment
-from tf_fix.workspace.settings import Settings, find_settings
+from tf_fix.workspace.deployments import Deployment, module_tree
+from tf_fix.workspace.settings import Settings, StateOption, find_settings
 from tf_fix.workspace.sources import SourceError
 from tf_fix.workspace.workspace import Workspace
 
@@ -42,6 +45,7 @@ class Project:
         given: Mapping[str, Any] | None = None,
         variables: Sequence[Path | tuple[str, str]] = (),
         buffers: Mapping[Path, str] | None = None,
+        states: Sequence[StateOption] = (),
     ) -> None:
         """Raises SourceError.
 
@@ -56,13 +60,15 @@ class Project:
         self._given = dict(given or {})
         self._variables = variables
         self._settings: dict[Path, Settings] = {}
-        self._deployments: dict[Path, list[Deployment]] = {}
+        self._inventories: dict[Path, Inventory] = {}
         self._facts: dict[Path | None, Facts] = {}
         self.warnings: dict[Path, SourceError] = {}
         self.folders = [path if path.is_dir() else path.parent for path in self.paths]
         self.base = common_folder(self.folders)
         self.settings = self.settings_for(self.base)
         self.workspace = Workspace(buffers, self.settings.sources)
+        stored = (StateOption.parse(text, self.settings.folder) for text in self.settings.state)
+        self.states = (*stored, *states)
 
     def settings_for(self, folder: Path) -> Settings:
         if folder not in self._settings:
@@ -72,7 +78,8 @@ class Project:
         return self._settings[folder]
 
     @cached_property
-    def repository(self) -> Repository:
+    def _listing(self) -> Repository:
+        """The repository, as far as literal sources show it."""
         if top := git_top(self.base):
             return Repository(self.workspace, top, self.folders)
         if len(self.folders) > 1 and self.base not in self.folders:
@@ -83,9 +90,26 @@ class Project:
         top = common_folder([self.base, *filter(os.path.isdir, reached)])
         return near if top == near.top else Repository(self.workspace, top, self.folders)
 
+    @cached_property
+    def repository(self) -> Repository:
+        for root in self.roots_with_computed_sources():
+            # A root that cannot be read is reported if it is named, and else counts as unfollowed.
+            with suppress(SourceError, ParseError):
+                for deployment in self.deployments(root):
+                    for path in module_tree(self.workspace, deployment, every_call=True):
+                        if path.calls and path.editable:
+                            caller = path.calls[-1].file.path.parent
+                            self._listing.add_call(caller, path.module.folder)
+        return self._listing
+
+    def roots_with_computed_sources(self) -> list[Path]:
+        listing = self._listing
+        callers = [folder for folder in listing.folders if None in listing.sources(folder)]
+        return listing.roots_of(callers, (entry.root for entry in self.settings.deployment))
+
     @property
     def top(self) -> Path:
-        return self.repository.top
+        return self._listing.top
 
     def is_named(self, path: Path) -> bool:
         """Whether it is one of the paths, or lies under one."""
@@ -117,21 +141,32 @@ class Project:
         declared = (entry.root for entry in self.settings.deployment)
         return self.repository.roots_of(set(folders), declared)
 
-    def deployments(self, root: Path) -> list[Deployment]:
+    def inventory(self, root: Path) -> Inventory:
         """Raises SourceError."""
-        if root not in self._deployments:
+        if root not in self._inventories:
             settings = self.settings_for(root)
             entries = tuple(dict.fromkeys((*settings.deployment, *self.settings.deployment)))
-            self._deployments[root] = deployments_of(
-                self.workspace,
+            self._inventories[root] = Inventory(
+                self._listing,
                 root,
-                self.top,
                 settings._replace(deployment=entries),
-                self.repository.units.get(root, ()),
                 self._variables,
+                [option.file for option in self.states if option.root in (root, None)],
                 lambda warning: self.warnings.update({warning.path: warning}),
             )
-        return self._deployments[root]
+        return self._inventories[root]
+
+    def deployments(self, root: Path) -> list[Deployment]:
+        """Raises SourceError."""
+        return self.inventory(root).deployments
+
+    def is_listed_as_published(self, folder: Path) -> bool:
+        settings = self.settings_for(folder)
+        if not (settings.published and folder.is_relative_to(settings.folder)):
+            return False
+        if folder == settings.folder:
+            return not {".", "./", "/"}.isdisjoint(settings.published)
+        return _matcher(settings.published)(f"{folder.relative_to(settings.folder).as_posix()}/")
 
     def undeclared_variables(self) -> list[str]:
         """The names that `--var` gives and no root has. Raises SourceError."""

@@ -1,8 +1,7 @@
-"""Finding the modules of a repository, and which of them are roots."""
+"""The modules of a repository, who calls or deploys each, and which of them are roots."""
 
 from __future__ import annotations
 
-import os
 import re
 from collections.abc import Iterable, Iterator
 from functools import cached_property
@@ -10,109 +9,117 @@ from pathlib import Path
 
 from hcl_cst import ParseError
 from tf_fix import terragrunt
+from tf_fix.project.files import files_near, files_under, git_top, ignored_files_under
+from tf_fix.project.names import is_environments_folder, is_settings_file
 from tf_fix.terragrunt.reading import read_units
-from tf_fix.terragrunt.units import Unit
+from tf_fix.terragrunt.units import UnfollowedUnit, Unit
+from tf_fix.workspace.backends import backend_of
+from tf_fix.workspace.local_state import WORKSPACES_FOLDER
 from tf_fix.workspace.modules import literal_of
 from tf_fix.workspace.sources import SourceError
 from tf_fix.workspace.workspace import Workspace, is_configuration
 
-SKIPPED_FOLDERS = frozenset({".git", ".terraform", ".terragrunt-cache"})
 _MAY_CALL = re.compile(r'module(?:"\s*:|[ \t]*+(?:"|/\*|[\w-]++[ \t]*+[{/]))')
 
 
-def git_top(path: Path) -> Path | None:
-    return next((folder for folder in (path, *path.parents) if (folder / ".git").exists()), None)
-
-
 def _is_wanted(name: str) -> bool:
-    return is_configuration(name) or name in terragrunt.FILE_NAMES
-
-
-def _walk(folder: Path) -> Iterator[Path]:
-    for parent, folders, names in os.walk(folder):
-        folders[:] = sorted(set(folders) - SKIPPED_FOLDERS)
-        yield from (Path(parent, name) for name in names if _is_wanted(name))
-
-
-def _git(folder: Path, *arguments: str) -> bytes | None:
-    import subprocess
-
-    # A repository's own configuration could name a program to run as its file monitor.
-    command = ["git", "-c", "core.fsmonitor=false", *arguments]
-    try:
-        done = subprocess.run(command, cwd=folder, capture_output=True, stdin=subprocess.DEVNULL)
-    except OSError:
-        return None
-    return done.stdout if done.returncode == 0 else None
-
-
-def files_under(folder: Path) -> list[Path]:
-    """What git does not ignore. A folder that is itself ignored was named, and is read whole."""
-    listing = None
-    if git_top(folder):
-        listing = _git(folder, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
-    if not listing:
-        return list(_walk(folder))
-    found: list[Path] = []
-    for entry in os.fsdecode(listing).split("\0"):
-        name = entry.rpartition("/")[2]
-        if entry and SKIPPED_FOLDERS.isdisjoint(entry.split("/")):
-            if _is_wanted(name):
-                found += [folder / entry] * os.path.lexists(folder / entry)
-            elif not name:
-                # Git lists a repository inside this one as a folder.
-                found += files_under(folder / entry)
-    return found
+    return is_configuration(name) or name in terragrunt.FILE_NAMES or is_settings_file(name)
 
 
 class Repository:
-    """The folders below `top` that hold a module, and who calls or deploys each."""
-
     def __init__(self, workspace: Workspace, top: Path, named: Iterable[Path] = ()) -> None:
         """`named` folders are searched too, even if they are ignored."""
         self.workspace = workspace
         self.top = top
-        self.problems: list[SourceError] = []
-        files = {*files_under(top), *(p for p in workspace.changes if p.is_relative_to(top))}
+        files = {*files_under(top, _is_wanted)}
+        files.update(path for path in workspace.changes if path.is_relative_to(top))
         for folder in named:
             if folder != top:
-                files.update(files_under(folder))
+                files.update(files_under(folder, _is_wanted))
             files.update(folder / name for name in workspace.names_in(folder) if _is_wanted(name))
-        self._unit_files = sorted(p for p in files if p.name in terragrunt.FILE_NAMES)
+        self._files = sorted(files)
         self.folders = sorted({path.parent for path in files if is_configuration(path.name)})
+        self.module_folders = frozenset(self.folders)
+        self._unit_files = [path for path in self._files if path.name in terragrunt.FILE_NAMES]
+        self.unit_folders = frozenset(path.parent for path in self._unit_files)
+        self.unreadable: dict[Path, None] = {}
+        """The files met so far whose module calls could not be read."""
+        self._sources: dict[Path, list[str | None]] = {}
         self._callees: dict[Path, set[Path]] = {}
+
+    @cached_property
+    def ignored_files(self) -> list[Path]:
+        return sorted({*ignored_files_under(self.top, _is_wanted)} - {*self._files})
+
+    @cached_property
+    def settings_files(self) -> list[Path]:
+        """Variable files and backend configurations. People keep many of them out of git."""
+        files = {*self._files, *self.ignored_files}
+        if not git_top(self.top) and self.top in self.folders:
+            files.update(self._beside_top())
+        return sorted(path for path in files if is_settings_file(path.name))
+
+    def _beside_top(self) -> Iterator[Path]:
+        """Without git, nothing says where the project ends, so look in the usual places."""
+        try:
+            siblings = [path for path in self.top.parent.iterdir() if is_environments_folder(path)]
+        except OSError:
+            return
+        for folder in siblings:
+            found = list(files_near(folder, _is_wanted, depth=3))
+            if not any(is_configuration(path.name) for path in found):
+                yield from found
+
+    @cached_property
+    def _terragrunt(self) -> list[Unit | UnfollowedUnit | SourceError]:
+        return list(read_units(self.workspace, self._unit_files, self.top))
 
     @cached_property
     def units(self) -> dict[Path, list[Unit]]:
         """By the folder that they deploy."""
         units: dict[Path, list[Unit]] = {}
-        for found in read_units(self.workspace, self._unit_files, self.top):
+        for found in self._terragrunt:
             if isinstance(found, Unit):
                 units.setdefault(found.source, []).append(found)
-            elif isinstance(found, SourceError):
-                self.problems.append(found)
         return units
 
-    def callees(self, folder: Path) -> set[Path]:
-        if folder not in self._callees:
-            targets = (self.workspace.local_target(folder, s) for s in self._sources(folder))
-            self._callees[folder] = set(filter(None, targets))
-        return self._callees[folder]
+    @property
+    def unfollowed_units(self) -> list[UnfollowedUnit]:
+        return [found for found in self._terragrunt if isinstance(found, UnfollowedUnit)]
 
-    def _sources(self, folder: Path) -> Iterator[str]:
+    @property
+    def problems(self) -> list[SourceError]:
+        return [found for found in self._terragrunt if isinstance(found, SourceError)]
+
+    def sources(self, folder: Path) -> list[str | None]:
+        """The `source` of each call in a folder, or None for one that has to be evaluated."""
+        if folder not in self._sources:
+            self._sources[folder] = list(self._read_sources(folder))
+        return self._sources[folder]
+
+    def _read_sources(self, folder: Path) -> Iterator[str | None]:
         try:
             names = self.workspace.names_in(folder)
         except SourceError:
+            self.unreadable[folder] = None
             return
         for name in filter(is_configuration, names):
             try:
                 file = self.workspace.file(folder / name)
                 calls = file.tree.body.blocks_of("module") if _MAY_CALL.search(file.text) else []
-                sources = filter(None, (call.body.attributes.get("source") for call in calls))
-                yield from (str(literal_of(source.value)) for source in sources)
+                for source in filter(None, (call.body.attributes.get("source") for call in calls)):
+                    text = literal_of(source.value)
+                    yield text if isinstance(text, str) else None
             except (SourceError, ParseError):
-                # Reported when the module is loaded.
-                continue
+                # The error itself is reported when the module is loaded.
+                self.unreadable[folder / name] = None
+
+    def callees(self, folder: Path) -> set[Path]:
+        if folder not in self._callees:
+            sources = filter(None, self.sources(folder))
+            targets = (self.workspace.local_target(folder, source) for source in sources)
+            self._callees[folder] = set(filter(None, targets))
+        return self._callees[folder]
 
     @cached_property
     def callers(self) -> dict[Path, set[Path]]:
@@ -122,6 +129,11 @@ class Repository:
                 callers.setdefault(callee, set()).add(folder)
         return callers
 
+    def add_call(self, caller: Path, callee: Path) -> None:
+        """For a `source` that only evaluation reveals."""
+        self.callees(caller).add(callee)
+        self.callers.setdefault(callee, set()).add(caller)
+
     def reached_from(self, folder: Path) -> set[Path]:
         reached, pending = {folder}, [folder]
         while pending:
@@ -130,23 +142,31 @@ class Repository:
             pending += fresh
         return reached
 
-    def roots_of(self, folders: Iterable[Path], declared: Iterable[Path] = ()) -> list[Path]:
-        """The root modules that are, or lead to, any of these folders."""
-        above, pending = set(folders), list(folders)
+    def leading_to(self, folders: Iterable[Path]) -> set[Path]:
+        """These folders, and all that call one of them, at first or at second hand."""
+        above = set(folders)
+        pending = list(above)
         while pending:
             fresh = self.callers.get(pending.pop(), set()) - above
             above |= fresh
             pending += fresh
+        return above
+
+    def roots_of(self, folders: Iterable[Path], declared: Iterable[Path] = ()) -> list[Path]:
+        """The root modules that are, or lead to, any of these folders."""
+        above = self.leading_to(folders)
         deployed = {*declared, *self.units}
-        roots = {f for f in above if f in deployed or f not in self.callers or self._has_state(f)}
+        roots = {f for f in above if f in deployed or f not in self.callers or self.has_state(f)}
         # Modules that only call each other have no root, and must still be looked at.
         orphans = above.difference(*map(self.reached_from, roots))
         return sorted(roots | orphans)
 
-    def _has_state(self, folder: Path) -> bool:
+    def has_state(self, folder: Path) -> bool:
+        """Whether a module is deployed by itself, whoever else calls it."""
         try:
-            module = self.workspace.module(folder)
-            backend = module.settings("backend", 1) or module.settings("cloud")
+            if backend_of(self.workspace.module(folder, tofu=True)):
+                return True
         except SourceError:
             return False
-        return bool(backend) or "terraform.tfstate" in self.workspace.names_in(folder)
+        has_file = any(name.endswith(".tfstate") for name in self.workspace.names_in(folder))
+        return has_file or (folder / WORKSPACES_FOLDER).is_dir()

@@ -43,6 +43,8 @@ class Fact(NamedTuple):
     type: str | None = None
     identifying: bool | None = None
     """Not empty, and different for different resources. Unless stated, `id` and `arn` are."""
+    may_repeat: bool = False
+    """Identifying only by chance, as a short random value is."""
     non_empty: bool = False
     not_null: bool = False
     """The plan itself knows that it will not be null."""

@@ -9,7 +9,7 @@ from typing import Any
 from hcl_cst import ParseError, nodes, parse_expression
 from tf_fix.values.versions import Constraint
 
-_FLAGS = ("known", "unknown", "identifying", "non_empty", "not_null")
+_FLAGS = ("known", "unknown", "identifying", "may_repeat", "non_empty", "not_null")
 _EXPRESSIONS = ("when", "default", "size", "keys", "type")
 _CLAIMS = ("default", "equals", "size", "keys", "type", *_FLAGS)
 _COMPANIONS = {"key": "keys", "keys": "key", "needs": "known"}

@@ -37,7 +37,7 @@ def _lines(result: Result, top: Path) -> Iterator[str]:
         text = "\n".join(unchecked_lines(result, top, _PLAIN))
         yield _command("notice", text, title="tf-fix could not check everything")
     yield from (_command("notice", note, title="tf-fix") for note in result.notes)
-    yield from summary_lines(result, _PLAIN)
+    yield from summary_lines(result, top, _PLAIN)
 
 
 def _annotation(group: Sequence[Finding], top: Path, names_roots: bool) -> str:

@@ -22,6 +22,9 @@ def json_report(result: Result, folder: Path) -> dict[str, Any]:
     return {
         "version": FORMAT_VERSION,
         "roots": [relative(root, folder) for root in result.roots],
+        "deployments": [
+            {"root": relative(root, folder), "name": name} for root, name in result.deployments
+        ],
         "findings": [_finding(finding, folder) for finding in result.findings],
         "unchecked": [
             {"root": relative(block.root, folder), "address": block.address, "reason": block.reason}
@@ -56,6 +59,7 @@ def _fix(fix: Fix, folder: Path) -> dict[str, Any]:
     return {
         "strategy": fix.strategy,
         "keeps_addresses": fix.keeps_addresses,
+        "safe": fix.safe,
         "applied": fix.applied,
         "stage": fix.stage,
         "summary": fix.summary,

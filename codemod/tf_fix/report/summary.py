@@ -10,11 +10,13 @@ from tf_fix.report.terminal import Terminal
 from tf_fix.report.wording import counted, relative
 
 _MOST_UNCHECKED = 5
+_MOST_ROOTS = 5
+_MOST_NAMES = 12
 
 
 def unchecked_lines(result: Result, folder: Path, terminal: Terminal) -> Iterator[str]:
     for block in result.unchecked[:_MOST_UNCHECKED]:
-        where = f" in {relative(block.root, folder)}" if len(result.roots) > 1 else ""
+        where = f" in {relative(block.root, folder)}" if result.roots != (block.root,) else ""
         text = terminal.printable(f"{block.address}{where}: {block.reason}")
         yield f"{terminal.paint('strong', 'unchecked')}: {text}"
     if (more := len(result.unchecked) - _MOST_UNCHECKED) > 0:
@@ -25,9 +27,9 @@ def unchecked_lines(result: Result, folder: Path, terminal: Terminal) -> Iterato
         yield f"After `terraform get` installs the missing modules, tf-fix can check {which}."
 
 
-def summary_lines(result: Result, terminal: Terminal) -> Iterator[str]:
+def summary_lines(result: Result, folder: Path, terminal: Terminal) -> Iterator[str]:
     troubles = sum(problem.is_fatal for problem in result.problems)
-    if not result.roots and not result.findings:
+    if not (result.roots or result.findings or result.unchecked):
         return
     remaining = [finding for finding in result.findings if finding.remains]
     errors = sum(finding.severity == "error" for finding in remaining)
@@ -43,11 +45,25 @@ def summary_lines(result: Result, terminal: Terminal) -> Iterator[str]:
     line = f"Checked {counted(len(result.roots), 'root module')}: {', '.join(parts)}."
     if fixed and result.changes:
         line += f" Wrote {counted(len(result.changes), 'file')}."
+    yield from map(terminal.printable, _deployment_lines(result, folder))
     yield line
     if troubles:
         yield f"The run is incomplete, because of {counted(troubles, 'problem')} shown above."
     else:
         yield from map(terminal.printable, _next_steps(result))
+
+
+def _deployment_lines(result: Result, folder: Path) -> Iterator[str]:
+    by_root: dict[Path, list[str]] = {}
+    for root, name in result.deployments:
+        by_root.setdefault(root, []).append(name)
+    for root, names in list(by_root.items())[:_MOST_ROOTS]:
+        whose = f" of {relative(root, folder)}" if len(result.roots) > 1 else ""
+        more = f" and {len(names) - _MOST_NAMES} more" if len(names) > _MOST_NAMES else ""
+        yield f"Deployments{whose}: {', '.join(names[:_MOST_NAMES])}{more}."
+    if len(by_root) > _MOST_ROOTS:
+        others = counted(len(by_root) - _MOST_ROOTS, "more root module")
+        yield f"--format json lists the deployments of {others}."
 
 
 def _next_steps(result: Result) -> Iterator[str]:

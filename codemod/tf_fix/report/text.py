@@ -22,7 +22,7 @@ def text_report(result: Result, folder: Path, terminal: Terminal = _PLAIN) -> st
         *(finding_lines(g, folder, names_roots, terminal) for g in grouped(result.findings)),
         unchecked_lines(result, folder, terminal),
         (line for note in result.notes for line in _headed("note", "strong", note, terminal)),
-        summary_lines(result, terminal),
+        summary_lines(result, folder, terminal),
     ]
     texts = ("".join(f"{line}\n" for line in section) for section in sections)
     return "\n".join(filter(None, texts))

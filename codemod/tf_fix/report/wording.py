@@ -29,8 +29,10 @@ def _fix_in_words(fix: Fix) -> str:
     text = fix.summary.removesuffix(".")
     if not fix.keeps_addresses:
         text += ". This changes addresses"
-    elif fix.needs:
+    elif fix.needs and fix.safe:
         text += ". It is held back"
+    if not fix.safe and fix.needs:
+        text += ". It is unsafe"
     return f"{text}: {fix.needs}" if fix.needs else text
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from tf_fix.rules import (
     fragile_input,
     managed_certificate,
+    missing_move,
     unknown_count,
     unknown_dynamic_block,
     unknown_for_each,
@@ -18,6 +19,7 @@ RULES = {
         unknown_dynamic_block,
         managed_certificate,
         fragile_input,
+        missing_move,
     )
 }
 

@@ -46,7 +46,9 @@ class NamedPaths(Focus):
 
     def _leads_to_named(self, call: Declaration) -> bool:
         if call not in self._leading:
-            source = str(call.literal("source"))
+            source = call.literal("source")
+            if not isinstance(source, str):
+                return True
             target = self._project.workspace.local_target(call.file.path.parent, source)
             reached = self._project.repository.reached_from(target) if target else ()
             self._leading[call] = not self._folders.isdisjoint(reached)

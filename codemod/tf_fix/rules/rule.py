@@ -40,7 +40,8 @@ class Rule(NamedTuple):
     name: str
     summary: str
     explanation: str
-    check: Callable[[ModuleInstance], Iterable[Detection]]
+    check: Callable[[ModuleInstance], Iterable[Detection]] | None
+    """None for a rule that needs the states, which only a run that fixes has."""
     library_only: bool = False
     stops_plan: bool = False
     """Whether its errors are those of the plan, which a split can cure."""

@@ -151,7 +151,7 @@ def _expand(instance: ModuleInstance) -> None:
 
 def _apply(rule: Rule, instance: ModuleInstance, analysis: Analysis) -> None:
     try:
-        for detection in rule.check(instance):
+        for detection in rule.check(instance) if rule.check else ():
             analysis.add(detection._replace(rule=rule.name))
     except (ParseError, SourceError):
         raise

@@ -1,146 +1,120 @@
-"""Whether we have been shown everything that a root module has deployed."""
+"""Whether we have been shown everything that is deployed, and if not, what to pass."""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+import shlex
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
+from itertools import combinations
 from pathlib import Path
-from typing import NamedTuple
 
-from hcl_cst import nodes
+from tf_fix.project.files import files_near
+from tf_fix.project.inventory import Inventory
 from tf_fix.state.files import State, read_state
-from tf_fix.workspace.addresses import parse_address
-from tf_fix.workspace.deployments import Deployment, automatic_var_files, module_tree
-from tf_fix.workspace.modules import Module, literal_of
-from tf_fix.workspace.references import references
+from tf_fix.state.given import GivenStates
+from tf_fix.workspace.addresses import Address
+from tf_fix.workspace.backends import backend_kind, backend_of
+from tf_fix.workspace.local_state import local_state_files
 from tf_fix.workspace.sources import SourceError
-from tf_fix.workspace.workspace import Workspace
 
-WORKSPACES_FOLDER = "terraform.tfstate.d"
+Affected = Callable[[State], Collection[Address]]
+"""The instances in a state whose addresses would change."""
 
-
-class StateOption(NamedTuple):
-    """`[ROOT[@NAME]=]FILE`."""
-
-    file: Path
-    root: Path | None = None
-    name: str | None = None
-
-    @classmethod
-    def parse(cls, text: str, folder: Path) -> StateOption:
-        subject, equals, file = text.partition("=")
-        if not equals or (folder / text).exists():
-            return cls(folder / text)
-        root, at, name = subject.rpartition("@")
-        if not at or (folder / subject).is_dir():
-            root, name = subject, ""
-        return cls(
-            folder / file, Path(os.path.realpath(folder / root)) if root else None, name or None
-        )
+_MOST_NAMED = 3
+_TO_SETTLE = (
+    "pass the state of each deployment as --state {root}@NAME=FILE, with --no-other-deployments,"
+    " or list them as [[deployment]] in .tf-fix.toml"
+)
 
 
-class RootState(NamedTuple):
-    """What we were given for one root."""
-
-    states: Mapping[str, State] = {}
-    """By the name of the deployment."""
-    pulled: bool = False
-    """Whether the engine itself listed the workspaces."""
-    named: bool = False
-
-
-def local_state_files(module: Module) -> dict[str, Path]:
-    """The files in which the local backend keeps each workspace, if they are there."""
-    backends = [b for b in module.settings("backend", 1) if b.labels == ("local",)]
-    given = {k: literal_of(v.value) for b in backends for k, v in b.body.attributes.items()}
-    files = {"default": module.folder / str(given.get("path") or "terraform.tfstate")}
-    folder = module.folder / str(given.get("workspace_dir") or WORKSPACES_FOLDER)
-    files |= {path.parent.name: path for path in sorted(folder.glob("*/terraform.tfstate"))}
-    return {name: path for name, path in files.items() if path.is_file()}
-
-
-def is_local(module: Module) -> bool:
-    backends = (*module.settings("backend", 1), *module.settings("cloud"))
-    return all(backend.labels == ("local",) for backend in backends)
-
-
-def local_states(module: Module) -> Iterator[tuple[str, Path, State]]:
-    for name, path in local_state_files(module).items():
-        yield name, path, read_state(path)
-
-
-def _signs_of_several(workspace: Workspace, deployment: Deployment) -> Iterator[str]:
-    root = workspace.module(deployment.root, deployment.tofu)
-    if (deployment.root / WORKSPACES_FOLDER).is_dir():
-        yield WORKSPACES_FOLDER
-    yield from _rival_variable_files(workspace, deployment.root)
-    for backend in (*root.settings("backend", 1), *root.settings("cloud")):
-        if "workspace_key_prefix" in backend.body.attributes:
-            yield "workspace_key_prefix"
-        for selection in backend.body.blocks_of("workspaces"):
-            yield from (
-                f"workspace {name}"
-                for name in ("tags", "prefix")
-                if name in selection.body.attributes
-            )
-    for path in module_tree(workspace, deployment.root, deployment.tofu):
-        if any(
-            _reads_workspace(file.tree) for file in path.module.files if ".workspace" in file.text
-        ):
-            yield "terraform.workspace"
-
-
-def _rival_variable_files(workspace: Workspace, root: Path) -> Iterator[str]:
-    """Files that set the same variable, and of which each run is given one."""
-    found = sorted({*root.glob("*.tfvars"), *root.glob("*/*.tfvars")})
-    # A folder with a configuration of its own has those files for itself.
-    own = (p for p in found if p.parent == root or not any(p.parent.glob("*.tf")))
-    setters: dict[str, Path] = {}
-    for path in (p for p in own if p not in automatic_var_files(workspace, root)):
-        with suppress(SourceError):
-            for name in workspace.file(path).tree.body.attributes:
-                if (other := setters.setdefault(name, path)) != path:
-                    yield f"{other.relative_to(root)} beside {path.relative_to(root)}"
-
-
-def _reads_workspace(tree: nodes.File) -> bool:
-    return any(r.address in ("terraform.workspace", "tofu.workspace") for r in references(tree))
-
-
-def missing_state(
-    workspace: Workspace, deployments: Sequence[Deployment], given: RootState
-) -> str | None:
+def missing_state(states: GivenStates, root: Path, affected: Affected) -> str | None:
     """What must still be passed before addresses of this root may change, if anything."""
-    usable = {name for name, state in given.states.items() if state.exists or given.pulled}
-    if not given.states:
-        return "pass --state or --no-state"
-    if not any(state.managed for state in given.states.values()):
-        return "the state is empty: pass the right one, or --no-state if nothing is deployed"
-    first = deployments[0]
-    local = local_states(workspace.module(first.root, first.tofu))
-    expected = {deployment.name for deployment in deployments if deployment.declared or given.named}
-    expected |= {name for name, _, state in local if state.managed and name != "default"}
-    covered = {*usable, *(d.workspace for d in deployments if d.name in usable)}
-    if absent := sorted(expected - covered):
-        have = ", ".join(sorted(usable)) or "none"
-        return f"pass the state of {', '.join(absent)} too, as --state ROOT@NAME=FILE (covered: {have})"
-    if given.pulled or first.declared or len(usable) > 1:
+    inventory = states.project.inventory(root)
+    needs = _local_states_left_out(states, inventory, affected)
+    if states.no_state:
+        return next(needs, None)
+    return next(_missing_deployments(states, inventory), None) or next(needs, None)
+
+
+def missing_callers(states: GivenStates, module: Path, roots: Sequence[Path]) -> str | None:
+    """As `missing_state`, for the callers of a module that could not be followed."""
+    is_settled = all(states.project.inventory(root).is_listed for root in roots)
+    if states.no_state or states.no_others or is_settled:
         return None
-    if sign := next(_signs_of_several(workspace, first), None):
+    if callers := states.unseen_callers.that_might_reach(module):
         return (
-            f"{sign} suggests several deployments, and one state covers only one: pass --pull-state,"
-            " or --state ROOT@NAME=FILE for each, or list them as [[deployment]] in .tf-fix.toml"
+            f"there may be more deployments, since {_listed(callers, '; ')}: make each one"
+            " readable, or if the states given are all that there are, pass --no-other-deployments"
         )
     return None
 
 
-def check_belongs(module: Module, state: State, path: Path) -> None:
-    """Raises SourceError for the state of some other configuration."""
-    sources = filter(None, (block.argument("from") for block in module.of_kind("moved", "removed")))
-    known = {*module.declarations, *(step.block for s in sources for step in parse_address(s)[:1])}
-    if state.managed and known.isdisjoint(address[0].block for address in state.managed):
-        raise SourceError(
-            path,
-            f"none of this state's resources is declared in {module.folder.name}: is it another configuration's?",
+def _listed(items: Sequence[str], separator: str = ", ") -> str:
+    more = [f"and {len(items) - _MOST_NAMED} more"] if len(items) > _MOST_NAMED else []
+    return separator.join([*items[:_MOST_NAMED], *more])
+
+
+def _missing_deployments(states: GivenStates, inventory: Inventory) -> Iterator[str]:
+    root, given = Path(os.path.relpath(inventory.root)).as_posix(), states.of(inventory.root)
+    if given and not any(state.managed for _, state in given):
+        yield "the state is empty: pass the right one, or --no-state if nothing is deployed"
+    for first, second in combinations(states.deployed(inventory.root), 2):
+        if first.state.text == second.state.text:
+            names = f"{first.deployment.name} and {second.deployment.name}"
+            yield f"{names} were given the same state: pass each its own"
+    if states.no_others and (given or any(map(states.is_given, states.project.roots))):
+        return
+    covered = sorted(d.name for d, state in given if state.exists or states.are_pulled)
+    absent = [name for name in _expected(states, inventory) if name not in covered]
+    flags = " ".join(f"--state {shlex.quote(f'{root}@{name}')}=FILE" for name in absent)
+    if not given:
+        yield f"pass {flags}, or --no-state" if absent[1:] else "pass --state or --no-state"
+    if absent:
+        yield (
+            f"pass the state of {', '.join(absent)} too, as {flags} (covered:"
+            f" {', '.join(covered) or 'none'}), or if there is none, pass --no-other-deployments"
         )
+    gaps = (gap for gap in inventory.gaps if not (gap.is_about_workspaces and states.are_pulled))
+    if found := list(dict.fromkeys(gaps)):
+        pull = "pass --pull-state, or " if all(gap.is_about_workspaces for gap in found) else ""
+        reasons = _listed([gap.reason for gap in found], "; ")
+        settle = _TO_SETTLE.format(root=shlex.quote(root))
+        yield f"there may be more deployments, since {reasons}: {pull}{settle}"
+
+
+def _expected(states: GivenStates, inventory: Inventory) -> Iterator[str]:
+    local = local_state_files(inventory.base.root_module(states.project.workspace))
+    for deployment in inventory.deployments:
+        path = local.get(deployment.workspace or "") if deployment.origin == "files" else None
+        if deployment.origin and not (path and not read_state(path).managed):
+            yield deployment.name
+
+
+def _local_states_left_out(
+    states: GivenStates, inventory: Inventory, affected: Affected
+) -> Iterator[str]:
+    given = () if states.no_state else states.of(inventory.root)
+    covered = {address for _, state in given for address in affected(state)}
+    for path, state in _local_states(states, inventory):
+        if not covered.issuperset(affected(state)):
+            shown = Path(os.path.relpath(path, inventory.root)).as_posix()
+            if states.no_state:
+                yield f"--no-state is refused, since {shown} holds these instances: pass it with --state"
+            else:
+                yield f"{shown} holds instances that no given state does: pass it with --state too"
+
+
+def _local_states(states: GivenStates, inventory: Inventory) -> Iterator[tuple[Path, State]]:
+    project, root = states.project, inventory.root
+    module = inventory.base.root_module(project.workspace)
+    own = list(local_state_files(module).values())
+    # Beside another backend, such a file is what was left when the state moved there.
+    if states.no_state or backend_kind(backend_of(module)) == "local":
+        yield from ((path, read_state(path)) for path in own)
+    # Those of `-state=prod.tfstate`, and of a local backend whose path is given to `init`.
+    for path in sorted(files_near(root, lambda name: name.endswith(".tfstate"), depth=3)):
+        owner = next(f for f in path.parents if f == root or f in project.repository.module_folders)
+        if owner == root and path not in own:
+            with suppress(SourceError):
+                yield path, read_state(path)

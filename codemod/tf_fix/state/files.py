@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 from hcl_cst import ParseError, parse_expression
 from tf_fix.workspace.addresses import Address, Step, parse_address
-from tf_fix.workspace.sources import SourceError, decode
+from tf_fix.workspace.sources import SourceError
 
 # Anything shorter turns up in keys by chance.
 _SHORTEST_SECRET = 8
@@ -51,9 +51,13 @@ class State(NamedTuple):
 
 def read_state(path: Path) -> State:
     try:
-        return parse_state(path, decode(path, path.read_bytes()))
+        data = path.read_bytes()
+        # As `json.loads` does with bytes. Windows PowerShell's `>` writes UTF-16.
+        return parse_state(path, data.decode(json.detect_encoding(data)))
     except OSError as error:
         raise SourceError(path, f"cannot read the state: {error.strerror}") from error
+    except UnicodeDecodeError:
+        raise SourceError(path, "the state is not UTF-8 or UTF-16 text: is it encrypted?") from None
 
 
 def parse_state(path: Path, text: str) -> State:
@@ -61,9 +65,13 @@ def parse_state(path: Path, text: str) -> State:
     if not text.strip():
         return State({}, exists=False)
     try:
-        data = json.loads(text.removeprefix("\ufeff"), parse_float=Decimal)
+        data = json.loads(text, parse_float=Decimal)
     except json.JSONDecodeError as error:
         problem = "the state is not valid JSON: is it truncated?"
+        if error.msg == "Extra data":
+            problem = "other text follows the state's JSON: save only what `state pull` prints"
+        elif not text.lstrip().startswith("{"):
+            problem = "the state does not start as JSON: save only what `state pull` prints"
         raise SourceError(path, problem, error.lineno, error.colno) from None
     except (RecursionError, ValueError):
         raise SourceError(path, "the state nests too deeply, or has too long a number") from None

@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
 
 from tf_fix.evaluate.access import attribute
 from tf_fix.evaluate.instances import ModuleInstance
 from tf_fix.evaluate.plan import Plan
 from tf_fix.state.files import State
 from tf_fix.state.renaming import Renaming, former_address
-from tf_fix.state.replay import Move
+from tf_fix.state.replay import Move, destination
 from tf_fix.values.contents import contents_of
-from tf_fix.values.model import SECRET
+from tf_fix.values.model import NOT_EVALUATED, SECRET
 from tf_fix.workspace.addresses import Address, Step, address_text, without_keys
 from tf_fix.workspace.deployments import module_tree
 
@@ -22,7 +23,7 @@ class Unpairable(Exception):
 
 def deployed_instances(plan: Plan, state: State, renaming: Renaming) -> list[Address]:
     """The instances of the renamed block that a state holds, under any call of its module."""
-    tree = module_tree(plan.workspace, plan.deployment.root, plan.deployment.tofu, every_call=True)
+    tree = module_tree(plan.workspace, plan.deployment, every_call=True)
     blocks = {
         (*(call.address for call in path.calls), renaming.block)
         for path in tree
@@ -41,7 +42,7 @@ def _new_instances(
         expansion = instance.expansion(declaration)
         for repeat in expansion.repeats:
             old = former_address([renaming], instance, declaration, repeat)
-            in_sight = expansion.in_sight and _keys_in_sight(instance)
+            in_sight = expansion.in_sight and has_known_keys(instance)
             repeats = (repeat, *(outer.repeat for outer in instance.ancestry()))
             keys = [attribute(r.names["each"], "key") for r in repeats if "each" in r.names]
             keys.append(renaming.old_key_of(instance, repeat))
@@ -52,7 +53,8 @@ def _new_instances(
             ), is_secret
 
 
-def _keys_in_sight(instance: ModuleInstance) -> bool:
+def has_known_keys(instance: ModuleInstance) -> bool:
+    """Whether the keys of all the calls that lead to it are known."""
     return all(
         i.parent.expansion(i.call).in_sight for i in instance.ancestry() if i.parent and i.call
     )
@@ -89,8 +91,34 @@ def _secret_key(address: Address) -> Unpairable:
     )
 
 
-def declared_addresses(plan: Plan, renaming: Renaming) -> set[Address]:
-    return {new for _, new, _ in _new_instances(plan, renaming)}
+def may_pair_otherwise(renaming: Renaming, pairs: dict[Address, Address], plan: Plan) -> bool:
+    """Whether a plan with other variables fits the deployed keys too, with other new ones."""
+    found = {old: new for old, new, _ in _new_instances(plan, renaming)}
+    if pairs.keys() <= found.keys():
+        return any(found[old] != new for old, new in pairs.items())
+    # Variables that lose a deployed instance, or that Terraform rejects, are not the real ones.
+    expansions = (
+        above.expansion(block)
+        for instance in plan.instances_of({renaming.folder})
+        for above, block in (
+            (instance, instance.module.declarations[renaming.block]),
+            *((i.parent, i.call) for i in instance.ancestry() if i.parent and i.call),
+        )
+    )
+    return any(
+        not (e.in_sight or e.failure or e.invalid or NOT_EVALUATED in (e.blind or ""))
+        for e in expansions
+    )
+
+
+def declared_addresses(plan: Plan, folder: Path, block: str) -> set[Address]:
+    """The instances of one block whose keys are known, under any call of its module."""
+    return {
+        (*instance.path, Step(block, repeat.key))
+        for instance in filter(has_known_keys, plan.instances_of({folder}))
+        if (expansion := instance.expansion(instance.module.declarations[block])).in_sight
+        for repeat in expansion.repeats
+    }
 
 
 def chain(
@@ -113,19 +141,18 @@ def chain(
             raise Unpairable(f"an existing moved block already moves {address_text(address)} away")
     sources: dict[Address, list[Address]] = {}
     for old, new in targets.items():
-        if old != new:
+        if new not in (old, destination(old, existing)):
             sources.setdefault(new, []).append(old)
     moves = []
     for new, olds in sorted(sources.items(), key=lambda entry: address_text(entry[0])):
-        # An address that an existing move leads to can only start the chain.
-        olds.sort(key=lambda old: not _is_target(old, existing))
+        olds.sort(key=lambda old: _start_of_chain(old, existing) == old)
         for source, target in zip(olds, [*olds[1:], new], strict=True):
-            if _is_target(target, existing):
-                raise Unpairable(f"an existing moved block already leads to {address_text(target)}")
-            moves.append(Move(source, target))
+            moves.append(Move(source, _start_of_chain(target, existing)))
     return moves
 
 
-def _is_target(address: Address, existing: Sequence[Move]) -> bool:
-    keyed = (move for move in existing if len(move.calls) + len(move.target) == len(address))
-    return any(m.target[-1].key is not None and m.reversed().leads_from(address) for m in keyed)
+def _start_of_chain(address: Address, existing: Sequence[Move]) -> Address:
+    """An address that moves already lead to can be reached only by way of the first of them."""
+    whole = (move for move in existing if len(move.calls) + len(move.target) == len(address))
+    keyed = (m for m in whole if (m.source[-1].key, m.target[-1].key) != (None, None))
+    return destination(address, [move.reversed() for move in keyed])

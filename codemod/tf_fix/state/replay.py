@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from tf_fix.state.files import State
@@ -35,7 +35,7 @@ class Move(NamedTuple):
 
 
 def declared_moves(workspace: Workspace, deployment: Deployment) -> Iterator[Move]:
-    for path in module_tree(workspace, deployment.root, deployment.tofu, every_call=True):
+    for path in module_tree(workspace, deployment, every_call=True):
         for block in path.module.of_kind("moved"):
             source, target = block.argument("from"), block.argument("to")
             ends = [parse_address(end) for end in (source, target) if end]
@@ -43,15 +43,15 @@ def declared_moves(workspace: Workspace, deployment: Deployment) -> Iterator[Mov
                 yield Move(ends[0], ends[1], tuple(call.address for call in path.calls))
 
 
-def replay(state: State, moves: list[Move]) -> State:
+def destination(address: Address, moves: Sequence[Move]) -> Address:
+    pending = list(moves)
+    while move := next((m for m in pending if m.leads_from(address)), None):
+        pending.remove(move)
+        address = move.leads_from(address) or address
+    return address
+
+
+def replay(state: State, moves: Sequence[Move]) -> State:
     """The state once every move has been applied."""
-
-    def destination(address: Address) -> Address:
-        pending = list(moves)
-        while move := next((m for m in pending if m.leads_from(address)), None):
-            pending.remove(move)
-            address = move.leads_from(address) or address
-        return address
-
-    moved = {destination(address): stored for address, stored in state.instances.items()}
+    moved = {destination(address, moves): stored for address, stored in state.instances.items()}
     return state._replace(instances=moved)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from tf_fix.evaluate.planned import EmptyState, Section, facts_of
 from tf_fix.evaluate.resources import Resource
@@ -13,30 +13,52 @@ from tf_fix.values.contents import contents_of
 from tf_fix.values.conversion import convert
 from tf_fix.values.model import NULL, SECRET, Invalid, Value
 from tf_fix.values.python import from_python
+from tf_fix.values.types import Type
+from tf_fix.workspace.addresses import Address
 
 
-class Deployed(EmptyState):
-    def __init__(self, state: State, renamings: Sequence[Renaming] = ()) -> None:
+class StateWorld(EmptyState):
+    def __init__(
+        self,
+        state: State,
+        renamings: Sequence[Renaming] = (),
+        variables: Mapping[str, Value] | None = None,
+    ) -> None:
+        """`variables` replace those of the deployment."""
         self.state = state
         self.renamings = renamings
+        self.variables_read: dict[str, tuple[Type, Value]] = {}
+        self._variables = variables or {}
 
-    def _stored(self, resource: Resource) -> Stored | None:
+    def with_variables(self, variables: Mapping[str, Value]) -> StateWorld:
+        return StateWorld(self.state, self.renamings, variables)
+
+    def variable(self, name: str, type_: Type, given: Value | None) -> Value:
+        value = super().variable(name, type_, self._variables.get(name) or given)
+        self.variables_read[name] = type_, value
+        return value
+
+    def find(self, resource: Resource) -> tuple[Address, Stored] | None:
+        """Where the state has an instance, and what it holds there."""
         address = former_address(
             self.renamings, resource.instance, resource.declaration, resource.repeat
         )
         if address is None:
             return None
-        found = self.state.instances.get(address)
-        if found is None and address[-1].key in (0, None):
+        if address not in self.state.instances and address[-1].key in (0, None):
             # Adding or removing `count` moves the one instance without a `moved` block.
-            other = address[-1]._replace(key=0 if address[-1].key is None else None)
-            found = self.state.instances.get((*address[:-1], other))
-        return found
+            address = (
+                *address[:-1],
+                address[-1]._replace(key=0 if address[-1].key is None else None),
+            )
+        stored = self.state.instances.get(address)
+        return (address, stored) if stored else None
 
     def attribute(self, resource: Resource, name: str) -> Value | None:
-        stored = self._stored(resource)
-        if stored is None:
+        found = self.find(resource)
+        if found is None:
             return super().attribute(resource, name)
+        _, stored = found
         if name not in stored.attributes:
             return NULL if name in set(resource) else None
         value = from_python(stored.attributes[name])
@@ -52,4 +74,4 @@ class Deployed(EmptyState):
         return value.marked(SECRET) if is_secret else value
 
     def sample(self, resource: Resource) -> Value:
-        return NULL if self._stored(resource) else super().sample(resource)
+        return NULL if self.find(resource) else super().sample(resource)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from hcl_cst import build, nodes
 from tf_fix.workspace.modules import literal_of
-from tf_fix.workspace.references import static
+from tf_fix.workspace.references import MODES, static
 
 Key = str | int | None
 
@@ -50,7 +50,7 @@ def parse_address(node: nodes.Expression) -> Address:
     parts = [(node.name, None), *reversed(parts)]
     steps = []
     while parts:
-        size = 3 if parts[0][0] in ("data", "ephemeral") else 2
+        size = 3 if parts[0][0] in MODES else 2
         step, parts = parts[:size], parts[size:]
         steps.append(Step(".".join(name for name, _ in step), step[-1][1]))
     return tuple(steps)

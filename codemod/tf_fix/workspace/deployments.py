@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from hcl_cst import nodes
 from tf_fix.values.model import Value
@@ -12,9 +12,12 @@ from tf_fix.values.versions import Version
 from tf_fix.workspace.engine import Engine, Feature
 from tf_fix.workspace.modules import Declaration, Module
 from tf_fix.workspace.sources import SourceError
-from tf_fix.workspace.workspace import Target, Workspace
+from tf_fix.workspace.workspace import Overlay, Target, Workspace, is_local
 
 MOST_CALLS = 20_000
+WILDCARD = "*"
+WORKSPACE = "terraform.workspace"
+"""Its name where it counts as one more variable."""
 
 
 class Typed(NamedTuple):
@@ -46,14 +49,54 @@ class Deployment(NamedTuple):
     unit: Path | None = None
     """The Terragrunt unit that deploys it."""
     state: Path | None = None
-    declared: bool = False
-    """Whether a setting or a unit says that the root is deployed in this way."""
+    origin: Literal["settings", "terragrunt", "files"] | None = None
+    """What says that it exists. None for the only deployment of a root that shows no others."""
+    found_in: tuple[Path, ...] = ()
+    """The variable files and backend configurations that it was discovered by."""
+    given: frozenset[str] = frozenset()
+    """The variables that were set for this very deployment. A pipeline may override the rest."""
+    sources: Mapping[str, str] = {}
+    """By `call_key`, each module source that is not a literal. WILDCARD marks unknown parts."""
+    overlay: Overlay = ()
+    editable: bool = True
+    """False for a root that Terragrunt downloaded."""
     locked: Mapping[str, Version] = {}
     """The providers' versions in the lock file."""
 
     @property
     def tofu(self) -> bool:
         return self.engine.has(Feature.TOFU_FILES)
+
+    def of_module(self, calls: Sequence[Declaration], folder: Path) -> Deployment:
+        """The module that some calls lead to, as if it were a root with no inputs."""
+        prefix = f"{call_key(calls)}."
+        inner = {k.removeprefix(prefix): v for k, v in self.sources.items() if k.startswith(prefix)}
+        return self._replace(root=folder, inputs={}, defaults_apply=True, sources=inner, overlay=())
+
+    def root_module(self, workspace: Workspace) -> Module:
+        """Raises SourceError."""
+        return workspace.module(self.root, self.tofu, self.overlay)
+
+    def source_of(self, calls: Sequence[Declaration]) -> str | None:
+        """Of the last of the calls. None if it is not known."""
+        literal = calls[-1].literal("source")
+        if isinstance(literal, str):
+            return literal
+        computed = self.sources.get(call_key(calls), WILDCARD)
+        return None if WILDCARD in computed else computed
+
+    def remote_call(self, calls: Sequence[Declaration]) -> Declaration | None:
+        """The first of the calls whose module the engine downloads."""
+        sources = (self.source_of(calls[: at + 1]) or "" for at in range(len(calls)))
+        return next(
+            (c for c, source in zip(calls, sources, strict=True) if not is_local(source)), None
+        )
+
+    def target(
+        self, workspace: Workspace, caller: Target, calls: Sequence[Declaration]
+    ) -> Target | None:
+        """Where the last of the calls leads."""
+        return workspace.target(self.root, call_key(calls), caller, self.source_of(calls))
 
 
 class CallPath(NamedTuple):
@@ -64,33 +107,36 @@ class CallPath(NamedTuple):
     editable: bool = True
 
 
+def call_key(calls: Sequence[Declaration]) -> str:
+    """The names of the calls that lead to a module, joined by dots, as in `modules.json`."""
+    return ".".join(call.name for call in calls)
+
+
 def module_tree(
-    workspace: Workspace, root: Path, tofu: bool, every_call: bool = False
+    workspace: Workspace, deployment: Deployment, every_call: bool = False
 ) -> Iterator[CallPath]:
     """The root and each readable module that it leads to: once, or once for every call.
 
     Raises SourceError when calls multiply past any real use.
     """
-    pending = [CallPath(workspace.module(root, tofu))]
-    seen = {root}
+    pending = [CallPath(deployment.root_module(workspace), (), deployment.editable)]
+    seen = {deployment.root}
     for _ in range(MOST_CALLS):
         if not pending:
             return
         yield (path := pending.pop())
         for call in path.module.calls:
             calls = (*path.calls, call)
-            key = ".".join(step.name for step in calls)
-            target = workspace.target(root, key, Target(path.module.folder, path.editable), call)
+            target = deployment.target(workspace, Target(path.module.folder, path.editable), calls)
             above = {step.file.path.parent for step in calls}
             if target and target.folder not in (above if every_call else seen):
                 seen.add(target.folder)
                 try:
-                    pending.append(
-                        CallPath(workspace.module(target.folder, tofu), calls, target.editable)
-                    )
+                    module = workspace.module(target.folder, deployment.tofu)
                 except SourceError:
                     continue
-    raise SourceError(root, f"it leads to more than {MOST_CALLS:,} module calls")
+                pending.append(CallPath(module, calls, target.editable))
+    raise SourceError(deployment.root, f"it leads to more than {MOST_CALLS:,} module calls")
 
 
 def automatic_var_files(workspace: Workspace, root: Path) -> list[Path]:

@@ -21,6 +21,11 @@ class Feature(Enum):
     SENSITIVE = "sensitive()", (0, 15, 0), (0, 0, 0)
     MOVED = "moved blocks", (1, 1, 0), (0, 0, 0)
     CONDITIONS = "preconditions and postconditions", (1, 2, 0), (0, 0, 0)
+    MOVED_INTO_PACKAGES = (
+        "moved blocks that reach into a registry or git module",
+        (1, 3, 0),
+        (0, 0, 0),
+    )
     REFINEMENTS = "refined unknowns", (1, 6, 0), (0, 0, 0)
     LENIENT_NONSENSITIVE = "nonsensitive() of any value", (1, 7, 0), (1, 7, 0)
     ISSENSITIVE = "issensitive()", (1, 8, 0), (1, 7, 0)

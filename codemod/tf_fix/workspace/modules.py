@@ -17,6 +17,7 @@ _PREFIXES = {
     "resource": ("", 2),
     "data": ("data.", 2),
     "ephemeral": ("ephemeral.", 2),
+    "action": ("action.", 2),
     "module": ("module.", 1),
     "variable": ("var.", 1),
     "output": ("output.", 1),
@@ -142,7 +143,7 @@ class Module:
     @cached_property
     def repeated(self) -> list[Declaration]:
         """The blocks whose instances must be known while planning."""
-        blocks = self.of_kind("resource", "data", "ephemeral", "module", "import")
+        blocks = self.of_kind("resource", "data", "ephemeral", "action", "module", "import")
         return [declaration for declaration in blocks if declaration.repetition]
 
     def settings(self, name: str, labels: int = 0) -> list[nodes.Block]:

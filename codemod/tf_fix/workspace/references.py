@@ -8,15 +8,19 @@ from typing import NamedTuple
 from hcl_cst import ParseError, nodes, parse_expression
 from tf_fix.workspace.modules import Declaration, literal_of
 
+_PROVIDER_ARGUMENTS = {
+    **dict.fromkeys(("resource", "data", "ephemeral", "action", "import"), ("provider",)),
+    "module": ("providers",),
+}
 # Arguments that name things without evaluating them.
 _NOT_EVALUATED = {
-    **dict.fromkeys(("resource", "data", "ephemeral", "import"), ("provider",)),
-    "module": ("providers",),
     "variable": ("type",),
     "lifecycle": ("ignore_changes",),
     "dynamic": ("iterator",),
     "provisioner": ("when", "on_failure"),
 }
+MODES = ("data", "ephemeral", "action")
+"""The first words of the addresses that have three."""
 
 
 class Reference(NamedTuple):
@@ -42,9 +46,9 @@ def address_of(node: nodes.Node) -> str | None:
         return None
     source = node.source
     if isinstance(source, nodes.Name):
-        return None if source.name in ("data", "ephemeral") else f"{source.name}.{node.name}"
+        return None if source.name in MODES else f"{source.name}.{node.name}"
     if isinstance(source, nodes.GetAttr) and isinstance(root := source.source, nodes.Name):
-        is_mode = root.name in ("data", "ephemeral")
+        is_mode = root.name in MODES
         return f"{root.name}.{source.name}.{node.name}" if is_mode else None
     return None
 
@@ -93,6 +97,8 @@ def _scoped(
         inner = names | {node.value_name, node.key_name or ""}
         return [(child, names if child is node.source else inner) for child in children]
     owner = ancestors[-1] if ancestors else None
+    if isinstance(node, nodes.Attribute) and _names_providers(node, ancestors):
+        return [(key, names) for key in provider_keys(node.value)]
     if isinstance(node, nodes.Body) and isinstance(owner, nodes.Block):
         skipped = [node.attributes.get(name) for name in _NOT_EVALUATED.get(owner.type, ())]
         children = [child for child in children if child not in skipped]
@@ -101,6 +107,24 @@ def _scoped(
             outside = node.attributes.get("for_each")
             return [(child, names if child is outside else inner) for child in children]
     return [(child, names) for child in children]
+
+
+def _names_providers(node: nodes.Attribute, ancestors: tuple[nodes.Node, ...]) -> bool:
+    block = ancestors[-2] if len(ancestors) > 1 else None
+    return isinstance(block, nodes.Block) and node.name in _PROVIDER_ARGUMENTS.get(block.type, ())
+
+
+def provider_keys(node: nodes.Expression) -> list[nodes.Expression]:
+    """Of `provider = aws.by_region[each.key]`, OpenTofu evaluates only the key."""
+    items = [item.value for item in node.items] if isinstance(node, nodes.Object) else [node]
+    return [found.key for found in map(static, items) if isinstance(found, nodes.Index)]
+
+
+def ignored_changes(block: Declaration) -> set[str]:
+    """The arguments that `ignore_changes` names in whole or in part, or `all`."""
+    listed = block.lifecycle("ignore_changes")
+    items = getattr(listed.value, "items", [listed.value]) if listed else ()
+    return {r.address.partition(".")[0] for item in items for r in references(static(item))}
 
 
 def iterator_name(dynamic: nodes.Block) -> str:

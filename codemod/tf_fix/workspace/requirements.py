@@ -25,7 +25,7 @@ _PINS = {
     "mise.toml": _TOOL_LINE,
     ".mise.toml": _TOOL_LINE,
 }
-_LOCK_FILE = ".terraform.lock.hcl"
+LOCK_FILE = ".terraform.lock.hcl"
 _FIRST_WITH_FOR_EACH = (0, 12, 6)
 
 
@@ -47,10 +47,6 @@ def pinned_engine(workspace: Workspace, root: Path, top: Path, warn: Warn) -> En
     return None
 
 
-def uses_tofu(workspace: Workspace, root: Path) -> bool:
-    return any(name.endswith((".tofu", ".tofu.json")) for name in workspace.names_in(root))
-
-
 def _all_of(texts: Iterable[object]) -> Constraint:
     combined = Constraint.parse("")
     for text in texts:
@@ -60,10 +56,16 @@ def _all_of(texts: Iterable[object]) -> Constraint:
     return combined
 
 
-def choose_engine(given: Engine | None, tofu: bool, modules: list[Module], oldest: bool) -> Engine:
+def choose_engine(
+    given: Engine | None,
+    tofu: bool,
+    modules: Iterable[Module],
+    oldest: bool,
+    constraints: Iterable[str | None] = (),
+) -> Engine:
     """The given engine, or else the newest (or oldest) that `required_version` allows."""
     blocks = (block for module in modules for block in module.of_kind("terraform"))
-    required = _all_of(block.literal("required_version") for block in blocks)
+    required = _all_of([*constraints, *(block.literal("required_version") for block in blocks)])
     floor = required.oldest()
     if given:
         return given._replace(oldest=floor if any(floor) else given.version)
@@ -86,11 +88,11 @@ def _provider_constraints(module: Module, name: str) -> Iterator[object]:
 
 def locked_versions(workspace: Workspace, root: Path, warn: Warn) -> dict[str, Version]:
     """By the provider's type, such as `aws`."""
-    if _LOCK_FILE not in workspace.names_in(root):
+    if LOCK_FILE not in workspace.names_in(root):
         return {}
     locked = {}
     try:
-        file = workspace.file(root / _LOCK_FILE)
+        file = workspace.file(root / LOCK_FILE)
         for block in file.tree.body.blocks_of("provider"):
             # One bad entry leaves the others in force.
             with suppress(ParseError, LookupError, ValueError):

@@ -14,7 +14,7 @@ from tf_fix.workspace.sources import SourceError, read_text, real_path
 FILE_NAME = ".tf-fix.toml"
 SEVERITIES = ("error", "warning", "unchecked")
 FORMATS = ("text", "json", "sarif", "github")
-_COMMAND_LINE_ONLY = ("no_state", "pull_state", "verify")
+_COMMAND_LINE_ONLY = ("no_state", "no_other_deployments", "pull_state", "verify")
 
 
 class DeploymentSetting(NamedTuple):
@@ -23,6 +23,26 @@ class DeploymentSetting(NamedTuple):
     workspace: str | None
     var_files: tuple[Path, ...]
     state: Path | None
+
+
+class StateOption(NamedTuple):
+    """`[ROOT[@NAME]=]FILE`."""
+
+    file: Path
+    root: Path | None = None
+    name: str | None = None
+
+    @classmethod
+    def parse(cls, text: str, folder: Path) -> StateOption:
+        subject, equals, file = text.partition("=")
+        if not equals or (folder / text).exists():
+            return cls(folder / text)
+        root, at, name = subject.rpartition("@")
+        if not at or (folder / subject).is_dir():
+            root, name = subject, ""
+        return cls(
+            folder / file, Path(os.path.realpath(folder / root)) if root else None, name or None
+        )
 
 
 class Settings(NamedTuple):
@@ -46,6 +66,8 @@ class Settings(NamedTuple):
     sources: Mapping[str, Path] = {}
     deployment: tuple[DeploymentSetting, ...] = ()
     provider_fact: tuple[Fact, ...] = ()
+    unsafe_fixes: bool = False
+    published: tuple[str, ...] = ()
 
 
 def find_settings(start: Path) -> Settings:
@@ -123,13 +145,13 @@ class _Reader(NamedTuple):
         match key:
             case "engine":
                 return Engine.parse(_typed(key, value, str))
-            case "library" | "strict" | "split" | "exit_zero":
+            case "library" | "strict" | "split" | "exit_zero" | "unsafe_fixes":
                 return _typed(key, value, bool)
             case "jobs":
                 if _typed(key, value, int) < 1:
                     raise ValueError("jobs must be at least 1")
                 return value
-            case "state" | "exclude" | "ignore":
+            case "state" | "exclude" | "ignore" | "published":
                 return tuple(_each(key, value, str))
             case "var":
                 return _values(_typed(key, value, dict))

@@ -19,7 +19,7 @@ LARGEST_FILE = 8 * 1024 * 1024
 CONFIGURATION_SUFFIXES = (".tf", ".tf.json", ".tofu", ".tofu.json")
 
 _BLOCK_LABELS = {
-    **dict.fromkeys(("resource", "data", "ephemeral"), 2),
+    **dict.fromkeys(("resource", "data", "ephemeral", "action"), 2),
     **dict.fromkeys(("variable", "output", "module", "provider", "check"), 1),
     **dict.fromkeys(("locals", "terraform", "moved", "removed", "import"), 0),
 }

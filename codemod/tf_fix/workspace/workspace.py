@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tf_fix.workspace.installed import Installed
-from tf_fix.workspace.modules import Declaration, Module
+from tf_fix.workspace.modules import Module
 from tf_fix.workspace.sources import (
     CONFIGURATION_SUFFIXES,
     SourceError,
@@ -16,6 +16,9 @@ from tf_fix.workspace.sources import (
     read_text,
     real_path,
 )
+
+Overlay = tuple[tuple[str, str], ...]
+"""The names and texts of the files that Terragrunt adds to a root. They are never edited."""
 
 
 class Target(NamedTuple):
@@ -51,7 +54,7 @@ class Workspace:
         """Registry and git sources that are really a local folder."""
         self._files: dict[Path, SourceFile] = {}
         self._names: dict[Path, list[str]] = {}
-        self._modules: dict[tuple[Path, bool], Module | SourceError] = {}
+        self._modules: dict[tuple[Path, bool, Overlay], Module | SourceError] = {}
         self._installed: dict[Path, Installed] = {}
         self._targets: dict[tuple[Path, str], Path] = {}
 
@@ -90,16 +93,18 @@ class Workspace:
             self._names[folder] = sorted(on_disk | added)
         return self._names[folder]
 
-    def module(self, folder: Path, tofu: bool = False) -> Module:
+    def module(self, folder: Path, tofu: bool = False, overlay: Overlay = ()) -> Module:
         """Raises SourceError. With `tofu`, a .tofu file replaces the .tf file of its name."""
         tofu = tofu and any(".tofu" in name for name in self.names_in(folder))
-        if (folder, tofu) not in self._modules:
+        key = folder, tofu, overlay
+        if key not in self._modules:
             try:
-                files = [self.file(folder / name) for name in self._file_names(folder, tofu)]
-                self._modules[folder, tofu] = Module(folder, files)
+                files = {name: self.file(folder / name) for name in self._file_names(folder, tofu)}
+                files |= {name: SourceFile(folder / name, text) for name, text in overlay}
+                self._modules[key] = Module(folder, list(files.values()))
             except SourceError as error:
-                self._modules[folder, tofu] = error
-        found = self._modules[folder, tofu]
+                self._modules[key] = error
+        found = self._modules[key]
         if isinstance(found, SourceError):
             raise found
         return found
@@ -121,11 +126,10 @@ class Workspace:
                 return real_path(local / rest.lstrip("/"))
         return None
 
-    def target(self, root: Path, key: str, caller: Target, call: Declaration) -> Target | None:
+    def target(self, root: Path, key: str, caller: Target, source: str | None) -> Target | None:
         """Follow a call, whose `key` is the names of the calls that lead to it, joined by dots."""
-        source = call.literal("source")
-        may_be_local = isinstance(source, str) and (caller.editable or is_local(source))
-        if may_be_local and (folder := self.local_target(caller.folder, str(source))):
+        may_be_local = source and (caller.editable or is_local(source))
+        if source and may_be_local and (folder := self.local_target(caller.folder, source)):
             return Target(folder, caller.editable)
         if root not in self._installed:
             self._installed[root] = Installed(root)

@@ -3,142 +3,125 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
 
-from hcl_cst import parse_expression
+from tf_fix.evaluate.plan import Plan
 from tf_fix.findings import Fix
 from tf_fix.fixes.checks.comparison import Comparison
 from tf_fix.fixes.checks.step import Step
-from tf_fix.fixes.draft import block_of, editor_for
+from tf_fix.fixes.moved_blocks import with_moved_blocks
 from tf_fix.fixes.proposal import HeldByState
 from tf_fix.rules.survey import Survey
-from tf_fix.state.coverage import is_local, local_states, missing_state
+from tf_fix.state.coverage import missing_callers, missing_state
+from tf_fix.state.evidence import how_to_give, unconfirmed_variable
 from tf_fix.state.files import State
-from tf_fix.state.given import GivenStates
-from tf_fix.state.pairing import Unpairable, chain, declared_addresses, deployed_instances, pair
+from tf_fix.state.given import Deployed, GivenStates
+from tf_fix.state.pairing import (
+    Unpairable,
+    chain,
+    declared_addresses,
+    deployed_instances,
+    may_pair_otherwise,
+    pair,
+)
 from tf_fix.state.renaming import Renaming
 from tf_fix.state.replay import Move, declared_moves, replay
-from tf_fix.state.world import Deployed
-from tf_fix.workspace.addresses import Address, address_text
+from tf_fix.state.world import StateWorld
+from tf_fix.workspace.addresses import Address
 from tf_fix.workspace.deployments import Deployment
-from tf_fix.workspace.engine import Feature
-from tf_fix.workspace.sources import SourceFile
-
-_MOVED_FILE = "moved.tf"
 
 
 def with_moves(step: Step, states: GivenStates, rekeyed: Sequence[Path]) -> tuple[Fix, Survey]:
     """Raises Withheld."""
-    proposal, project = step.proposal, step.before.project
-    renamings = [r for r in step.renamings if not r.block.startswith(("data.", "ephemeral."))]
-    notes, needs, changes = list(proposal.notes), [], {}
-    for root in step.roots:
+    proposal, repository = step.proposal, step.before.project.repository
+    renamings = step.stateful_renamings
+    notes, later = list(proposal.notes), step.after
+    # A root may be another root's module too, and then its moves hold in both.
+    for root in sorted(step.roots, key=lambda root: len(repository.reached_from(root))):
         is_rekeyed = bool(renamings) and root in rekeyed
-        if is_rekeyed and (need := _need(step, states, root, renamings)):
-            is_own = root == step.roots[0] or project.top == root
-            needs.append(need if is_own else f"for {root.relative_to(project.top)} too, {need}")
         if not (is_rekeyed or states.is_given(root)):
             continue
-        deployed = [(d, _replayed(step, d, state)) for d, state in states.deployed(root)]
-        moves = _moves(step, deployed, renamings) if deployed and renamings else []
+        deployed = [Deployed(d, _replayed(step, d, state)) for d, state in states.deployed(root)]
+        moves = _moves(step, later, deployed) if deployed and renamings else []
         for deployment, state in deployed if not proposal.alters_arguments else ():
             _compare(step, deployment, state)
-        notes += _notes(step, deployed, renamings if is_rekeyed else (), moves)
+        notes += _stale_states(step, deployed) if is_rekeyed else ()
         if moves:
-            changes.update(_moved_blocks(step.after, deployed[0][0], moves))
+            block = step.detections[0].declaration
+            later, remarks = with_moved_blocks(later, deployed[0].deployment, moves, block)
+            names = ", ".join(sorted(deployment.name for deployment, _ in deployed))
+            notes += remarks
+            if deployed[1:]:
+                notes.append(f"the moved blocks cover {names}: keep them until all have applied")
     if renamings:
         notes.append("the next plan must show only moves: do not apply one that destroys")
+    needs = _needs(step, states, [root for root in step.roots if root in rekeyed])
     fix = Fix(proposal.strategy, not renamings, proposal.summary, tuple(dict.fromkeys(notes)))
-    return fix._replace(needs="; ".join(needs) or None), step.after.with_changes(changes)
+    return fix._replace(needs="; ".join(dict.fromkeys(needs)) or None), later
 
 
 def _replayed(step: Step, deployment: Deployment, state: State) -> State:
     return replay(state, list(declared_moves(step.before.workspace, deployment)))
 
 
-def _need(step: Step, states: GivenStates, root: Path, renamings: Sequence[Renaming]) -> str | None:
-    workspace, deployments = step.before.workspace, step.before.project.deployments(root)
-    if not states.no_state and (need := missing_state(workspace, deployments, states.of(root))):
-        return need
-    module, plan = workspace.module(root, deployments[0].tofu), step.before.plan(deployments[0])
+def _needs(step: Step, states: GivenStates, roots: Sequence[Path]) -> Iterator[str]:
+    top = step.before.project.top
+    for root in roots if step.stateful_renamings else ():
+        if need := missing_state(states, root, partial(_affected, step, root)):
+            is_own = root in (step.roots[0], top) or not root.is_relative_to(top)
+            yield need if is_own else f"for {root.relative_to(top)} too, {need}"
+    for folder in sorted({renaming.folder for renaming in step.stateful_renamings}):
+        if need := missing_callers(states, folder, roots):
+            yield need
 
-    def instances(state: State) -> set[Address]:
-        replayed = _replayed(step, deployments[0], state)
-        return {found for r in renamings for found in deployed_instances(plan, replayed, r)}
 
-    given = () if states.no_state else states.of(root).states.values()
-    covered = {address for state in given for address in instances(state)}
-    # Beside another backend, a local file is what was left when the state moved there.
-    for _, path, stored in local_states(module) if states.no_state or is_local(module) else ():
-        if instances(stored) - covered:
-            shown = path.relative_to(root) if path.is_relative_to(root) else path
-            if states.no_state:
-                return f"--no-state is refused, since {shown} holds these instances: pass it with --state"
-            return f"{shown} holds instances that no given state does: pass it with --state too"
-    return None
+def _affected(step: Step, root: Path, state: State) -> set[Address]:
+    deployment = step.before.project.deployments(root)[0]
+    plan, replayed = step.before.plan(deployment), _replayed(step, deployment, state)
+    return {a for r in step.stateful_renamings for a in deployed_instances(plan, replayed, r)}
 
 
 def _compare(step: Step, deployment: Deployment, state: State) -> None:
     comparison = Comparison(step, deployment)
-    old, new = comparison.outcomes(Deployed(state), Deployed(state, step.renamings))
+    old, new = comparison.outcomes(StateWorld(state), StateWorld(state, step.renamings))
     if found := comparison.difference(old, new):
         raise HeldByState(f"against the state it would change {found}")
 
 
-def _moves(
-    step: Step, deployed: Sequence[tuple[Deployment, State]], renamings: Sequence[Renaming]
-) -> list[Move]:
-    engine = deployed[0][0].engine
-    existing = list(declared_moves(step.before.workspace, deployed[0][0]))
-    plans = [(step.after.plan(d, Deployed(state, renamings)), state) for d, state in deployed]
+def _moves(step: Step, later: Survey, deployed: Sequence[Deployed]) -> list[Move]:
+    """`later` has the moves of the roots that this one calls."""
+    renamings = step.stateful_renamings
+    existing = list(declared_moves(later.workspace, deployed[0].deployment))
+    worlds = [StateWorld(state, renamings) for _, state in deployed]
+    plans = [step.after.plan(d, world) for (d, _), world in zip(deployed, worlds, strict=True)]
     moves = []
     try:
         for renaming in renamings:
-            declared: set[Address] = set().union(
-                *(declared_addresses(p, renaming) for p, _ in plans)
-            )
-            pairings = [pair(plan, state, renaming) for plan, state in plans]
+            pairings = list(map(partial(_pair, renaming), plans, worlds))
+            declared = {a for p in plans for a in declared_addresses(p, *renaming[:2])}
             moves += chain(pairings, declared, existing)
     except Unpairable as reason:
         raise HeldByState(str(reason)) from reason
-    if moves and not engine.has(Feature.MOVED):
-        raise HeldByState("it needs moved blocks, which came with Terraform 1.1")
     return moves
 
 
-def _notes(
-    step: Step,
-    deployed: Sequence[tuple[Deployment, State]],
-    renamings: Sequence[Renaming],
-    moves: Sequence[Move],
-) -> Iterator[str]:
-    for deployment, state in deployed if renamings else ():
-        if not deployed_instances(step.before.plan(deployment), state, renamings[0]):
+def _pair(renaming: Renaming, plan: Plan, world: StateWorld) -> dict[Address, Address]:
+    pairs = pair(plan, world.state, renaming)
+    differs = partial(may_pair_otherwise, renaming, pairs)
+    if pairs and (name := unconfirmed_variable(plan, world, differs)):
+        raise Unpairable(
+            f"the new keys depend on {name}, and the state of {plan.deployment.name} does not"
+            f" show its value: {how_to_give(name)}"
+        )
+    return pairs
+
+
+def _stale_states(step: Step, deployed: Sequence[Deployed]) -> Iterator[str]:
+    first = step.stateful_renamings[0]
+    for deployment, state in deployed:
+        if not deployed_instances(step.before.plan(deployment), state, first):
             yield (
-                f"warning: the state of {deployment.name} has no {renamings[0].block}. If it is"
+                f"warning: the state of {deployment.name} has no {first.block}. If it is"
                 " deployed, that state is stale, and the next plan would destroy it"
             )
-    if moves and not deployed[0][0].engine.always_has(Feature.MOVED):
-        yield "it needs terraform 1.1, for moved blocks"
-    if moves and len(deployed) > 1:
-        names = ", ".join(sorted(deployment.name for deployment, _ in deployed))
-        yield f"the moved blocks cover {names}: keep them until all have applied"
-
-
-def _moved_blocks(survey: Survey, deployment: Deployment, moves: Sequence[Move]) -> dict[Path, str]:
-    """They go with those that the root has, or else in a file of their own."""
-    module = survey.workspace.module(deployment.root, deployment.tofu)
-    holders = [block.file for block in module.of_kind("moved")]
-    holders += [file for file in module.files if file.path.stem == "moved"]
-    usable = (f for f in holders if not (f.is_json or f.is_generated or f.path.is_symlink()))
-    taken = {name.partition(".")[0] for name in survey.workspace.names_in(deployment.root)}
-    name = _MOVED_FILE if "moved" not in taken else f"keys_{_MOVED_FILE}"
-    file = next(usable, None) or SourceFile(deployment.root / name, "")
-    editor = editor_for(file)
-    for move in moves:
-        ends = [parse_expression(address_text(end)) for end in (move.source, move.target)]
-        editor.add_block(block_of("moved", list(zip(("from", "to"), ends, strict=True))))
-    text = editor.apply()
-    if not file.text and all("\r\n" in other.text for other in module.files):
-        text = text.replace("\n", "\r\n")
-    return {file.path: text}

@@ -15,13 +15,13 @@ from tf_fix.state.renaming import GivenKeys
 from tf_fix.workspace.dependencies import reached_from
 from tf_fix.workspace.deployments import CallPath, Deployment, module_tree
 
-_READERS = ("resource", "data", "module", "output")
+_READERS = ("resource", "data", "action", "module", "output")
 
 
 class Comparison:
     def __init__(self, step: Step, deployment: Deployment) -> None:
         self.step, self.deployment = step, deployment
-        tree = module_tree(step.before.workspace, deployment.root, deployment.tofu, every_call=True)
+        tree = module_tree(step.before.workspace, deployment, every_call=True)
         self._paths = list(tree)
 
     @property

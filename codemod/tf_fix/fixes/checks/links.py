@@ -25,7 +25,7 @@ def check_links(step: Step) -> None:
 
 
 def _undeclared(workspace: Workspace, deployment: Deployment) -> set[str]:
-    tree = module_tree(workspace, deployment.root, deployment.tofu, every_call=True)
+    tree = module_tree(workspace, deployment, every_call=True)
     return {
         f"{name} to {call.address}"
         for path in tree

@@ -44,6 +44,10 @@ class Scenario(NamedTuple):
     empty: bool = False
     """Whether all that may be empty, zero or false is."""
     variables: Mapping[str, Value] = {}
+    equal: frozenset[str] = frozenset()
+    """Resources whose instances all get the same values."""
+    replaced: str | None = None
+    """A resource whose instances get other values than usual."""
 
 
 class MadeUp(EmptyState):
@@ -52,6 +56,8 @@ class MadeUp(EmptyState):
         self.renamings = renamings
         self.variables: dict[str, tuple[Type, Value]] = {}
         """Those that were read."""
+        self.read: list[tuple[Resource, str]] = []
+        """The attributes that were read."""
 
     def _token(self, seed: str) -> str:
         drawn = int.from_bytes(sha256(seed.encode(errors="replace")).digest()[:8]) % 10**12
@@ -108,6 +114,7 @@ class MadeUp(EmptyState):
         if not resource.instance.expansion(resource.declaration).in_sight:
             return Opaque(blind=f"the instances of {resource.name} are not in sight")
         section, facts = Section.of(resource), facts_of(resource, name)
+        self.read.append((resource, name))
         for alias in filter(None, (fact.equals for fact in facts)):
             if not is_null(section.written(alias) or NULL):
                 return resource[alias]
@@ -127,6 +134,10 @@ class MadeUp(EmptyState):
             )
         # What is no id may also hold what lists of ids are joined with.
         seed = f"{name}{IN_NO_ID}" if is_shared else f"{address}.{name}"
+        if resource.name in self.scenario.equal:
+            seed = name
+        elif resource.name == self.scenario.replaced:
+            seed = f"new {seed}"
         return self._filled(section.planned(name), seed, min(size, 1000))
 
     def sample(self, resource: Resource) -> Value:

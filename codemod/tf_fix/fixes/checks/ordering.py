@@ -30,7 +30,7 @@ class Graph:
     """What waits for what, as Terraform sees it: an output is not its whole module."""
 
     def __init__(self, workspace: Workspace, deployment: Deployment) -> None:
-        tree = module_tree(workspace, deployment.root, deployment.tofu, every_call=True)
+        tree = module_tree(workspace, deployment, every_call=True)
         self.paths = {tuple(call.address for call in path.calls): path for path in tree}
         self._edges: dict[Vertex, list[Vertex]] = {}
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -17,10 +17,19 @@ from tf_fix.evaluate.scope import Scope
 from tf_fix.state.renaming import Renaming, former_address
 from tf_fix.values.choices import attempt
 from tf_fix.values.contents import contents
-from tf_fix.values.model import NOT_EVALUATED, Invalid, Known, Record, Value, object_value
+from tf_fix.values.model import (
+    NOT_EVALUATED,
+    Invalid,
+    Known,
+    Record,
+    Value,
+    object_value,
+    tuple_value,
+)
 from tf_fix.values.types import ANY, MAPPINGS, SEQUENCES
 from tf_fix.workspace.addresses import Address, Step, without_keys
 from tf_fix.workspace.modules import Declaration
+from tf_fix.workspace.references import provider_keys
 
 _NOT_ARGUMENTS = frozenset(
     {"count", "for_each", "depends_on", "provider", "providers", "lifecycle"}
@@ -98,7 +107,8 @@ class Outcome:
         # An argument that takes any type is updated when only its type changes.
         given = (name for name in untyped if name in written.data)
         types = {f"the type of {name}": _plain_type(written.data[name]) for name in given}
-        return self._plain(written) | types
+        keys = {name: tuple_value(values) for name, values in _instance_keys(block, scope)}
+        return self._plain(written) | types | self._plain(object_value(keys))
 
     def _plain(self, value: Value) -> Any:
         self._failing_parts += isinstance(value, Invalid)
@@ -112,6 +122,28 @@ class Outcome:
         if value.kind in MAPPINGS:
             return {key: self._plain(item) for key, item in data.items()}
         return [self._plain(item) for item in data] if value.kind in SEQUENCES else data
+
+
+def _instance_keys(block: Declaration, scope: Scope) -> Iterator[tuple[str, list[Value]]]:
+    """The keys by which a block picks instances of providers."""
+    for name in ("provider", "providers"):
+        if argument := block.argument(name):
+            yield name, [try_evaluate(key, scope) for key in provider_keys(argument)]
+
+
+def plain_arguments(block: Declaration, scope: Scope) -> dict[str, Any]:
+    """What one instance of a block sets, as data that can be compared."""
+
+    def plain(value: Value) -> Any:
+        if not isinstance(value, Known):
+            return None
+        if isinstance(value.data, Resource):
+            return plain(value.data["id"])
+        if value.kind in MAPPINGS:
+            return {key: plain(item) for key, item in value.data.items()}
+        return list(map(plain, value.data)) if value.kind in SEQUENCES else value.data
+
+    return {name: plain(v) for name, v in _written(block, scope, _NOT_ARGUMENTS).data.items()}
 
 
 def _plain_type(value: Value) -> Any:

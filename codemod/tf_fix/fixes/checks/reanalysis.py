@@ -9,6 +9,7 @@ from pathlib import Path
 from tf_fix.evaluate.instances import NOT_INSTALLED
 from tf_fix.fixes.checks.step import Step
 from tf_fix.fixes.proposal import DeadEnd, Withheld
+from tf_fix.project.files import SKIPPED_FOLDERS
 from tf_fix.rules.rule import Detection
 from tf_fix.rules.survey import Survey
 from tf_fix.workspace.sources import SourceError, SourceFile
@@ -54,7 +55,7 @@ def _check_files(step: Step) -> None:
             raise Withheld(
                 f"{path.name} says that it is generated or not to be edited: fix its source"
             )
-        if project.is_excluded(path) or ".terraform" in path.resolve().parts:
+        if project.is_excluded(path) or SKIPPED_FOLDERS.intersection(path.resolve().parts):
             raise Withheld(f"the fix belongs in {path.name}, which is excluded or installed")
     # A syntax error elsewhere could hide a reader of the old keys.
     for folder in step.folders:

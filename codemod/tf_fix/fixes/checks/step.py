@@ -12,6 +12,7 @@ from tf_fix.rules.rule import Detection
 from tf_fix.rules.survey import Survey
 from tf_fix.state.renaming import Renaming
 from tf_fix.workspace.deployments import Deployment
+from tf_fix.workspace.references import MODES
 
 
 class Step:
@@ -43,6 +44,11 @@ class Step:
             for folder in sorted({renaming.folder, *self.folders})
             if file_of(folder, renaming.block) == file_of(renaming.folder, renaming.block)
         ]
+
+    @property
+    def stateful_renamings(self) -> list[Renaming]:
+        """Those of the blocks whose instances a new key would destroy."""
+        return [r for r in self.renamings if r.block.partition(".")[0] not in MODES]
 
     def edited(self, folder: Path, deployment: Deployment) -> Edited:
         key = folder, deployment.tofu

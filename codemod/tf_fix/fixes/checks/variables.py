@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice, zip_longest
 
+from tf_fix.evaluate.alternatives import literals_for
 from tf_fix.evaluate.planned import EmptyState
 from tf_fix.fixes.checks.made_up import MadeUp, Scenario
 from tf_fix.fixes.translate.companions import is_companion
@@ -30,7 +30,6 @@ from tf_fix.workspace.modules import Module
 
 _MOST_VARIANTS = 40
 _MOST_ALONE = 5
-_COMPARISON = re.compile(r'(?:var\.([\w-]+)|(terraform\.workspace))\s*[=!]=\s*"([^"$\\]+)"')
 
 
 class WithInputs(EmptyState):
@@ -62,11 +61,10 @@ def other_inputs(
     unused = [name for name in emptied if _is_empty(variables[name][1])]
     for name in unused[:_MOST_ALONE] if emptied.keys() - set(unused) else ():
         yield {**emptied, name: _invented(collections[name])}, f"with only {name} given"
-    words = _words_compared_with(root)
     variants = [
         [
             ({name: other}, f"for another value of {name}")
-            for other in _other_values(*given, words.get(name, ()))
+            for other in _other_values(*given, _literals(root, name, given[1]))
             if not (is_null(other) and _rejects_null(root, name))
         ]
         for name, given in variables.items()
@@ -94,12 +92,11 @@ def _rejects_null(root: Module, name: str) -> bool:
     return variable is None or variable.literal("nullable") is False
 
 
-def _words_compared_with(root: Module) -> dict[str, list[str]]:
-    """By variable. They lead into the branches that no made-up value would."""
-    words: dict[str, list[str]] = {}
-    for name, workspace, word in (m for file in root.files for m in _COMPARISON.findall(file.text)):
-        words.setdefault(name or workspace, []).append(word)
-    return words
+def _literals(root: Module, name: str, value: Value) -> list[str]:
+    if value.type.kind not in ("string", "any"):
+        return []
+    current = value.data if isinstance(value, Known) else None
+    return literals_for([root], name.rpartition(".")[2], current)
 
 
 def _other_values(type_: Type, value: Value, words: Sequence[str]) -> Iterator[Value]:

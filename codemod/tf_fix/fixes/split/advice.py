@@ -73,7 +73,7 @@ def root_remarks(split: Split, states: Mapping[str, State]) -> Iterator[str]:
         yield f"values were copied to {files}: if the originals are kept out of git, do the same"
     if shared := split.variable_files.left_alone:
         yield f"a new root needs the values in {_listed(map(_shown, shared))} too"
-    if layout.graph.plan.deployment.declared:
+    if layout.graph.plan.deployment.origin == "settings":
         yield "add a [[deployment]] to .tf-fix.toml for each deployment of a new root"
     for name, state in states.items():
         if not split.handover.leaving(state):

@@ -11,7 +11,7 @@ from tf_fix.fixes.proposal import Withheld
 from tf_fix.fixes.split.edits import Edits
 from tf_fix.fixes.split.paths import from_below, starts
 from tf_fix.fixes.split.stages import Stage
-from tf_fix.state.coverage import WORKSPACES_FOLDER
+from tf_fix.workspace.local_state import WORKSPACES_FOLDER
 from tf_fix.workspace.modules import Module, literal_of
 
 MARK = "FILL_IN"

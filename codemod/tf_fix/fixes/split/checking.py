@@ -19,7 +19,7 @@ from tf_fix.values.contents import contents
 from tf_fix.values.model import SENSITIVE
 from tf_fix.workspace.addresses import Step, without_keys
 from tf_fix.workspace.deployments import Deployment
-from tf_fix.workspace.modules import Declaration, Module
+from tf_fix.workspace.modules import Module
 from tf_fix.workspace.references import is_resource, references_in
 from tf_fix.workspace.workspace import Target, Workspace
 
@@ -34,8 +34,8 @@ class _AsInstalled(Workspace):
         super().__init__(workspace.changes, workspace.sources)
         self._first = first
 
-    def target(self, root: Path, key: str, caller: Target, call: Declaration) -> Target | None:
-        return super().target(self._first, key, caller, call)
+    def target(self, root: Path, key: str, caller: Target, source: str | None) -> Target | None:
+        return super().target(self._first, key, caller, source)
 
 
 class _InStage(Survey):

@@ -73,7 +73,7 @@ class Graph:
         for declaration in self.module.everything():
             self._declare(declaration)
         deployment = plan.deployment
-        self.tree = list(module_tree(plan.workspace, deployment.root, deployment.tofu, True))
+        self.tree = list(module_tree(plan.workspace, deployment, True))
         self.needs = {
             address: {*self._needed_by(item)} & self.items.keys() - {address}
             for address, item in self.items.items()

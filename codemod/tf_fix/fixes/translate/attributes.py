@@ -15,7 +15,7 @@ from tf_fix.fixes.translate.query import Query
 from tf_fix.fixes.translate.sites import Site
 from tf_fix.providers.facts import Fact
 from tf_fix.workspace.modules import Declaration
-from tf_fix.workspace.references import free_names, is_resource, references, static
+from tf_fix.workspace.references import free_names, ignored_changes, is_resource
 
 
 def fact_path(path: str) -> str:
@@ -92,13 +92,6 @@ def argument_sites(owner: Site, name: str) -> list[tuple[Declaration, Site]]:
     return sites
 
 
-def _ignores_changes(block: Declaration, name: str) -> bool:
-    listed = block.lifecycle("ignore_changes")
-    items = getattr(listed.value, "items", [listed.value]) if listed else ()
-    ignored = {r.address.partition(".")[0] for item in items for r in references(static(item))}
-    return not ignored.isdisjoint((name, "all"))
-
-
 def through_argument(query: Query, owner: Site, name: str) -> Expression | None:
     """Ask what is written for an argument. Its values are never copied: the attribute has them."""
     if answer := nested.from_facts(query, owner, name):
@@ -108,7 +101,7 @@ def through_argument(query: Query, owner: Site, name: str) -> Expression | None:
         return None
     name = alias_of(owner.resources, name) or name
     [(block, argument)] = argument_sites(owner, name)
-    if _ignores_changes(block, name):
+    if not ignored_changes(block).isdisjoint((name, "all")):
         raise Untranslatable(f"{block.address} ignores changes to {name}, which may be out of date")
     answer = asking.ask(query, argument)
     key, for_each = instance[1], block.argument("for_each")

@@ -12,8 +12,6 @@ from tf_fix.fixes.draft import Draft, Untranslatable, block_of, holder_of_argume
 from tf_fix.fixes.translate import asking, presence, structure
 from tf_fix.fixes.translate.query import Query
 from tf_fix.fixes.translate.sites import Site, calls_of
-from tf_fix.values.model import Known
-from tf_fix.values.types import PRIMITIVES
 from tf_fix.workspace.dependencies import reached_from
 from tf_fix.workspace.modules import Declaration, Module
 from tf_fix.workspace.references import address_of, references
@@ -140,7 +138,10 @@ def through_output(query: Query, value: Site, owner: Site, name: str) -> Express
         source = build.attribute_of(owner.text, name)
         return syntax.loop_over(("key", "item"), source, constant, key)
     if not value.is_editable:
-        return _constant(value.at(answer))
+        # Its value could be worked out, but only for today's variables and the module's version.
+        raise Untranslatable(
+            f"{owner.node.text} is installed from elsewhere, so no output can be added beside {name}"
+        )
     output = value.module.declarations[f"output.{name}"]
     subject = query.subject.format(name)
     description = f"{subject[0].upper()}{subject[1:]}."
@@ -159,19 +160,6 @@ def through_output(query: Query, value: Site, owner: Site, name: str) -> Express
         _add_beside(owner.draft, output, new_name, block_of('output "n"', arguments, n=new_name))
     owner.draft.steps[f"read a new output, {new_name}"] = None
     return build.attribute_of(owner.text, new_name)
-
-
-def _constant(site: Site) -> Expression:
-    """The one value that an answer has, whatever the root's variables are."""
-    plain = (o for o in site.options if isinstance(o, Known) and o.kind in PRIMITIVES)
-    values = [option.data for option in plain]
-    if (
-        len(values) < len(site.values)
-        or len(set(values)) != 1
-        or (values[1:] and site.values[0].marks)
-    ):
-        raise Untranslatable
-    return build.literal(values[0])
 
 
 def opted_in(site: Site, new: Expression, old: Expression) -> Expression:

@@ -37,8 +37,10 @@ _USES: WeakKeyDictionary[Module, dict[nodes.Node, _Uses]] = WeakKeyDictionary()
 
 def callee(instance: ModuleInstance, call: Declaration) -> ModuleInstance | None:
     """A local module's instance, even if the call has none with the inputs in sight."""
-    workspace, source = instance.run.workspace, call.literal("source")
-    folder = workspace.local_target(instance.module.folder, str(source))
+    workspace, source = instance.run.workspace, instance.run.deployment.source_of(
+        [*instance.calls, call]
+    )
+    folder = workspace.local_target(instance.module.folder, source) if source else None
     if folder is None or any(folder == outer.module.folder for outer in instance.ancestry()):
         return None
     try:

@@ -1,0 +1,100 @@
+"""Other values that a variable may have been given."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+
+from hcl_cst import nodes
+from tf_fix.values.model import (
+    Known,
+    Value,
+    boolean,
+    number,
+    object_value,
+    string,
+    tuple_value,
+)
+from tf_fix.values.types import MAPPINGS, SEQUENCES
+from tf_fix.workspace.modules import Module, literal_of
+from tf_fix.workspace.references import address_of
+
+_MOST_LITERALS = 8
+
+
+def literals_for(modules: Iterable[Module], name: str, current: str | None) -> list[str]:
+    """The strings that the source shows a variable or an attribute of this name can be.
+
+    They lead into branches that no invented value would: those that it is compared with, the keys
+    of the maps that it indexes, and whatever is listed beside its `current` value.
+    """
+    found: list[object] = []
+    for module in modules:
+        files = (f for f in module.files if name in f.text or (current and current in f.text))
+        for node in (node for file in files for node in file.tree.walk()):
+            listed = _listed(node)
+            found += listed if current in listed else _tested(node, name, module)
+    texts = dict.fromkeys(text for text in found if isinstance(text, str) and text != current)
+    return [text for text in texts if text][:_MOST_LITERALS]
+
+
+def _listed(node: nodes.Node | None) -> list[object]:
+    if isinstance(node, nodes.Object):
+        return [item.literal_key for item in node.items if item.literal_key]
+    return [*filter(None, map(literal_of, node.items))] if isinstance(node, nodes.Tuple) else []
+
+
+def _tested(node: nodes.Node, name: str, module: Module) -> list[object]:
+    def is_subject(side: nodes.Expression) -> bool:
+        return isinstance(side, nodes.GetAttr) and side.name == name
+
+    match node:
+        case nodes.Binary(operator="==" | "!=") if is_subject(node.left) or is_subject(node.right):
+            return [literal_of(node.left), literal_of(node.right)]
+        case nodes.Index(source=table, key=key) if is_subject(key):
+            return _listed(_written_out(table, module))
+        case nodes.Call(name="lookup" | "contains", arguments=[table, key, *_]) if is_subject(key):
+            return _listed(_written_out(table, module))
+    return []
+
+
+def _written_out(node: nodes.Expression, module: Module) -> nodes.Expression | None:
+    address = address_of(node) or ""
+    if address.startswith("local.") and (local := module.locals.get(address.partition(".")[2])):
+        return local.value
+    variable = module.declarations.get(address)
+    return variable.argument("default") if variable else node
+
+
+Literals = Callable[[str, str], Sequence[str]]
+"""For the name of a variable or attribute, and its present value."""
+
+
+def with_one_part_changed(name: str, value: Value, literals: Literals) -> Iterator[Value]:
+    """The value with one attribute changed, in every element of the collections that hold it."""
+    if not isinstance(value, Known) or value.data is None:
+        return
+    if value.kind == "string":
+        yield from map(string, (f"{value.data}-other", *literals(name, value.data)))
+    elif value.kind == "bool":
+        yield boolean(not value.data)
+    elif value.kind == "number":
+        yield from (number(value.data + step) for step in (1, -1))
+    elif value.kind in SEQUENCES:
+        yield from map(tuple_value, _each_changed(name, value.data, literals))
+        yield tuple_value(value.data[::-1])
+    elif value.kind in MAPPINGS:
+        yield object_value({f"{key}-other": item for key, item in value.data.items()})
+        if value.kind == "map":
+            rows = _each_changed(name, list(value.data.values()), literals)
+            yield from (object_value(dict(zip(value.data, row, strict=True))) for row in rows)
+        else:
+            for key, item in value.data.items():
+                changed = with_one_part_changed(key, item, literals)
+                yield from (object_value({**value.data, key: other}) for other in changed)
+
+
+def _each_changed(name: str, items: Sequence[Value], literals: Literals) -> Iterator[list[Value]]:
+    columns = [list(with_one_part_changed(name, item, literals)) for item in items]
+    for turn in range(max(map(len, columns), default=0)):
+        pairs = zip(items, columns, strict=True)
+        yield [others[turn] if turn < len(others) else item for item, others in pairs]

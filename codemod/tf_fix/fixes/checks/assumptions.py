@@ -1,0 +1,125 @@
+"""What makes a fix unsafe: it rests on something that only the user can confirm."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from tf_fix.evaluate.instances import ModuleInstance
+from tf_fix.evaluate.planned import deferral_for, may_repeat
+from tf_fix.evaluate.resources import Resource
+from tf_fix.fixes.checks.comparison import Comparison
+from tf_fix.fixes.checks.made_up import MadeUp, Scenario
+from tf_fix.fixes.checks.outcomes import plain_arguments
+from tf_fix.fixes.checks.step import Step
+from tf_fix.fixes.proposal import Unequal
+from tf_fix.rules.counterparts import counterpart
+from tf_fix.state.renaming import Renaming
+from tf_fix.values.model import Known
+from tf_fix.workspace.addresses import Address, without_keys
+from tf_fix.workspace.addresses import Step as AddressStep
+from tf_fix.workspace.deployments import Deployment
+from tf_fix.workspace.references import ignored_changes
+
+
+def assumption_of(step: Step) -> str | None:
+    """As a clause that follows "confirm that". None for a safe fix."""
+    deployments = {id(d := found.instance.run.deployment): d for found in step.detections}
+    for deployment in deployments.values():
+        if found := _values_never_repeat(step, deployment) or _key_ties_nothing(step, deployment):
+            return found
+    return None
+
+
+def _values_never_repeat(step: Step, deployment: Deployment) -> str | None:
+    """Two data sources can find one object, and short random values do repeat."""
+    comparison, world = Comparison(step, deployment), MadeUp(Scenario())
+    comparison.outcomes(world, MadeUp(Scenario(), step.renamings))
+    doubtful = [(resource, name) for resource, name in world.read if may_repeat(resource, name)]
+    for type_ in dict.fromkeys(resource.type for resource, _ in doubtful):
+        own = {f"{r.name}.{name}": r for r, name in doubtful if r.type == type_}
+        equal = {resource.name for resource in own.values()}
+        # A read that waits for the apply may find what that apply has made.
+        if any(_is_deferred(step, deployment, resource) for resource in own.values()):
+            equal |= {resource.name for resource, _ in world.read if resource.type == type_}
+        try:
+            comparison.agreed(MadeUp(Scenario(equal=frozenset(equal))), "")
+        except Unequal:
+            return f"the values of {' and '.join(own)} never repeat"
+    return None
+
+
+def _is_deferred(step: Step, deployment: Deployment, data: Resource) -> bool:
+    instance = None if data.is_managed else counterpart(data.instance, step.before.plan(deployment))
+    return instance is not None and any(map(deferral_for, instance.resources(data.declaration)))
+
+
+class _Instance(NamedTuple):
+    old_key: object
+    arguments: dict[Address, Any]
+    """Of each resource that it is or holds."""
+
+
+def _key_ties_nothing(step: Step, deployment: Deployment) -> str | None:
+    """With an id as its key, an instance was replaced when that id changed.
+
+    It still is, or is updated, only if one of its arguments changes with the id.
+    """
+    renamings = step.stateful_renamings
+    world = MadeUp(Scenario(), step.renamings)
+    plan = step.after.plan(deployment, world)
+    for renaming in renamings:
+        for instance in plan.instances_of({renaming.folder}):
+            for repeat in instance.expansion(instance.module.declarations[renaming.block]).repeats:
+                renaming.old_key_of(instance, repeat)
+    sources = list(dict.fromkeys(resource.name for resource, _ in world.read))
+    usual = _instances(step, deployment, Scenario()) if sources else {}
+    for source in sources:
+        for address, after in _instances(step, deployment, Scenario(replaced=source)).items():
+            before = usual.get(address, after)
+            if before.old_key == after.old_key:
+                continue
+            for inner, arguments in after.arguments.items():
+                if arguments == before.arguments.get(inner):
+                    return (
+                        f"{without_keys(inner)} need not be created again when {source} is"
+                        " replaced, since only its old key ties the two"
+                    )
+    return None
+
+
+def _instances(step: Step, deployment: Deployment, scenario: Scenario) -> dict[Address, _Instance]:
+    """By their new addresses."""
+    plan = step.after.plan(deployment, MadeUp(scenario, step.renamings))
+    return {
+        address: found
+        for renaming in step.stateful_renamings
+        for instance in plan.instances_of({renaming.folder})
+        for address, found in _instances_of_block(renaming, instance)
+    }
+
+
+def _instances_of_block(
+    renaming: Renaming, instance: ModuleInstance
+) -> Iterator[tuple[Address, _Instance]]:
+    block = instance.module.declarations[renaming.block]
+    for repeat in instance.expansion(block).repeats:
+        address = (*instance.path, AddressStep(block.address, repeat.key))
+        if block.kind == "module" and instance.why_unseen(block):
+            arguments = {address: plain_arguments(block, instance.scope.bind(repeat.names))}
+        else:
+            resources = instance.managed_resources_of(block, repeat)
+            arguments = {resource.address: _ties_of(resource) for resource in resources}
+        old_key = renaming.old_key_of(instance, repeat)
+        yield address, _Instance(old_key.data if isinstance(old_key, Known) else None, arguments)
+
+
+def _ties_of(resource: Resource) -> dict[str, Any]:
+    """The arguments whose change reaches the object. A provisioner runs only on creation."""
+    block = resource.declaration
+    idle = {"provisioner", "connection"}
+    if resource.type == "terraform_data" and block.blocks_of("provisioner", 1):
+        idle.add("input")
+    ignored = ignored_changes(block)
+    arguments = {} if "all" in ignored else plain_arguments(block, resource.scope)
+    return {name: value for name, value in arguments.items() if name not in idle | ignored}

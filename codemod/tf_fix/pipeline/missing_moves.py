@@ -1,0 +1,123 @@
+"""Finding and fixing `missing-move`, the one rule that needs the states."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from tf_fix.evaluate.plan import Plan
+from tf_fix.findings import Finding, Fix
+from tf_fix.fixes.moved_blocks import with_moved_blocks
+from tf_fix.fixes.proposal import Withheld
+from tf_fix.pipeline.describing import finding_of, is_wanted, problem_of
+from tf_fix.pipeline.progress import Progress
+from tf_fix.rules.ignores import is_ignored
+from tf_fix.rules.missing_move import RULE, detection_of
+from tf_fix.rules.rule import Detection
+from tf_fix.rules.survey import Survey
+from tf_fix.state.evidence import how_to_give, unconfirmed_variable
+from tf_fix.state.files import State
+from tf_fix.state.given import Deployed
+from tf_fix.state.missing_moves import Recreated, recreated_instances
+from tf_fix.state.pairing import Unpairable, chain, declared_addresses
+from tf_fix.state.replay import Move, declared_moves, replay
+from tf_fix.state.world import StateWorld
+from tf_fix.workspace.sources import SourceError
+
+
+class _Found(NamedTuple):
+    detection: Detection
+    recreated: Recreated
+
+
+def add_missing_moves(progress: Progress, select: Callable[[Finding], bool] | None) -> None:
+    project, states = progress.survey.project, progress.states
+    for root in filter(states.is_given, project.roots):
+        if (
+            RULE.name in project.settings_for(root).ignore
+            or progress.survey.analysis(root).problems
+        ):
+            continue
+        try:
+            deployed = states.deployed(root)
+        except SourceError as error:
+            # It is fatal only where a fix needs the state, and that fix will say so.
+            progress.problems.append(problem_of(error, is_fatal=not states.are_pulled))
+            continue
+        blocks: dict[str, list[_Found]] = {}
+        for found in (found for each in deployed for found in _find(progress.survey, each)):
+            if is_wanted(project, root, found.detection) and not is_ignored(found.detection):
+                blocks.setdefault(found.detection.address, []).append(found)
+        for group in blocks.values():
+            detections = sorted((found.detection for found in group), key=lambda d: d.severity)
+            finding = finding_of(root, detections)
+            progress.findings[finding.identity] = finding
+            if select is None or select(finding):
+                _fix(progress, finding, group, deployed)
+
+
+def _find(survey: Survey, deployed: Deployed) -> Iterator[_Found]:
+    """A block that reads another's instances can be paired only once that other one has been."""
+    deployment = deployed.deployment
+    state = replay(deployed.state, list(declared_moves(survey.workspace, deployment)))
+    while True:
+        world = StateWorld(state)
+        plan = survey.plan(deployment, world)
+        found = list(recreated_instances(plan, state))
+        doubts = [_doubt(plan, world, state, each) for each in found]
+        certain = [
+            each for each, doubt in zip(found, doubts, strict=True) if each.pairs and not doubt
+        ]
+        if not certain:
+            for each, doubt in zip(found, doubts, strict=True):
+                yield _Found(detection_of(each, doubt), each)
+            return
+        yield from (_Found(detection_of(each, None), each) for each in certain)
+        state = replay(state, [Move(*pair) for each in certain for pair in each.pairs.items()])
+
+
+def _doubt(plan: Plan, world: StateWorld, state: State, found: Recreated) -> str | None:
+    """The instances may only look re-keyed, because they were deployed with other variables."""
+
+    def differs(rival: Plan) -> bool:
+        others = (each for each in recreated_instances(rival, state) if each.old == found.old)
+        declared = declared_addresses(rival, found.instance.module.folder, found.block.address)
+        is_moved_elsewhere = any(each.pairs and each.pairs != found.pairs for each in others)
+        return is_moved_elsewhere or not declared.isdisjoint(found.old)
+
+    if found.pairs and (name := unconfirmed_variable(plan, world, differs)):
+        return (
+            f"the keys depend on {name}, and the state does not show its value: {how_to_give(name)}"
+        )
+    return None
+
+
+def _fix(
+    progress: Progress, finding: Finding, group: list[_Found], deployed: list[Deployed]
+) -> None:
+    if doubt := next(filter(None, (found.detection.incurable for found in group)), None):
+        progress.amend(finding.identity, unfixable=doubt)
+        return
+    survey, first = progress.survey, group[0].recreated
+    try:
+        moves = _moves(survey, finding.root, group, deployed)
+        later, notes = with_moved_blocks(survey, first.instance.run.deployment, moves, first.block)
+    except (Unpairable, Withheld) as reason:
+        progress.amend(finding.identity, unfixable=str(reason))
+        return
+    notes += ["keep the moved blocks until every deployment has applied them"]
+    notes += ["the next plan must show only moves: do not apply one that destroys"]
+    summary = "add moved blocks from the deployed keys to the new ones"
+    progress.offer([finding.identity], Fix("moved-blocks", False, summary, tuple(notes)), later)
+
+
+def _moves(survey: Survey, root: Path, group: list[_Found], deployed: list[Deployed]) -> list[Move]:
+    """Raises Unpairable. No deployment may still declare an address that is moved away."""
+    first = group[0].recreated
+    existing = list(declared_moves(survey.workspace, first.instance.run.deployment))
+    plans = [survey.plan(deployment) for deployment in survey.project.deployments(root)]
+    plans += (survey.plan(d, StateWorld(replay(state, existing))) for d, state in deployed)
+    folder, block = first.instance.module.folder, first.block.address
+    declared = {found for plan in plans for found in declared_addresses(plan, folder, block)}
+    return chain((found.recreated.pairs for found in group), declared, existing)

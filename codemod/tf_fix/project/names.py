@@ -1,0 +1,79 @@
+"""What people's names for files and folders say about environments."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+BACKEND_SUFFIX = ".tfbackend"
+VARIABLE_SUFFIXES = (".tfvars", ".tfvars.json")
+
+_FOLDERS = (
+    "env|envs|environment|environments|var|vars|variables|tfvars|tf-?vars|config|configs|conf"
+    "|configuration|settings|params|parameters|inputs|values|stages|workspaces|deployments"
+)
+_BACKEND = "backends?"
+_GENERIC = f"{_FOLDERS}|{_BACKEND}|terraform|tofu|tf|auto|main|s3|gcs|azurerm"
+_SECRET = "secrets?|credentials|creds|sensitive|passwords|enc|encrypted|sops"
+_COMMON = "common|shared|globals?|base|defaults|tags|versions"
+_EXAMPLE = "examples?|samples?|templates?|dist|skeleton"
+_EXAMPLE_FOLDERS = "examples?|samples?|tests|testdata|fixtures?|docs?"
+_ENVIRONMENT = (
+    "dev|development|test|testing|qa|uat|int|stage|staging|stg|preprod|nonprod|prod|production"
+    "|prd|live|sandbox|demo|dr|default|local"
+)
+
+
+def _is(pattern: str, word: str) -> bool:
+    return re.fullmatch(pattern, word.strip("_."), re.IGNORECASE) is not None
+
+
+def words_of(name: str) -> list[str]:
+    return re.split(r"[._/\s-]+", name)
+
+
+def stem_of(path: Path) -> str:
+    return path.name.removesuffix(".json").rpartition(".")[0]
+
+
+def is_settings_file(name: str) -> bool:
+    return name.endswith((*VARIABLE_SUFFIXES, BACKEND_SUFFIX))
+
+
+def is_environments_folder(folder: Path) -> bool:
+    return _is(f"{_FOLDERS}|{_BACKEND}", folder.name)
+
+
+def is_example_file(path: Path) -> bool:
+    return any(_is(_EXAMPLE, word) for word in words_of(stem_of(path)))
+
+
+def is_example_folder(name: str) -> bool:
+    """`test` is left out, since it is also the name of an environment."""
+    return _is(_EXAMPLE_FOLDERS, name)
+
+
+def is_complement(path: Path) -> bool:
+    """Whether its name says that it is passed together with another file."""
+    words = words_of(stem_of(path))
+    return _is(_COMMON, words[-1]) or any(_is(_SECRET, word) for word in words)
+
+
+def is_backend_config(relative: Path) -> bool:
+    return relative.suffix == BACKEND_SUFFIX or any(
+        _is(_BACKEND, word) for word in words_of(relative.as_posix())
+    )
+
+
+def is_usual_environment(name: str) -> bool:
+    return any(_is(_ENVIRONMENT, re.sub(r"\d+$", "", word)) for word in words_of(name))
+
+
+def environment_name(relative: Path, ignored: Iterable[str] = ()) -> tuple[str, ...]:
+    """`("prod",)` for `envs/prod/terraform.tfvars` and `prod.secrets.tfvars`; () for `common.tfvars`."""
+    filler = "|".join([_GENERIC, _SECRET, *map(re.escape, ignored)])
+    stem = re.sub(rf"(?i)^(?:(?:{filler})(?:[._-]|$))+", "", stem_of(relative))
+    stem = re.sub(rf"(?i)(?:(?:^|[._-])(?:{filler}|{_COMMON}))+$", "", stem)
+    folders = [part for part in relative.parts[:-1] if not _is(f"{filler}|common", part)]
+    return tuple(dict.fromkeys(filter(None, (*folders, stem))))

@@ -1,0 +1,154 @@
+"""Callers that tf-fix cannot follow: inside the repository, and of a published module."""
+
+from __future__ import annotations
+
+import os
+import posixpath
+import re
+from collections.abc import Iterator
+from fnmatch import fnmatchcase
+from functools import cached_property
+from glob import escape
+from pathlib import Path
+from typing import NamedTuple
+
+from tf_fix.project import names
+from tf_fix.project.files import files_under, git_top
+from tf_fix.project.project import Project
+from tf_fix.workspace.deployments import WILDCARD, call_key, module_tree
+from tf_fix.workspace.sources import SourceError, read_text
+from tf_fix.workspace.workspace import is_configuration, is_local
+
+_WRITTEN_SOURCE = re.compile(r'\bsource"?\s*[=:]\s*(?:"((?:[^"\n$]|\$\{[^}\n]*\})*)"|\S)')
+_REGISTRY_ADDRESS = re.compile(r"(?:tfr://[^/]*/|[\w.-]+\.\w+/)?[\w-]+/([\w-]+)/\w+")
+_GIT_HOSTS = ("github.com/", "bitbucket.org/")
+_STACKS_SUFFIXES = (".tfcomponent.hcl", ".tfstack.hcl")
+
+
+class UnfollowedCall(NamedTuple):
+    folder: Path
+    """Where a relative source starts from."""
+    source: str
+    """With wildcards."""
+    description: str
+
+
+class UnseenCallers:
+    def __init__(self, project: Project) -> None:
+        self._project = project
+        self._repository = project.repository
+
+    def that_might_reach(self, folder: Path) -> list[str]:
+        """Each in words."""
+        above = self._repository.leading_to([folder])
+        found = (c for c in self._calls if any(self._might_lead(c, target) for target in above))
+        return list(dict.fromkeys(call.description for call in found))
+
+    def is_published(self, folder: Path) -> bool:
+        """Whether a module may have callers outside the repository."""
+        project, repository = self._project, self._repository
+        if project.is_listed_as_published(folder):
+            return True
+        callers = repository.callers.get(folder)
+        if project.settings_for(folder).library:
+            is_deployed = folder in repository.units or repository.has_state(folder)
+            return bool(callers) or not (is_deployed or _is_example(folder, project.top))
+        if not callers or _is_example(folder, project.top):
+            return False
+        is_top = folder == (git_top(folder) or project.top)
+        return is_top or all(_is_example(caller, project.top) for caller in callers)
+
+    def _shown(self, path: Path) -> str:
+        return Path(os.path.relpath(path, self._project.top)).as_posix()
+
+    @cached_property
+    def _calls(self) -> list[UnfollowedCall]:
+        return [*self._of_modules(), *self._of_units(), *self._of_unread_files()]
+
+    def _of_modules(self) -> Iterator[UnfollowedCall]:
+        project, repository = self._project, self._repository
+        for folder in repository.folders:
+            for source in filter(None, repository.sources(folder)):
+                if not project.workspace.local_target(folder, source):
+                    yield self._by_address(folder, source)
+        for root in project.roots_with_computed_sources():
+            try:
+                deployments = project.deployments(root)
+            except SourceError:
+                yield UnfollowedCall(root, WILDCARD, f"{self._shown(root)} cannot be read")
+                continue
+            for deployment in deployments:
+                for module, calls, _ in module_tree(project.workspace, deployment, every_call=True):
+                    for call in module.calls:
+                        source = deployment.sources.get(call_key([*calls, call]), "./")
+                        if WILDCARD in source.partition("?")[0]:
+                            where = f"{call.address} in {self._shown(module.folder)}"
+                            description = f"the source of {where} is not known"
+                            yield UnfollowedCall(module.folder, source, description)
+                        elif not project.workspace.local_target(module.folder, source):
+                            yield self._by_address(module.folder, source)
+
+    def _by_address(self, folder: Path, source: str) -> UnfollowedCall:
+        description = f"{self._shown(folder)} uses what may be this module by a remote address"
+        return UnfollowedCall(folder, source, description)
+
+    def _of_units(self) -> Iterator[UnfollowedCall]:
+        for folder, reason, source in self._repository.unfollowed_units:
+            description = f"the Terragrunt unit {self._shown(folder)} was not followed ({reason})"
+            yield UnfollowedCall(folder, source, description)
+        for units in self._repository.units.values():
+            yield from (
+                self._by_address(u.folder, u.remote_source) for u in units if u.remote_source
+            )
+
+    def _of_unread_files(self) -> Iterator[UnfollowedCall]:
+        repository = self._repository
+        files = dict.fromkeys(repository.unreadable, "cannot be read")
+        for path in repository.ignored_files:
+            is_module = is_configuration(path.name) and path.parent not in repository.module_folders
+            if is_module or path.suffix == ".hcl":
+                files[path] = "is ignored by git, and was not analysed"
+        for path in files_under(repository.top, lambda name: name.endswith(_STACKS_SUFFIXES)):
+            files[path] = "is a component of Terraform Stacks"
+        for path, why in files.items():
+            try:
+                written = _WRITTEN_SOURCE.findall(read_text(path))
+            except SourceError:
+                written = [WILDCARD]
+            for source in written:
+                pattern = re.sub(r"\$\{.*?\}", WILDCARD, source) or WILDCARD
+                yield UnfollowedCall(path.parent, pattern, f"{self._shown(path)} {why}")
+
+    def _might_lead(self, call: UnfollowedCall, target: Path) -> bool:
+        top = self._project.top
+        source = call.source.partition("?")[0].replace("\\", "/")
+        source = source.removeprefix("git::").removeprefix("file://")
+        if source.startswith(WILDCARD):
+            # What stands before the last `..` says nothing about where the path ends.
+            tail = posixpath.normpath("./" + source.rpartition(WILDCARD)[2]).rpartition("../")[2]
+            return tail in (".", "..") or target.as_posix().endswith(tail)
+        if is_local(source) or os.path.isabs(source):
+            path = posixpath.normpath(posixpath.join(call.folder.as_posix(), source))
+            if _matches(target.as_posix(), path):
+                return True
+            if is_local(source):
+                return False
+        package, _, inner = re.sub(r"(?<=:)//+", "\0", source).partition("//")
+        package = package.replace("\0", "//")
+        registry = not package.startswith(_GIT_HOSTS) and _REGISTRY_ADDRESS.fullmatch(package)
+        if registry and registry[1] not in top.name:
+            return False
+        if inner.strip("/."):
+            return _matches(self._shown(target), posixpath.normpath(inner))
+        name = posixpath.basename(package.rstrip("/")).removesuffix(".git")
+        return package.endswith(WILDCARD) or (target == top and bool(registry or name == top.name))
+
+
+def _matches(path: str, pattern: str) -> bool:
+    return fnmatchcase(path, WILDCARD.join(map(escape, pattern.split(WILDCARD))))
+
+
+def _is_example(folder: Path, top: Path) -> bool:
+    parts = folder.relative_to(top).parts if folder.is_relative_to(top) else ()
+    # `test/simple` is a test, where `envs/test` is an environment.
+    return any(map(names.is_example_folder, parts)) or "test" in parts[:-1]
