@@ -7,7 +7,6 @@ from functools import partial
 
 from hcl_cst import nodes
 from tf_fix.evaluate.costs import affordable
-from tf_fix.evaluate.functions import find_function
 from tf_fix.evaluate.functions.registry import OUT_OF_STEPS
 from tf_fix.evaluate.losses import lost, quoted
 from tf_fix.evaluate.risks import TRIAL, Trial
@@ -49,7 +48,7 @@ def evaluate_call(node: nodes.Call, scope: Scope, evaluate: Evaluate) -> Value:
         type_ = read_type(node.arguments[1], lambda default: evaluate(default, scope))
         return convert(evaluate(node.arguments[0], scope), type_)
     arguments = [evaluate(argument, scope) for argument in node.arguments]
-    function = find_function(name)
+    function = scope.find_function(name)
     if function is None:
         return _unmodelled(name, arguments)
     run = scope.namespace.run

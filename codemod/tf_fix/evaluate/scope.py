@@ -6,7 +6,8 @@ from collections.abc import Callable, Mapping
 from typing import NamedTuple, Protocol
 
 from hcl_cst.nodes import Expression, Node
-from tf_fix.evaluate.functions.registry import Context
+from tf_fix.evaluate.functions import find_function
+from tf_fix.evaluate.functions.registry import Context, Function
 from tf_fix.values.model import Value
 from tf_fix.workspace.modules import Module, Place
 
@@ -46,9 +47,11 @@ class Scope(NamedTuple):
     namespace: Namespace
     names: Mapping[str, Value] = {}
     """Loop variables, and `each`, `count` and `self`."""
+    find_function: Callable[[str], Function | None] = find_function
+    """Terragrunt has functions besides Terraform's."""
 
     def bind(self, names: Mapping[str, Value]) -> Scope:
-        return Scope(self.namespace, {**self.names, **names})
+        return Scope(self.namespace, {**self.names, **names}, self.find_function)
 
     def place(self, node: Node) -> Place:
         return Place(self.namespace.module, node)

@@ -24,6 +24,10 @@ class UnitSettings(NamedTuple):
     engine: str | None = None
     """`terraform` or `tofu`, if `terraform_binary` says which."""
     version_constraint: str | None = None
+    opaque_variables: frozenset[str] = frozenset()
+    """Set by a `-var` whose value could not be evaluated, over whatever a file gives them."""
+    has_unknown_var_file: bool = False
+    """Whether a variable file that could not be read may win over all but `arguments`."""
 
 
 class Unit(NamedTuple):
