@@ -81,11 +81,15 @@ def test_a_unit_that_cannot_be_followed(tmp_path, text, reason, pattern):
 
 
 def test_a_syntax_error_is_reported_once_and_costs_each_unit_that_includes_it(tmp_path):
-    files = {"live/root.hcl": "inputs = { a = = }\n", UNIT: ROOT, "live/prod/terragrunt.hcl": ROOT}
+    files = {
+        "live/root.hcl": "locals {\n  a = =\n}\n",
+        UNIT: ROOT,
+        "live/prod/terragrunt.hcl": ROOT,
+    }
     *units, error = read(tmp_path, files)
     assert [type(unit) for unit in units] == [UnfollowedUnit, UnfollowedUnit]
     assert isinstance(error, SourceError)
-    assert (error.path, error.line) == (tmp_path / "live/root.hcl", 1)
+    assert (error.path, error.line) == (tmp_path / "live/root.hcl", 2)
 
 
 @pytest.mark.parametrize(
@@ -301,7 +305,8 @@ def test_cycles_and_huge_values_leave_the_inputs_unknown(tmp_path, text, files):
     assert (found.inputs, found.has_unknown_inputs) == ({}, True)
 
 
-def test_stacks_that_multiply_are_cut_short(tmp_path):
+def test_stacks_that_multiply_are_cut_short(tmp_path, monkeypatch):
+    monkeypatch.setattr("tf_fix.terragrunt.stacks.MOST_COMPONENTS", 20)
     files = {
         f"s{n:02}/terragrunt.stack.hcl": "".join(
             component("stack", name, f"${{get_repo_root()}}/s{n + 1:02}") for name in "ab"
@@ -311,7 +316,7 @@ def test_stacks_that_multiply_are_cut_short(tmp_path):
     [unit] = read(tmp_path, {**files, "s12/terragrunt.stack.hcl": ""})
     assert (unit.folder.name, unit.reason) == (
         "s00",
-        "it generates more than 2,000 units and stacks",
+        "it generates more than 20 units and stacks",
     )
 
 
@@ -337,3 +342,8 @@ def test_with_no_units_the_evaluator_is_not_imported():
         "print(list(read_units(None, [], None)), 'tf_fix.evaluate.expressions' in sys.modules)"
     )
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "[] False\n"
+
+
+def test_a_source_that_the_system_cannot_spell(tmp_path):
+    files = {"terragrunt.hcl.json": json.dumps({"terraform": {"source": "a\ud800"}})}
+    assert outline(tmp_path, files) == {".": ["TOP/a\ufffd"]}

@@ -79,6 +79,7 @@ def test_what_sops_decrypts_is_a_secret(tmp_path):
         ),
         ('{ (get_env("NAME")) = 1 }', {"parent": OPAQUE}, True),
         ("{ a = local.undefined }", {"parent": OPAQUE}, True),
+        ("{ a = = }", {"parent": OPAQUE}, True),
         (
             "merge({ a = 1 }, feature.on.value ? { b = 2 } : {})",
             {"parent": "1", "a": "1", "b": OPAQUE},

@@ -81,7 +81,7 @@ class Evaluator:
             try:
                 self.budget.require(1)
                 value = with_pattern(attribute.value, partial(evaluate, scope=self._scope))
-            except (EvaluationError, CannotFollow) as error:
+            except (EvaluationError, CannotFollow, ParseError) as error:
                 value = self._failure(attribute, str(error))
             except RecursionError:
                 value = self._failure(attribute, TOO_DEEP)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections import deque
 from pathlib import Path
 from typing import NamedTuple
 
@@ -38,6 +39,8 @@ class Files:
         self.top = top
         self.problems: dict[Path, SourceError] = {}
         self.generated: dict[Path, Generated] = {}
+        self._templates: dict[str, Path] = {}
+        self._nearest: dict[tuple[Path, str], Path | None] = {}
         self._is_inside: dict[Path, bool] = {}
         self._bodies: dict[Path, nodes.Body] = {}
 
@@ -51,13 +54,31 @@ class Files:
 
     def original(self, path: Path) -> Path:
         """The file that a stack would copy to this path, or else the path itself."""
-        if self.generated:
-            for folder in (path, *path.parents):
-                if generated := self.generated.get(folder):
-                    original = generated.template / path.relative_to(folder)
-                    if self._is_there(original):
-                        return original
+        # As text, since `Path.parents` would be most of the time that a stack takes.
+        text = folder = os.fspath(path)
+        while self._templates and len(folder) >= len(os.fspath(self.top)):
+            if template := self._templates.get(folder):
+                original = template / text[len(folder) + 1 :]
+                if self._is_there(original):
+                    return original
+            folder = folder.rpartition(os.sep)[0]
         return path
+
+    def generate(self, folder: Path, generated: Generated) -> None:
+        self.generated[folder] = generated
+        self._templates[os.fspath(folder)] = generated.template
+        self._nearest.clear()
+
+    def nearest(self, folder: Path, name: str) -> Path | None:
+        """In this folder or the closest above it, up to the top. With no name, a unit's file."""
+        if (folder, name) not in self._nearest:
+            found = None
+            if folder.is_relative_to(self.top):
+                found = joined(folder, name) if name else self.unit_file(folder)
+                if not self.exists(found):
+                    found = None if folder == self.top else self.nearest(folder.parent, name)
+            self._nearest[folder, name] = found
+        return self._nearest[folder, name]
 
     def locate(self, path: Path) -> Path:
         """Where to read it. Raises CannotFollow outside the repository."""
@@ -95,6 +116,8 @@ class Files:
                 self._bodies[original] = self._parse(original)
             except SourceError as error:
                 self.problems[original] = error
+            except ParseError as error:
+                self.problems[original] = self.workspace.file(original).error(error)
         if problem := self.problems.get(original):
             raise CannotFollow(f"{self.shown(original)} cannot be read: {problem.message}")
         return self._bodies[original]
@@ -102,12 +125,12 @@ class Files:
     def _parse(self, path: Path) -> nodes.Body:
         file = self.workspace.file(path)
         if not path.name.endswith(".hcl.json"):
-            file.parse_fully()
+            # Most of a unit's text is its inputs, which are parsed only if they are needed.
+            for item in file.tree.body.items:
+                if not (isinstance(item, nodes.Attribute) and item.name == "inputs"):
+                    deque(item.walk(), maxlen=0)
             return file.tree.body
         from hcl_cst.json_syntax import parse_json
 
         # The workspace would take it for a file of variables, in which `${` means nothing.
-        try:
-            return parse_json(file.text, {}).body
-        except ParseError as error:
-            raise file.error(error) from error
+        return parse_json(file.text, {}).body

@@ -41,16 +41,9 @@ def _relative(path: Path, start: Path) -> str:
     return Path(os.path.relpath(path, start)).as_posix()
 
 
-def _folders_above(caller: Caller) -> list[Path]:
-    parents = caller.folder.parents
-    return list(parents[: max(0, len(parents) - len(caller.files.top.parents))])
-
-
 def find_in_parent_folders(caller: Caller, name: str = "", fallback: str | None = None) -> str:
-    for folder in _folders_above(caller):
-        path = joined(folder, name) if name else caller.files.unit_file(folder)
-        if caller.files.exists(path):
-            return path.as_posix()
+    if path := caller.files.nearest(caller.folder.parent, name):
+        return path.as_posix()
     if fallback is None:
         raise EvaluationError(f"no parent folder in the repository has {name or 'terragrunt.hcl'}")
     return fallback
@@ -86,8 +79,8 @@ def get_original_terragrunt_dir(caller: Caller) -> str:
 
 
 def _repository(caller: Caller) -> Path:
-    folders = (caller.folder, *_folders_above(caller))
-    return next((f for f in folders if os.path.exists(f / ".git")), caller.files.top)
+    git = caller.files.nearest(caller.folder, ".git")
+    return git.parent if git else caller.files.top
 
 
 def get_repo_root(caller: Caller) -> str:

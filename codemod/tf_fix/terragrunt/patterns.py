@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
 
 from hcl_cst import nodes
@@ -12,19 +13,21 @@ from tf_fix.values.model import Invalid, Known, Opaque, Value, tuple_value
 from tf_fix.values.types import PRIMITIVES, STRING
 
 _LONGEST_PATTERN = 100_000
+_NOT_IN_PATHS = re.compile("[\ud800-\udc7f\udd00-\udfff]")
+"""Half of a surrogate pair, which an escape can spell and the system refuses."""
 
 
 class _Pattern:
     """The symbol of an opaque string, so that it travels through locals and includes."""
 
     def __init__(self, text: str) -> None:
-        self.text = text if len(text) <= _LONGEST_PATTERN else "*"
+        self.text = _NOT_IN_PATHS.sub("\ufffd", text) if len(text) <= _LONGEST_PATTERN else "*"
 
 
 def text_of(value: Value | None) -> str | None:
     if isinstance(value, Known) and value.kind in PRIMITIVES:
         text = convert(value, STRING)
-        return text.data if isinstance(text, Known) else None
+        return _NOT_IN_PATHS.sub("\ufffd", text.data) if isinstance(text, Known) else None
     return None
 
 

@@ -93,7 +93,8 @@ class Stack:
             )
         if block.type == "stack" and generated.template in templates:
             raise CannotFollow("its source leads back to a stack that holds it")
-        self.generated[target] = self.files.generated[target] = generated
+        self.generated[target] = generated
+        self.files.generate(target, generated)
         if block.body.blocks_of("autoinclude"):
             self.with_autoinclude.add(target)
         if block.type == "unit":
