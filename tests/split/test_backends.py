@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from configurations import write
@@ -37,7 +39,6 @@ def both_sides(folder, block, main=BASE):
         ("s3", ['bucket = "b"'], 'key = "app/main.tfstate"', 'key = "app/main-shard.tfstate"'),
         ("s3", ['bucket = "b"', 'workspace_key_prefix = "w"'], 'key = "k"', 'key = "k-shard"'),
         ("gcs", ['bucket = "b"'], 'prefix = "app"', 'prefix = "app/shard"'),
-        ("gcs", [], 'bucket = "b"', 'prefix = "shard"'),
         (
             "azurerm",
             ['storage_account_name = "a"', 'container_name = "c"'],
@@ -82,13 +83,19 @@ def test_nested_settings_become_objects(tmp_path):
             'tags = ["app-shard", "eu-shard"]',
             'name = trimsuffix(terraform.workspace, "-shard")',
         ),
-        ('backend "remote"', 'prefix = "app-"', 'prefix = "shard-app-"', 'prefix = "app-"'),
+        (
+            'backend "remote"',
+            'prefix = "app-"',
+            'prefix = "shard-app-"',
+            'name = "app-${trimprefix(terraform.workspace, "shard-app-")}"',
+        ),
     ],
 )
 def test_hcp_terraform_gets_other_workspaces(tmp_path, header, selector, derived, read):
     own, reading = both_sides(tmp_path, backend(header, 'organization = "o"', workspaces(selector)))
     assert derived in own
     assert 'backend = "remote"' in reading and f"workspaces = {{ {read} }}" in reading
+    assert "workspace =" not in reading
 
 
 def test_the_name_of_a_cloud_workspace_keeps_its_value(tmp_path):
@@ -97,9 +104,64 @@ def test_the_name_of_a_cloud_workspace_keeps_its_value(tmp_path):
     assert 'trimsuffix(terraform.workspace, "-shard")' in texts(tmp_path)["shard/main.tf"]
 
 
+PREFIXED = backend('backend "remote"', 'organization = "o"', workspaces('prefix = "app-"'))
+
+
+@needs_engine
+@pytest.mark.parametrize(
+    ("workspace", "before", "read"),
+    [
+        ("prod", "prod", "app-prod"),
+        ("shard-app-prod", "app-prod", "app-prod"),
+        ("shard-1", "shard-1", "app-shard-1"),
+    ],
+)
+def test_a_prefixed_workspace_is_right_in_local_and_remote_runs(tmp_path, workspace, before, read):
+    both_sides(tmp_path / "root", PREFIXED, failing_with("input = terraform.workspace"))
+    after = texts(tmp_path / "root")
+    [own] = re.findall(r"input = (.*)", after["shard/main.tf"])
+    [name] = re.findall(r"{ name = (.*) }", after["shard/remote_state.tf"])
+    both = f'"${{{own}}} ${{{name}}}"'.replace("terraform.workspace", f'"{workspace}"')
+    assert run_engine(tmp_path, "console", stdin=both).stdout.strip() == f'"{before} {read}"'
+
+
+def test_a_module_that_reads_a_prefixed_workspace_stays(tmp_path):
+    call = 'module "m" {\n  source = "./m"\n  depends_on = [terraform_data.shard]\n}\n'
+    module = 'output "o" { value = terraform.workspace }\n'
+    files = {"main.tf": BASE + call, "m/main.tf": module, "backend.tf": PREFIXED}
+    assert "module.m reads terraform.workspace" in refusal(tmp_path, files)
+
+
+def test_a_prefix_may_not_match_the_new_workspaces(tmp_path):
+    files = {"main.tf": BASE, "backend.tf": PREFIXED.replace("app-", "shard-")}
+    assert "would match the new root's workspaces" in refusal(tmp_path, files)
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ('shared_config_files = ["conf", "~/conf"]', '["../conf", "~/conf"]'),
+        ('shared_credentials_files = ["./keys", "/keys"]', '["../keys", "/keys"]'),
+        ('shared_credentials_file = "keys"', '"../keys"'),
+        ('assume_role_with_web_identity = { web_identity_token_file = "t" }', '"../t"'),
+        ('assume_role_with_web_identity {\n web_identity_token_file = "t"\n}', '"../t"'),
+        ('custom_ca_bundle = ""', 'custom_ca_bundle = ""'),
+    ],
+)
+def test_a_backend_finds_its_files(tmp_path, before, after):
+    block = backend('backend "s3"', 'bucket = "b"', 'key = "k"', before)
+    own, reading = both_sides(tmp_path, block)
+    assert after in own and after in reading
+
+
 UNDERIVED = [
     backend('backend "s3"', 'key = "mine"'),
     backend('backend "s3"'),
+    backend('backend "s3"', 'bucket = "mine"', 'key = ""'),
+    backend('backend "s3"', 'bucket = "mine"', 'key = "CHANGE_ME"'),
+    backend('backend "gcs"', 'bucket = "mine"'),
+    backend('backend "local"'),
+    backend('backend "remote"', 'organization = "mine"', workspaces('name = ""')),
     backend("cloud"),
     backend('backend "consul"', 'path = "mine"'),
 ]
@@ -111,6 +173,7 @@ def test_a_partial_or_other_backend_is_marked(tmp_path, block):
     after = texts(tmp_path)
     assert "FILL_IN" in after["shard/backend.tf"] and "mine" not in after["shard/backend.tf"]
     assert "FILL_IN" in after["shard/remote_state.tf"]
+    assert '""' not in after["shard/remote_state.tf"]
     assert "FILL_IN" in notes_of(result) and "1. Replace each FILL_IN" in result.notes[-1]
 
 
@@ -127,9 +190,9 @@ def test_a_marked_backend_fails_at_the_mark(tmp_path):
 
 
 def test_the_backend_of_an_override_file_is_the_one_that_counts(tmp_path):
-    write(tmp_path, {"override.tf": backend('backend "gcs"', 'bucket = "real"')})
+    write(tmp_path, {"override.tf": backend('backend "gcs"', 'bucket = "real"', 'prefix = "p"')})
     _, reading = both_sides(tmp_path, backend('backend "s3"', 'bucket = "b"', 'key = "k"'))
-    assert '"real"' in reading and 'prefix = "shard"' in texts(tmp_path)["shard/override.tf"]
+    assert '"real"' in reading and 'prefix = "p/shard"' in texts(tmp_path)["shard/override.tf"]
     assert '"k"' not in texts(tmp_path)["shard/backend.tf"]
 
 

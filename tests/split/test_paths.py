@@ -6,6 +6,7 @@ from split.support import (
     refusal,
     split,
     split_texts,
+    squeezed,
     state_with,
     texts,
     with_base,
@@ -18,7 +19,7 @@ DECLARATIONS = 'variable "p" {}\n\nlocals {\n  dir = "${path.module}/conf"\n}\n'
     ("before", "after"),
     [
         ('file("${path.module}/a")', 'file("${path.module}/../a")'),
-        ('fileset(path.root, "*")', 'fileset("${path.root}/..", "*")'),
+        ('fileset(path.root, "*.md")', 'fileset("${path.root}/..", "*.md")'),
         ('filemd5("./a")', 'filemd5("../a")'),
         ('templatefile("t/${var.p}", {})', 'templatefile("../t/${var.p}", {})'),
         ('file("/etc/a")', 'file("/etc/a")'),
@@ -111,3 +112,52 @@ def test_a_provider_finds_its_files_and_keeps_its_tags(tmp_path):
     """
     second = split_texts(tmp_path, with_base(rest))["shard/main.tf"]
     assert '["${path.module}/../config"]' in second and "{ folder = path.module }" in second
+
+
+def provider_with(setting):
+    return with_base(
+        f'variable "v" {{}}\n\nprovider "aws" {{\n  {setting}\n}}\n\n'
+        'resource "aws_sns_topic" "t" {\n  depends_on = [terraform_data.shard]\n}\n'
+    )
+
+
+IF_RELATIVE = 'can(regex("^[^/~]([^:]|$)", {0})) ? "../${{{0}}}" : {0}'
+
+
+@pytest.mark.parametrize(
+    ("name", "before", "after"),
+    [
+        ("shared_credentials_files", '["keys", "~/keys"]', '["../keys", "~/keys"]'),
+        ("shared_config_files", "[var.v]", f"[{IF_RELATIVE.format('var.v')}]"),
+        (
+            "shared_config_files",
+            "var.v",
+            f"var.v == null ? null : [ for file in var.v : {IF_RELATIVE.format('file')} ]",
+        ),
+        ("kubernetes", '{ config_path = "kube" }', '{ config_path = "../kube" }'),
+        ("credentials", '"key.json"', '"../key.json"'),
+        ("credentials", 'file("key.json")', 'file("../key.json")'),
+        ("credentials", '"{}"', '"{}"'),
+        ("credentials", "var.v", 'try(fileexists("../${var.v}"), false) ? "../${var.v}" : var.v'),
+        ("load_config_file", "var.v", "var.v"),
+        ("auth_login", '{ path = "auth/login" }', '{ path = "auth/login" }'),
+    ],
+)
+def test_a_provider_finds_files_that_are_not_in_the_repository(tmp_path, name, before, after):
+    states = state_with(tmp_path / "terraform.tfstate", "aws_sns_topic.t")
+    split(tmp_path, provider_with(f"{name} = {before}"), states=states)
+    assert f" {name} = {after} }}" in squeezed(texts(tmp_path)["shard/main.tf"])
+
+
+def remote_state_with(config):
+    lines = f'backend = "local"\n  config = {config}\n  depends_on = [terraform_data.shard]'
+    return with_base(f'variable "v" {{}}\n\ndata "terraform_remote_state" "s" {{\n  {lines}\n}}\n')
+
+
+def test_a_moved_remote_state_reads_the_same_file(tmp_path):
+    after = split_texts(tmp_path, remote_state_with('{ path = "../db/terraform.tfstate" }'))
+    assert '"../../db/terraform.tfstate"' in after["shard/main.tf"]
+
+
+def test_a_remote_state_whose_path_is_not_spelled_out_stays(tmp_path):
+    assert "does not spell out the path" in refusal(tmp_path, remote_state_with("var.v"))

@@ -37,13 +37,14 @@ def remarks(split: Split, stage: Stage) -> Iterator[str]:
     layout, backend = split.layout, split.backend
     if outputs := [item.declaration.name for item in layout.items_of(stage, "output")]:
         yield f"other configurations must now read these outputs from {stage.name}/: {', '.join(outputs)}"
+    if again := sorted(a for a in layout.read_again & stage.items if layout.home_of(a) != stage):
+        yield f"{stage.name}/ reads these for itself, once the earlier root is applied: {_listed(again)}"
     exports = split.crossings.read_by[stage].values()
     if secrets := [export.label for export in exports if export.marks.any]:
         yield f"these are sensitive, and are copied into the state of {stage.name}/: {', '.join(secrets)}"
         if not layout.graph.plan.engine.always_has(Feature.SENSITIVE):
             yield "marking them again with sensitive() needs Terraform 0.15"
-    if exports:
-        yield f"whoever applies {stage.name}/ must be allowed to read the whole of the earlier state"
+    yield f"whoever applies {stage.name}/ must be allowed to read the whole of the earlier state"
     if unsure := [export.label for export in exports if export.marks.may_be_more]:
         yield f"whether these are sensitive is not in sight; if so, wrap their locals in sensitive(): {_listed(unsure)}"
     if not backend.is_derived:
@@ -56,6 +57,8 @@ def remarks(split: Split, stage: Stage) -> Iterator[str]:
 
 def root_remarks(split: Split, states: Mapping[str, State]) -> Iterator[str]:
     layout, root = split.layout, split.layout.first.folder
+    if readers := split.readers.updated:
+        yield f"these now read from a new root, and fail until it is applied: {_listed(map(str, readers))}"
     if split.openings.kept:
         yield (
             f"the paths at {', '.join(dict.fromkeys(split.openings.kept))} reach arguments, so they keep"

@@ -9,34 +9,25 @@ from typing import NamedTuple
 from hcl_cst import build, nodes
 from tf_fix.fixes.proposal import Withheld
 from tf_fix.fixes.split.edits import Edits
-from tf_fix.fixes.split.paths import from_below, starts
+from tf_fix.fixes.split.file_settings import file_settings_in
+from tf_fix.fixes.split.paths import from_below, setting_from_below, starts
 from tf_fix.fixes.split.stages import Stage
 from tf_fix.workspace.local_state import WORKSPACES_FOLDER
+from tf_fix.workspace.backends import backend_kind, backend_of, missing_arguments
 from tf_fix.workspace.modules import Module, literal_of
 
 MARK = "FILL_IN"
 """No backend has a setting of this name, so `init` and `plan` stop at it."""
 
-_REQUIRED = {
-    "local": (),
-    "s3": ("bucket", "key"),
-    "gcs": ("bucket",),
-    "azurerm": ("storage_account_name", "container_name", "key"),
-    "remote": ("organization", "workspaces"),
-    "cloud": ("organization", "workspaces"),
-}
-_FILE_SETTINGS = frozenset(
-    {"credentials", "shared_credentials_file", "client_certificate_path", "custom_ca_bundle"}
-)
+_DERIVED = frozenset({"local", "s3", "gcs", "azurerm", "remote", "cloud"})
 _LOCAL_DEFAULTS = {"path": "terraform.tfstate", "workspace_dir": WORKSPACES_FOLDER}
 
 Settings = Mapping[str, nodes.Expression]
-Changed = dict[nodes.Expression | str, nodes.Expression]
-"""New settings, by the value that each replaces or the name that it adds."""
+Changed = dict[nodes.Expression, nodes.Expression]
+"""New settings, by the value that each replaces."""
 
 
 class Backend(NamedTuple):
-    kind: str
     block: nodes.Block | None
     module: Module
 
@@ -44,19 +35,26 @@ class Backend(NamedTuple):
     def of(cls, module: Module) -> Backend:
         if module.settings("encryption"):
             raise Withheld("the state is encrypted, and a new root needs keys of its own")
-        # An override file comes last, and replaces the whole block.
-        return [cls("local", None, module), *cls.all_of(module)][-1]
+        return cls(backend_of(module), module)
 
     @classmethod
     def all_of(cls, module: Module) -> Iterator[Backend]:
         """Those that are overridden too, since an override file is seldom committed."""
         for settings in module.of_kind("terraform"):
             for block in (*settings.blocks_of("backend", 1), *settings.blocks_of("cloud")):
-                yield cls(block.labels[0] if block.labels else block.type, block, module)
+                yield cls(block, module)
 
     @property
-    def _settings(self) -> Settings:
-        return _settings_of(self.block) if self.block else {}
+    def kind(self) -> str:
+        return backend_kind(self.block)
+
+    @property
+    def settings(self) -> Settings:
+        return _arguments(self.block)
+
+    @property
+    def _missing(self) -> list[str]:
+        return missing_arguments(self.block) if self.block else []
 
     @property
     def _selection(self) -> nodes.Block | None:
@@ -65,16 +63,13 @@ class Backend(NamedTuple):
     @property
     def _selector(self) -> tuple[str, nodes.Expression] | None:
         """How HCP Terraform is told the workspace."""
-        given = _settings_of(self._selection) if self._selection else {}
+        given = _arguments(self._selection)
         return next(((k, given[k]) for k in ("name", "prefix", "tags") if k in given), None)
 
     @property
     def is_derived(self) -> bool:
         """Whether the source tells enough to work out a place for another state."""
-        required = _REQUIRED.get(self.kind)
-        if required is None or not self._settings.keys() >= set(required):
-            return False
-        return "workspaces" not in required or self._selector is not None
+        return self.kind in _DERIVED and not self._missing
 
     @property
     def has_workspaces(self) -> bool:
@@ -85,18 +80,38 @@ class Backend(NamedTuple):
         is_named = self.kind == "cloud" or (self._selector and self._selector[0] == "name")
         return f"-{stage.name}" if is_named and stage.number else ""
 
+    @property
+    def renames_workspaces(self) -> bool:
+        """Whether `terraform.workspace` may have another value in a new root."""
+        return self.kind in ("cloud", "remote")
+
+    def first_workspace(self, stage: Stage, current: nodes.Expression) -> nodes.Expression:
+        """What `terraform.workspace` would be in the first root, given what it is in a new one."""
+        if suffix := self.workspace_suffix(stage):
+            return build.call("trimsuffix", current, build.literal(suffix))
+        if not (self._selector and self.is_derived):
+            raise Withheld(
+                "terraform.workspace would change, and the backend block does not tell how"
+            )
+        # A remote run has the prefix in the name, and a local run does not.
+        _, prefix = self._selector
+        pattern = build.template_of([f"/^{stage.name}-", prefix, "/"])
+        return build.call("replace", current, pattern, prefix)
+
     def _own(self, stage: Stage) -> Changed:
-        given = self._settings
+        given = self.settings
         if self.kind in ("s3", "azurerm"):
             return {given["key"]: _suffixed(given["key"], stage, before_extension=True)}
         if self.kind == "gcs":
-            if (prefix := given.get("prefix")) is None:
-                return {"prefix": build.literal(stage.name)}
-            joint = "" if str(literal_of(prefix)).endswith("/") or literal_of(prefix) == "" else "/"
+            prefix = given["prefix"]
+            joint = "" if str(literal_of(prefix)).endswith("/") else "/"
             return {prefix: build.template_of([prefix, joint + stage.name])}
         if self._selector:
             name, value = self._selector
             if name == "prefix":
+                old = literal_of(value)
+                if isinstance(old, str) and f"{stage.name}-{old}".startswith(old):
+                    raise Withheld(f"the prefix {old} would match the new root's workspaces too")
                 return {value: build.template_of([f"{stage.name}-", value])}
             return {value: _retagged(value, stage) if name == "tags" else _suffixed(value, stage)}
         own: Changed = {}
@@ -111,9 +126,15 @@ class Backend(NamedTuple):
         return from_below(set(starts(path, self.module)), path)
 
     def _files(self) -> Changed:
-        named = (value for name, value in self._settings.items() if name in _FILE_SETTINGS)
-        plain = (value for value in named if str(literal_of(value))[:1] not in ("", "{"))
-        return {value: self._from_below(value) for value in plain}
+        return {
+            value: setting_from_below(form, set(starts(value, self.module)), value)
+            for value, form in (file_settings_in(self.block) if self.block else ())
+        }
+
+    def settings_in(self, stage: Stage) -> Settings:
+        """As a new root has them, or for the first root, as seen from a new one."""
+        changed = self._files() | (self._own(stage) if stage.number else {})
+        return _settings_of(self.block, changed) if self.block else {}
 
     def separate(self, stage: Stage, edits: Edits) -> None:
         """Point the copy of the backend block at a state of the stage's own."""
@@ -124,15 +145,12 @@ class Backend(NamedTuple):
             edits.replace_block(self.block, _marked_block(self.block, hint))
             return
         for old, new in {**self._files(), **self._own(stage)}.items():
-            if isinstance(old, str):
-                edits.add(self.block, old, new)
-            else:
-                edits.put(old, new)
+            edits.put(old, new)
 
     def remote_state(self, name: str, source: Stage, reader: Stage) -> nodes.Block:
         """The data source by which one root reads the outputs of an earlier one."""
         lines = ["backend = kind"]
-        if self.has_workspaces and self.kind != "cloud":
+        if self.has_workspaces and self.kind not in ("cloud", "remote"):
             lines.append("workspace = terraform.workspace")
         body = "".join(f"  {line}\n" for line in (*lines, "", "config = settings"))
         return build.block(
@@ -146,33 +164,50 @@ class Backend(NamedTuple):
         if not self.is_derived:
             owner = source.name if source.number else "the first root"
             hint = build.literal(f"Replace this line with the rest of the settings of {owner}.")
-            return {**({} if source.number else self._settings), MARK: hint}
-        changed = {**self._files(), **(self._own(source) if source.number else {})}
-        settings = {name: changed.get(value, value) for name, value in self._settings.items()}
-        settings |= {name: value for name, value in changed.items() if isinstance(name, str)}
+            given = {} if source.number else self.settings_in(source)
+            is_open = not {"name", "prefix"}.isdisjoint(self._missing)
+            left_out = {*self._missing, "workspaces"} if is_open else self._missing
+            return {**{k: value for k, value in given.items() if k not in left_out}, MARK: hint}
+        settings = dict(self.settings_in(source))
         if self.kind == "local":
             for name, default in _LOCAL_DEFAULTS.items():
                 path = settings.get(name) or build.literal(default)
                 if not source.number:
                     settings[name] = self._from_below(path)
-                elif self._settings.get(name) not in changed:
+                elif self.settings.get(name) not in self._own(source):
                     settings[name] = build.template_of([f"../{source.name}/", path])
         elif self._selector:
-            name, value = self._selector
-            value = changed.get(value, value)
-            if name == "tags":
-                own = build.literal(self.workspace_suffix(reader))
-                first = build.expression("trimsuffix(terraform.workspace, own)", own=own)
-                suffix = self.workspace_suffix(source)
-                name, value = "name", build.template_of([first, suffix]) if suffix else first
-            settings["workspaces"] = build.object_of([(name, value)])
+            settings["workspaces"] = build.object_of([("name", self._workspace(source, reader))])
         return settings
 
+    def _workspace(self, source: Stage, reader: Stage) -> nodes.Expression:
+        """Its full name, since a data source takes neither tags nor a prefix."""
+        assert self._selector
+        name, value = self._selector
+        own = self._own(source)[value] if source.number else value
+        current = build.expression("terraform.workspace")
+        if name == "prefix":
+            short = build.call("trimprefix", current, self._own(reader)[value])
+            return build.template_of([own, short])
+        if name == "tags":
+            first, suffix = self.first_workspace(reader, current), self.workspace_suffix(source)
+            return build.template_of([first, suffix]) if suffix else first
+        return own
 
-def _settings_of(block: nodes.Block) -> dict[str, nodes.Expression]:
-    settings = {name: attribute.value for name, attribute in block.body.attributes.items()}
+
+def _arguments(block: nodes.Block | None) -> Settings:
+    return {name: found.value for name, found in block.body.attributes.items()} if block else {}
+
+
+def _settings_of(
+    block: nodes.Block, replaced: Mapping[nodes.Expression, nodes.Expression]
+) -> dict[str, nodes.Expression]:
+    settings = {
+        name: replaced.get(attribute.value) or build.substitute(attribute.value, replaced)
+        for name, attribute in block.body.attributes.items()
+    }
     for inner in block.body.blocks:
-        settings[inner.type] = build.object_of(_settings_of(inner).items())
+        settings[inner.type] = build.object_of(_settings_of(inner, replaced).items())
     return settings
 
 

@@ -49,11 +49,18 @@ class Frame:
         self.is_installed = is_installed
         self.children: dict[str, Frame] = {}
         self.blocks: dict[str, Declaration] = {}
-        """The resources, data sources and calls that move, by address."""
+        """The resources, data sources and calls that are followed, by address."""
         self.template: Path | None = None
         self.bound: dict[nodes.Node, Part] = {}
         """What each use of a loop variable, an iterator or a template's variable stands for."""
         self.addresses: dict[nodes.Node, str] = {}
+
+    def declare(self, declaration: Declaration, top: nodes.Node) -> None:
+        """`top` is one of its blocks, or one line of a `locals` block."""
+        repetition = declaration.repetition
+        self.read(top, repetition.value if repetition else None)
+        if declaration.kind in ("resource", "data", "ephemeral", "module"):
+            self.blocks[declaration.address] = declaration
 
     def read(self, top: nodes.Node, for_each: nodes.Expression | None = None) -> None:
         for found in references(top):
@@ -154,7 +161,7 @@ def step_back(part: Part) -> Sequence[Part] | None:
         case nodes.GetAttr():
             return [part.at(node.source, node.name, *steps)]
         case nodes.Index():
-            return [part.at(node.source, _step_for(node.key), *steps)]
+            return [part.at(node.source, step_for(node.key), *steps)]
         case nodes.Call():
             return _result(node, part)
         case nodes.Literal(value=None) if steps:
@@ -162,7 +169,7 @@ def step_back(part: Part) -> Sequence[Part] | None:
     return _inside(part) if steps else None
 
 
-def _step_for(key: nodes.Expression) -> str | int | Any:
+def step_for(key: nodes.Expression) -> str | int | Any:
     literal = literal_of(key)
     return Any.ELEMENT if literal is None else literal
 
@@ -197,7 +204,7 @@ def _may_be(item: nodes.ObjectItem, key: str) -> bool:
 def _result(call: nodes.Call, part: Part) -> Sequence[Part] | None:
     name, given, steps = call.name.removeprefix("core::"), call.arguments, part.steps
     if name in ("lookup", "element") and len(given) > 1 and not call.expands:
-        step = _step_for(given[1]) if name == "lookup" else Any.ELEMENT
+        step = step_for(given[1]) if name == "lookup" else Any.ELEMENT
         return [part.at(given[0], step, *steps), *(part.at(d, *steps) for d in given[2:])]
     if name == "one":
         steps = (Any.ELEMENT, *steps)

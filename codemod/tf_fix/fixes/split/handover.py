@@ -94,7 +94,8 @@ class Handover:
             ends = address_text(move.source), address_text(move.target)
             yield "moved" if is_whole else "moved_instance", *ends
         for address in self._stateful:
-            yield "goes_to", self._layout.home_of(address).name, address
+            home = next(stage for stage in self._layout.later if address in stage.items)
+            yield "goes_to", home.name, address
 
     def _pending_moves(self) -> Iterator[Move]:
         """The root's moves that bear on what leaves it, each after those that lead to it."""

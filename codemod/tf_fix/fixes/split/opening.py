@@ -7,9 +7,10 @@ from collections.abc import Iterator, Sequence
 from hcl_cst import nodes
 from tf_fix.evaluate.plan import Plan
 from tf_fix.fixes.proposal import Withheld
+from tf_fix.fixes.split.file_settings import Form
 from tf_fix.fixes.split.flow import Any, Frame, Part
 from tf_fix.fixes.split.origins import FOLLOWS, Beginnings, Changes, kind_of, text_of
-from tf_fix.fixes.split.paths import ABSOLUTE, EMPTY, RELATIVE, PathFinder
+from tf_fix.fixes.split.paths import ABSOLUTE, EMPTY, RELATIVE, PathFinder, Site
 from tf_fix.fixes.split.stages import Layout
 from tf_fix.fixes.split.templates import Templates
 from tf_fix.workspace.modules import Declaration
@@ -36,10 +37,12 @@ class Openings:
         self._tops: list[Part] = []
         self._opened: list[Part] = []
         self._stored: list[Part] = []
+        self.forms: dict[nodes.Node, Form] = {}
+        """For the settings that are not simply one path."""
         self._folders: set[nodes.Node] = set()
         self._rendered: dict[Part, list[Part]] = {}
         self._read_moved_code()
-        self._written = {node for frame in self._frames() for node in _written_in(frame)}
+        self._written = {node for frame in self._frames() for _, node in written_in(frame)}
         self._find_sites()
         self._tails: list[Part] = []
         self._in_root = {part.node: part for part in self._opened if part.frame is self._root}
@@ -77,10 +80,7 @@ class Openings:
                         self._read(frame, declaration, layer)
 
     def _read(self, frame: Frame, declaration: Declaration, top: nodes.Node) -> None:
-        repetition = declaration.repetition
-        frame.read(top, repetition.value if repetition else None)
-        if declaration.kind in ("resource", "data", "ephemeral", "module"):
-            frame.blocks[declaration.address] = declaration
+        frame.declare(declaration, top)
         self._tops.append(Part(top, frame))
 
     def _frames(self) -> list[Frame]:
@@ -92,11 +92,22 @@ class Openings:
         for top in self._tops:
             finder = finders.get(top.frame, finders[self._root])
             for site in finder.sites_in(top.node):
-                (self._opened if site.use == "opened" else self._stored).append(top.at(site.node))
+                self._add_site(top, site)
             for node in top.node.walk():
                 self._tops += self._templates_of(top.at(node))
                 if isinstance(node, nodes.Call) and node.name in _TAKE_A_FOLDER:
                     self._folders.update(node.arguments[:1])
+
+    def _add_site(self, top: Part, site: Site) -> None:
+        if site.use == "stored":
+            self._stored.append(top.at(site.node))
+        elif site.form is Form.LIST:
+            self._opened.append(top.at(site.node, Any.ELEMENT))
+        # What a module is given might be the contents, which no `../` may be put before.
+        elif site.form is Form.PATH or top.frame is self._root:
+            self._opened.append(top.at(site.node))
+        if site.form is not Form.PATH:
+            self.forms[site.node] = site.form
 
     def _templates_of(self, part: Part) -> list[Part]:
         match part.node:
@@ -219,10 +230,23 @@ def _values_in(top: Part) -> Iterator[Part]:
         if name == "for_each":
             yield from [top.at(value, Any.KEY)] * (block.type != "dynamic")
         elif name not in ("depends_on", "provider", "providers"):
-            yield from map(top.at, value.items if isinstance(value, nodes.Tuple) else [value])
+            yield from map(top.at, _members(value))
     for inner in block.body.blocks:
         if inner.type not in ("lifecycle", "provisioner", "connection"):
             yield from _values_in(top.at(inner))
+
+
+def _members(value: nodes.Expression) -> Iterator[nodes.Expression]:
+    if isinstance(value, nodes.Tuple):
+        for element in value.items:
+            yield from _members(element)
+    elif isinstance(value, nodes.Object):
+        for item in value.items:
+            if item.literal_key is None:
+                yield item.key
+            yield from _members(item.value)
+    else:
+        yield value
 
 
 def _deciders(node: nodes.Node) -> Sequence[nodes.Node]:
@@ -238,10 +262,11 @@ def _deciders(node: nodes.Node) -> Sequence[nodes.Node]:
     return []
 
 
-def _written_in(frame: Frame) -> Iterator[nodes.Node]:
+def written_in(frame: Frame) -> Iterator[tuple[str, nodes.Node]]:
+    """The address of each block that writes a file, and the path."""
     for address, block in frame.blocks.items():
         if path := block.argument(_WRITTEN.get(address.rpartition(".")[0], "")):
-            yield path
+            yield address, path
 
 
 def _where(part: Part) -> str:

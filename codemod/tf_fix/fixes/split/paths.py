@@ -14,6 +14,8 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from hcl_cst import build, nodes
+from tf_fix.fixes.proposal import Withheld
+from tf_fix.fixes.split.file_settings import FileSetting, Form, file_settings
 from tf_fix.workspace.modules import Module, literal_of
 from tf_fix.workspace.references import Reference, address_of, references
 
@@ -40,6 +42,7 @@ _ALWAYS_PATHS = {
 class Site(NamedTuple):
     node: nodes.Expression
     use: Literal["opened", "stored"]
+    form: Form = Form.PATH
 
 
 def opens(call: nodes.Call) -> bool:
@@ -117,6 +120,19 @@ def from_below(kinds: Set[str], node: nodes.Expression) -> nodes.Expression:
     return build.expression(template, path=node, above=above)
 
 
+def setting_from_below(form: Form, kinds: Set[str], node: nodes.Expression) -> nodes.Expression:
+    """As `from_below`, for a setting that may be a list or a file's contents."""
+    if form is Form.PATH or kinds <= {ABSOLUTE}:
+        return from_below(kinds, node)
+    if form is Form.LIST:
+        each = from_below(kinds, build.expression("file"))
+        template = "paths == null ? null : [for file in paths : each]"
+        return build.expression(template, paths=node, each=each)
+    # The provider tells the two apart in the same way.
+    template = "try(fileexists(above), false) ? above : given"
+    return build.expression(template, above=build.template_of(["../", node]), given=node)
+
+
 class PathFinder:
     """Finds the paths in the blocks of one module."""
 
@@ -146,11 +162,26 @@ class PathFinder:
                 is_setting = top.type == "provider" and not name.endswith(("tags", "labels"))
                 is_file = block.type == "data" and _NAMES_A_PATH.search(name)
                 is_opened = is_run or is_setting or (is_file and not self._is_read(block, name))
-                for path in self._paths_in(value):
+                files = list(self._file_settings(top, name, value))
+                yield from (Site(found.value, "opened", found.form) for found in files)
+                settled = {node for found in files for node in found.value.walk()}
+                for path in (path for path in self._paths_in(value) if path not in settled):
                     yield Site(path, "opened" if is_opened and self._is_whole(path) else "stored")
         for inner in block.body.blocks:
             if inner.type != "lifecycle":
                 yield from self._in_block(top, inner)
+
+    def _file_settings(
+        self, top: nodes.Block, name: str, value: nodes.Expression
+    ) -> Iterator[FileSetting]:
+        is_remote_state = top.type == "data" and top.labels[0] == "terraform_remote_state"
+        if top.type == "provider" and not name.endswith(("tags", "labels")):
+            yield from file_settings(name, value)
+        elif is_remote_state and name == "config":
+            yield from file_settings(name, value)
+            kind = top.body.attributes.get("backend")
+            if kind and literal_of(kind.value) == "local":
+                yield from _state_paths(top, value)
 
     def _paths_in(self, value: nodes.Expression) -> Iterator[nodes.Expression]:
         yield from (found.node for found in _unopened(value) if self.carries(found.address))
@@ -191,6 +222,16 @@ class PathFinder:
             if not isinstance(step, nodes.GetAttr) or step.name == name:
                 return True
         return False
+
+
+def _state_paths(data: nodes.Block, config: nodes.Expression) -> Iterator[FileSetting]:
+    """Those by which a `terraform_remote_state` reads a local state."""
+    items = config.items if isinstance(config, nodes.Object) else ()
+    paths = [item.value for item in items if item.literal_key in ("path", "workspace_dir")]
+    if not paths:
+        address = ".".join(["data", *data.labels])
+        raise Withheld(f"the config of {address} does not spell out the path of its state")
+    return (FileSetting(path, Form.PATH) for path in paths)
 
 
 def _function_paths(top: nodes.Node) -> list[nodes.Expression]:

@@ -7,10 +7,12 @@ from functools import partial
 
 from hcl_cst import build
 from tf_fix.fixes.proposal import Withheld
+from tf_fix.fixes.split.backends import Backend
 from tf_fix.fixes.split.edits import Edits
+from tf_fix.fixes.split.file_settings import Form
 from tf_fix.fixes.split.graph import Item, Piece
 from tf_fix.fixes.split.opening import Openings
-from tf_fix.fixes.split.paths import from_below
+from tf_fix.fixes.split.paths import setting_from_below
 from tf_fix.fixes.split.stages import Layout, Stage
 from tf_fix.workspace.modules import literal_of
 from tf_fix.workspace.references import references
@@ -20,12 +22,12 @@ WORKSPACE = ("terraform.workspace", "tofu.workspace")
 
 
 class Relocation:
-    def __init__(self, layout: Layout, stage: Stage, workspace_suffix: str) -> None:
-        """`workspace_suffix` is what the new root's workspaces have after the first one's names."""
+    def __init__(self, layout: Layout, stage: Stage, backend: Backend) -> None:
         self._layout = layout
         self._graph = layout.graph
         self._stage = stage
-        self._suffix = workspace_suffix
+        self._backend = backend
+        self._is_renamed = backend.renames_workspaces
 
     def adjust(self, edits: Edits, openings: Openings) -> None:
         for item in self._layout.items_of(self._stage):
@@ -34,15 +36,15 @@ class Relocation:
             for piece in item.pieces:
                 self._keep_folders(piece, edits)
         for node, kinds in openings.adjusted.items():
-            edits.change(node, partial(from_below, kinds))
+            form = openings.forms.get(node, Form.PATH)
+            edits.change(node, partial(setting_from_below, form, kinds))
 
     def _keep_built_ins(self, item: Item, edits: Edits) -> None:
         for reference in item.references:
             if reference.address == "path.cwd":
                 edits.put(reference.node, build.expression('abspath("${path.root}/..")'))
-            elif reference.address in WORKSPACE and self._suffix:
-                suffix = build.literal(self._suffix)
-                edits.put(reference.node, build.call("trimsuffix", reference.node, suffix))
+            elif reference.address in WORKSPACE and self._is_renamed:
+                edits.change(reference.node, partial(self._backend.first_workspace, self._stage))
 
     def _keep_folders(self, piece: Piece, edits: Edits) -> None:
         block = piece.block
@@ -57,7 +59,7 @@ class Relocation:
                 edits.add(inner, "working_dir", build.expression('"${path.module}/.."'))
 
     def _check_modules(self, call: Item) -> None:
-        changing = {"path.cwd", *(WORKSPACE if self._suffix else ())}
+        changing = {"path.cwd", *(WORKSPACE if self._is_renamed else ())}
         for path in self._graph.modules_under(call.address):
             for file in path.module.files:
                 if used := changing.intersection(found.address for found in references(file.tree)):

@@ -15,9 +15,14 @@ from tf_fix.fixes.split.edits import Edits
 from tf_fix.fixes.split.files import Files
 from tf_fix.fixes.split.graph import Graph
 from tf_fix.fixes.split.handover import Handover
+from tf_fix.fixes.split.listings import Listings
+from tf_fix.fixes.split.lookups import Lookups
 from tf_fix.fixes.split.opening import Openings
+from tf_fix.fixes.split.other_roots import OtherRoots
+from tf_fix.fixes.split.reader_updates import ReaderUpdates
 from tf_fix.fixes.split.relocation import Relocation
 from tf_fix.fixes.split.stages import Layout, Stage
+from tf_fix.fixes.split.trees import Roots
 from tf_fix.fixes.split.variable_files import VariableFiles
 from tf_fix.rules.rule import Detection
 from tf_fix.rules.survey import Survey
@@ -36,6 +41,7 @@ class Split(NamedTuple):
     variable_files: VariableFiles
     handover: Handover
     openings: Openings
+    readers: ReaderUpdates
     texts: dict[Path, str]
     trial: Trial
 
@@ -55,6 +61,10 @@ class Splitter:
         self._deployments = survey.project.deployments(root)
         self._any_inputs = survey.plan(self._deployments[0], AnyInputs())
         self._graph = Graph(self._any_inputs)
+        self._lookups = Lookups(self._graph)
+        roots = Roots(survey, self._deployments[0])
+        self._other_roots = OtherRoots(survey.project, roots, self._graph.module)
+        self._listings = Listings(survey, roots, root)
 
     def split(self, failing: Sequence[Detection]) -> Split:
         """Raises Withheld, or SourceError."""
@@ -65,11 +75,13 @@ class Splitter:
             if not self._movable_apart(holder):
                 raise Withheld(self._why_inseparable(holder, detection))
         while True:
-            layout = Layout(self._graph, floors)
+            layout = Layout(self._graph, floors, self._lookups.read_again)
             split = self._build(layout)
             stuck = [d for d in failing if split.trial.still_finds((d.rule, d.address))]
             if not stuck:
                 split.trial.check()
+                self._check_lookups(split)
+                self._listings.check(layout, split.texts)
                 if any(export.marks.any for export in split.crossings.exports):
                     split.trial.check_sensitivity(split.crossings)
                 return split
@@ -114,7 +126,7 @@ class Splitter:
         self._check_deployed_paths(handover, openings)
         for stage in layout.later:
             crossings.redirect(stage, edits[stage])
-            relocation = Relocation(layout, stage, backend.workspace_suffix(stage))
+            relocation = Relocation(layout, stage, backend)
             relocation.adjust(edits[stage], openings)
             for written in Backend.all_of(self._graph.module):
                 written.separate(stage, edits[stage])
@@ -132,9 +144,18 @@ class Splitter:
         if self._states:
             handover.write(files, backend, len(self._states))
         variables = VariableFiles(layout, self._survey.project, self._var_files)
-        texts = files.texts | variables.texts
+        project = self._survey.project
+        readers = ReaderUpdates(layout, backend, project, self._other_roots.readers)
+        texts = files.texts | variables.texts | readers.texts
         trial = Trial(self._survey, layout, texts)
-        return Split(layout, backend, crossings, variables, handover, openings, texts, trial)
+        return Split(
+            layout, backend, crossings, variables, handover, openings, readers, texts, trial
+        )
+
+    def _check_lookups(self, split: Split) -> None:
+        for export in split.crossings.exports:
+            beside = split.layout.home_of(export.source.address).items
+            self._lookups.check(export.source, export.attribute, beside)
 
     def _check_deployed_paths(self, handover: Handover, openings: Openings) -> None:
         for state in self._states:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Set
 from itertools import count
 from pathlib import Path
 from typing import NamedTuple
@@ -49,9 +49,13 @@ def short_name(address: str) -> str:
 
 
 class Layout:
-    def __init__(self, graph: Graph, floors: Mapping[str, int]) -> None:
-        """`floors` has the earliest stage for each item that holds a failing block."""
+    def __init__(self, graph: Graph, floors: Mapping[str, int], read_again: Set[str]) -> None:
+        """`floors` has the earliest stage for each item that holds a failing block.
+
+        What is `read_again` goes into every root that needs it.
+        """
         self.graph = graph
+        self.read_again = read_again
         levels = dict.fromkeys(graph.items, 0)
         for address, floor in floors.items():
             for dependent in graph.dependents_of(address):
@@ -99,6 +103,7 @@ class Layout:
             for needed in self.graph.needs[address]:
                 # What a provider looks up is often a token that would expire in a state.
                 is_read_again = for_provider and items[needed].kind == "data"
+                is_read_again |= needed in self.read_again
                 entry = needed, for_provider
                 if (items[needed].is_copied or is_read_again) and entry not in seen:
                     seen.add(entry)
@@ -109,7 +114,8 @@ class Layout:
         elsewhere = {address for stage in later for address in stage.items}
 
         def may_leave(item: Item) -> bool:
-            is_spare = item.kind in ("local", "variable", "ephemeral") and item.address in elsewhere
+            is_shared = item.kind in ("local", "variable", "ephemeral")
+            is_spare = (is_shared or item.address in self.read_again) and item.address in elsewhere
             return is_spare and all(piece.is_editable for piece in item.pieces)
 
         staying = (item for item in self.graph.items.values() if not self.levels[item.address])

@@ -5,24 +5,18 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterator, Sequence
-from itertools import product
-from math import prod
 from pathlib import Path
 
 from hcl_cst import ParseError, nodes, parse_template
 from tf_fix.evaluate.functions.registry import NotInSight
 from tf_fix.evaluate.plan import Plan
 from tf_fix.fixes.proposal import Withheld
-from tf_fix.fixes.split.flow import Any, Frame, Part, sources
-from tf_fix.fixes.split.origins import pieces_of, text_of
+from tf_fix.fixes.split.flow import Frame, Part, sources
+from tf_fix.fixes.split.origins import text_of
 from tf_fix.fixes.split.paths import OPENS
-from tf_fix.values.model import Known, Value
+from tf_fix.fixes.split.spellings import ANYTHING, Spellings
 from tf_fix.workspace.references import references
 
-_ANYTHING = "\0"
-"""Stands for a piece of a path that is not in sight."""
-_MOST_SPELLINGS = 1_000
-_DEEPEST = 40
 _CALLS_A_FILE_FUNCTION = re.compile(rf"[$%]\{{.*?\b(?:{OPENS.pattern})\s*\(", re.DOTALL)
 
 
@@ -30,7 +24,7 @@ class Templates:
     def __init__(self, plans: Sequence[Plan]) -> None:
         """`plans` has one for each deployment of the root that is split."""
         self._plans = plans
-        self._root = plans[0].deployment.root
+        self._spellings = Spellings(plans[0].deployment.root, plans)
 
     def that_open_files(self, path: Part, variables: Part | None) -> list[Part]:
         """All that the path may name, if any of them opens a file. Raises Withheld."""
@@ -52,7 +46,7 @@ class Templates:
 
     def _texts(self, path: Part) -> Iterator[tuple[Path, str]]:
         try:
-            for spelling in sorted(self._spellings(path, 0) - {""}):
+            for spelling in sorted(self._spellings.of(path) - {""}):
                 for file in self._files(spelling):
                     yield file, file.read_text(encoding="utf-8", errors="replace")
         except (NotInSight, OSError) as error:
@@ -62,12 +56,12 @@ class Templates:
             ) from error
 
     def _files(self, spelling: str) -> Iterator[Path]:
-        if spelling.startswith((_ANYTHING, "~")):
+        if spelling.startswith((ANYTHING, "~")):
             raise NotInSight
-        known, is_open, rest = spelling.partition(_ANYTHING)
+        known, is_open, rest = spelling.partition(ANYTHING)
         folder, _, stem = known.rpartition("/")
         start = self._plans[0].readable_path(folder if is_open else known)
-        pattern = re.compile(".*".join(map(re.escape, [stem, *rest.split(_ANYTHING)])))
+        pattern = re.compile(".*".join(map(re.escape, [stem, *rest.split(ANYTHING)])))
         if not is_open and start.is_file():
             yield start
         for parent, folders, names in os.walk(start) if is_open else ():
@@ -75,48 +69,6 @@ class Templates:
             for file in (Path(parent, name) for name in sorted(names)):
                 if pattern.fullmatch(file.relative_to(start).as_posix()) and file.is_file():
                     yield self._plans[0].readable_path(str(file))
-
-    def _spellings(self, path: Part, depth: int) -> set[str]:
-        if depth > _DEEPEST:
-            return {_ANYTHING}
-        return {text for part in sources(path) for text in self._spelled(part, depth + 1)}
-
-    def _spelled(self, part: Part, depth: int) -> set[str]:
-        node = part.node
-        if part.address.startswith("var.") and part.frame.caller is None:
-            values = (plan.root.resolve(part.address) for plan in self._plans)
-            return {text for value in values for text in _strings(value, part.steps)}
-        if part.address.startswith("path."):
-            folder = part.frame.module.folder if part.address == "path.module" else self._root
-            return {Path(os.path.relpath(folder, self._root)).as_posix()}
-        if (text := text_of(node)) is not None:
-            return {text}
-        if isinstance(node, nodes.Literal) and node.value is None:
-            return {""}
-        if isinstance(node, nodes.Call) and node.name in ("abspath", "pathexpand", "dirname"):
-            inner = {t for a in node.arguments for t in self._spellings(part.at(a), depth)}
-            return {os.path.dirname(t) or "." for t in inner} if node.name == "dirname" else inner
-        choices = [self._spellings(piece, depth) for piece in pieces_of(part)]
-        while prod(map(len, choices)) > _MOST_SPELLINGS:
-            choices[choices.index(max(choices, key=len))] = {_ANYTHING}
-        return set(map("".join, product(*choices))) if choices else {_ANYTHING}
-
-
-def _strings(value: Value, steps: Sequence[object]) -> Iterator[str]:
-    if not isinstance(value, Known):
-        yield _ANYTHING
-    elif not steps or value.data is None:
-        yield str(value.data or "")
-    elif isinstance(value.data, dict) and isinstance(steps[0], str):
-        if steps[0] in value.data:
-            yield from _strings(value.data[steps[0]], steps[1:])
-    elif isinstance(value.data, dict) and steps[0] is Any.KEY:
-        yield from value.data
-    elif isinstance(value.data, dict | tuple) and steps[0] is not Any.FLATTENED:
-        for item in value.data.values() if isinstance(value.data, dict) else value.data:
-            yield from _strings(item, steps[1:])
-    else:
-        yield _ANYTHING
 
 
 def _parsed(file: Path, text: str, caller: Frame, variables: Part | None) -> Part:

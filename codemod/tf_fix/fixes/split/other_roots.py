@@ -1,0 +1,105 @@
+"""The data sources in the repository that read the outputs of the root that is split."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+from tf_fix.fixes.proposal import Withheld
+from tf_fix.fixes.split.flow import Frame, Part
+from tf_fix.fixes.split.output_uses import OutputUses
+from tf_fix.fixes.split.spellings import ANYTHING, Spellings
+from tf_fix.fixes.split.state_places import Place, places_of_root, places_read
+from tf_fix.fixes.split.trees import Roots, frames_of
+from tf_fix.project.project import Project
+from tf_fix.workspace.modules import Declaration, Module
+from tf_fix.workspace.sources import SourceError
+
+# The attributes that hold the outputs, by the type of the data source.
+_OUTPUTS = {
+    "terraform_remote_state": ("outputs",),
+    "tfe_outputs": ("values", "nonsensitive_values"),
+}
+_TYPES = tuple(_OUTPUTS)
+
+
+class Read(NamedTuple):
+    at: Part
+    name: str
+    """A spelling of the output's name."""
+    takes_all: bool
+
+
+class Reader(NamedTuple):
+    data: Declaration
+    frame: Frame
+    place: str
+    """Its file and line."""
+    is_certain: bool
+    """Whether it surely reads this root's state."""
+    reads: list[Read]
+
+    def __str__(self) -> str:
+        return f"{self.data.address} at {self.place}"
+
+
+class OtherRoots:
+    def __init__(self, project: Project, roots: Roots, module: Module) -> None:
+        self._project = project
+        self._roots = roots
+        self._places = places_of_root(module)
+
+    @cached_property
+    def readers(self) -> list[Reader]:
+        """All that cannot be shown to read some other state. Raises Withheld."""
+        found: list[Reader] = []
+        for root in self._roots.mentioning(_TYPES):
+            try:
+                found += self._readers_in(root)
+            except SourceError as error:
+                reached = self._project.repository.reached_from(root)
+                if any(self._roots.mentions(folder, _TYPES) for folder in reached):
+                    raise Withheld(
+                        f"{self._shown(root)} may read this root's outputs,"
+                        f" and {self._shown(error.path)} cannot be read"
+                    ) from error
+        return found
+
+    def _readers_in(self, root: Path) -> Iterator[Reader]:
+        for tree in self._roots.trees(root):
+            for folder in self._project.repository.reached_from(root):
+                is_loaded = any(path.module.folder == folder for path in tree)
+                if not is_loaded and folder.is_dir() and self._roots.mentions(folder, _TYPES):
+                    # The tree leaves out a module that is broken: have that raised.
+                    self._project.workspace.module(folder)
+            if any(_state_readers(path.module) for path in tree):
+                for frame in frames_of(tree):
+                    yield from self._readers_of(frame, root)
+
+    def _readers_of(self, frame: Frame, root: Path) -> Iterator[Reader]:
+        uses, spellings = OutputUses(), Spellings(root)
+        for data in _state_readers(frame.module):
+            places = places_read(data, frame, root)
+            if root in self._project.repository.units:
+                # Terragrunt runs it in a folder of its own, from which a path may lead anywhere.
+                places = {Place("local") if p.kind == "local" else p for p in places}
+            if not any(place.may_be(own) for place in places for own in self._places):
+                continue
+            reads = []
+            for attribute in _OUTPUTS[data.block.labels[0]]:
+                for at, name in uses.of(frame, data.address, attribute):
+                    names = spellings.of(name) if isinstance(name, Part) else {name or ANYTHING}
+                    reads += [Read(at, spelling, name is None) for spelling in sorted(names)]
+            is_certain = places <= self._places and any(place.is_exact for place in places)
+            place = f"{self._shown(data.file.path)}:{data.file.position(data.block.start)[0]}"
+            yield Reader(data, frame, place, is_certain, reads)
+
+    def _shown(self, path: Path) -> str:
+        return Path(os.path.relpath(path, self._project.top)).as_posix()
+
+
+def _state_readers(module: Module) -> list[Declaration]:
+    return [data for data in module.of_kind("data") if data.block.labels[0] in _OUTPUTS]

@@ -1,0 +1,77 @@
+"""The modules of a root, read so that values can be followed through them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+from tf_fix.fixes.split.flow import Frame
+from tf_fix.rules.survey import Survey
+from tf_fix.workspace.deployments import CallPath, Deployment, module_tree
+from tf_fix.workspace.modules import Declaration
+from tf_fix.workspace.sources import SourceError
+from tf_fix.workspace.workspace import is_configuration
+
+
+def frames_of(tree: Iterable[CallPath]) -> list[Frame]:
+    """One for each call, and first the root's. Raises SourceError."""
+    frames: dict[tuple[Declaration, ...], Frame] = {}
+    for path in tree:
+        for file in path.module.files:
+            file.parse_fully()
+        if path.calls:
+            caller, call = frames[path.calls[:-1]], path.calls[-1]
+            frame = Frame(path.module, caller, call, not path.editable)
+            caller.children[call.address] = frame
+        else:
+            frame = Frame(path.module)
+        frames[path.calls] = frame
+        for declaration in path.module.everything():
+            for layer in declaration.layers:
+                frame.declare(declaration, layer)
+    return list(frames.values())
+
+
+class Roots:
+    """The root modules of the repository, with those that this run has split off."""
+
+    def __init__(self, survey: Survey, own: Deployment) -> None:
+        self._survey = survey
+        self._own = own
+        self._on_disk = set(survey.project.repository.folders)
+        changed = (path for path in survey.workspace.changes if is_configuration(path.name))
+        self._new = {path.parent for path in changed} - self._on_disk
+
+    def mentioning(self, words: Sequence[str]) -> list[Path]:
+        """All whose modules may use any of these words, so that the rest need not be parsed."""
+        installed = {f for f in self._on_disk if (f / ".terraform" / "modules").is_dir()}
+        folders = {folder for folder in self._on_disk if self.mentions(folder, words)}
+        return sorted({*self._survey.project.roots_using(folders), *installed, *self._new})
+
+    def mentions(self, folder: Path, words: Sequence[str]) -> bool:
+        workspace = self._survey.workspace
+        try:
+            names = filter(is_configuration, workspace.names_in(folder))
+            texts = [workspace.file(folder / name).text for name in names]
+        except SourceError:
+            return True
+        return any(word in text for text in texts for word in words)
+
+    def deployments(self, root: Path) -> list[Deployment]:
+        """Raises SourceError."""
+        if root not in self._new:
+            try:
+                return self._survey.project.deployments(root)
+            except SourceError:
+                # Its modules may be readable even though its variable files are not.
+                pass
+        return [self._own._replace(root=root, inputs={}, defaults_apply=False)]
+
+    def trees(self, root: Path) -> Iterator[list[CallPath]]:
+        """Each set of modules that some deployment has. Raises SourceError."""
+        seen: list[list[CallPath]] = []
+        for deployment in self.deployments(root):
+            tree = list(module_tree(self._survey.workspace, root, deployment.tofu, True))
+            if tree not in seen:
+                seen.append(tree)
+                yield tree
