@@ -13,6 +13,7 @@ from tf_fix.evaluate.expressions import evaluate
 from tf_fix.evaluate.resources import Resource
 from tf_fix.evaluate.scope import Scope
 from tf_fix.evaluate.variables import Variable, variable_of
+from tf_fix.values.choices import doubt
 from tf_fix.values.contents import MOST_PARTS, weight
 from tf_fix.values.model import (
     NOT_EVALUATED,
@@ -65,6 +66,8 @@ class ModuleInstance:
         if self.parent and self.call:
             self.path = (*self.parent.path, Step(self.call.address, self.repeat.key))
             self.guards = (*self.parent.guards, *self.guards)
+        elif plan.deployment.condition:
+            self.guards = (doubt(plan.deployment.condition),)
         self.is_judged: Callable[[Declaration], bool] | None = None
         """Which of its blocks the rules are asked about, if not all."""
         self._values: dict[str, Value] = {}

@@ -11,7 +11,13 @@ from tf_fix.fixes.draft import Untranslatable
 from tf_fix.fixes.translate.sites import Site
 from tf_fix.state.renaming import Renaming
 from tf_fix.workspace.modules import Declaration
-from tf_fix.workspace.references import Reference, free_names, references, references_in, static
+from tf_fix.workspace.references import (
+    Reference,
+    free_names,
+    is_destroy_provisioner,
+    references,
+    references_in,
+)
 
 
 def rekey(site: Site, keyed: Expression, key: Expression, value: Expression) -> list[Renaming]:
@@ -118,13 +124,8 @@ def _rebind(
             site.at(old).replace(new)
 
 
-def _is_destroy_provisioner(body: nodes.Body) -> bool:
-    when = body.attributes.get("when")
-    return when is not None and static(when.value).text == "destroy"
-
-
 def _runs_at_destroy(block: Declaration, reference: Reference) -> bool:
-    hooks = [b for b in block.blocks_of("provisioner", 1) if _is_destroy_provisioner(b.body)]
+    hooks = [b for b in block.blocks_of("provisioner", 1) if is_destroy_provisioner(b)]
     around = [*hooks, *(block.blocks_of("connection") if hooks else ())]
     return any(hook.start <= reference.node.start < hook.end for hook in around)
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from contextlib import suppress
 
 from tf_fix.findings import Finding, Result
 from tf_fix.pipeline.describing import problem_of
@@ -38,9 +39,12 @@ def run(options: Options, survey: Survey | None = None, select: Select | None = 
 
 
 def _has_states(options: Options, project: Project) -> bool:
-    settings = (project.settings, *map(project.settings_for, project.roots))
-    is_listed = any(entry.state for found in settings for entry in found.deployment)
-    return bool(project.states) or options.pull_state or is_listed
+    entries = list(project.settings.deployment)
+    for root in project.roots:
+        # The analysis has reported settings that cannot be read.
+        with suppress(SourceError):
+            entries += project.settings_for(root).deployment
+    return bool(project.states) or options.pull_state or any(entry.state for entry in entries)
 
 
 def _work_out(options: Options, survey: Survey, select: Select | None) -> Result:

@@ -33,17 +33,18 @@ class _Found(NamedTuple):
 
 def add_missing_moves(progress: Progress, select: Callable[[Finding], bool] | None) -> None:
     project, states = progress.survey.project, progress.states
-    for root in filter(states.is_given, project.roots):
-        if (
-            RULE.name in project.settings_for(root).ignore
-            or progress.survey.analysis(root).problems
-        ):
-            continue
+    unreadable = [problem.path for problem in progress.problems if problem.is_fatal]
+    for root in project.roots:
         try:
+            if not states.is_given(root) or RULE.name in project.settings_for(root).ignore:
+                continue
+            if unreadable and progress.survey.analysis(root).problems:
+                continue
             deployed = states.deployed(root)
         except SourceError as error:
-            # It is fatal only where a fix needs the state, and that fix will say so.
-            progress.problems.append(problem_of(error, is_fatal=not states.are_pulled))
+            # A state that cannot be pulled is fatal only for a fix, which then says so itself.
+            if not any(finding.root == root for finding in progress.findings.values()):
+                progress.problems.append(problem_of(error, is_fatal=not states.are_pulled))
             continue
         blocks: dict[str, list[_Found]] = {}
         for found in (found for each in deployed for found in _find(progress.survey, each)):

@@ -31,9 +31,20 @@ def verified(progress: Progress) -> Result:
     edited -= {stage for found in stages.values() for stage in found}
     roots = sorted({*project.roots_using(edited), *(root for _, root, _ in progress.accepted)})
     reached = {folder for root in roots for folder in project.repository.reached_from(root)}
-    notes: list[str] = []
+    readers = _updated_readers(progress, stages)
+    roots = [root for root in roots if root not in readers]
+    notes = [
+        f"--verify {os.path.relpath(reader, project.top)}: it was not planned, since it now reads"
+        " the state of a new root module"
+        for reader in readers
+    ]
     root = project.top
     try:
+        for root in readers:
+            if any(root == fixed for _, fixed, _ in progress.accepted):
+                raise Unplannable(
+                    "it is fixed too, and reads a state that the split has yet to make"
+                )
         for root in roots:
             _check_plannable(progress, root, edited)
         with scratch_copy({project.top, *reached}) as scratch:
@@ -60,6 +71,14 @@ def _stages(progress: Progress) -> dict[Path, list[Path]]:
             folder = Path(os.path.normpath(finding.root / finding.fix.stage))
             stages.setdefault(finding.root, []).append(folder)
     return {root: sorted(set(found)) for root, found in stages.items()}
+
+
+def _updated_readers(progress: Progress, stages: dict[Path, list[Path]]) -> list[Path]:
+    """The other roots whose `terraform_remote_state` a split has pointed at a new state."""
+    fixes = (progress.findings[identity].fix for identity in progress.accepted)
+    folders = {c.path.parent for fix in fixes if fix and fix.stage for c in fix.changes if c.before}
+    modules = folders & progress.original.project.repository.module_folders
+    return progress.original.project.roots_using(modules - stages.keys())
 
 
 def _check_plannable(progress: Progress, root: Path, edited: set[Path]) -> None:

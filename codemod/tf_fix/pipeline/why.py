@@ -21,7 +21,7 @@ from tf_fix.rules.survey import Analysis, Survey
 from tf_fix.workspace.modules import Declaration, Place
 from tf_fix.workspace.sources import SourceError
 
-_KINDS = ("resource", "data", "ephemeral", "module", "import")
+_KINDS = ("resource", "data", "ephemeral", "action", "module", "import")
 _FILE_AND_LINE = re.compile(r"(.+?):([0-9]{1,9})(?::[0-9]+)?:?")
 _INSTANCE_KEY = re.compile(r'\[(?:"(?:[^"\\]|\\.)*"|[^\]]*)\]')
 _MOST_STATEMENTS = 12

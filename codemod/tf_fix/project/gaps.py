@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from hcl_cst import nodes
 from tf_fix.project.files import files_under
@@ -24,7 +24,6 @@ from tf_fix.workspace.sources import SourceError, read_text
 _SCRIPT = re.compile(
     r"(?i).*\.(?:sh|bash|ps1|bat|cmd|mk|ya?ml|groovy|envrc)|(?:gnu)?makefile|jenkinsfile.*|justfile"
 )
-_OTHER_STATE = re.compile(r"(?<![\w-])-{1,2}(?:backend-config|state=)")
 _OTHER_WORKSPACE = re.compile(r"\bworkspace\s+(?:select|new)\b|\bTF_WORKSPACE\b")
 # These deploy one root many times, from files of their own.
 _ORCHESTRATORS = {"atmos.yaml": "", "atlantis.yaml": r"\bworkspace\s*:"}
@@ -32,20 +31,24 @@ _ORCHESTRATORS = {"atmos.yaml": "", "atlantis.yaml": r"\bworkspace\s*:"}
 
 class Gap(NamedTuple):
     reason: str
-    is_about_workspaces: bool = False
-    """Whether asking the backend for its workspaces, as `--pull-state` does, closes it."""
+    subject: Literal["backend", "workspaces", "other"] = "other"
+    """`--pull-state` asks the backend for its workspaces, and so closes a gap about those."""
 
 
 def gaps_of(repository: Repository, deployment: Deployment, units: Sequence[Unit]) -> Iterator[Gap]:
     root = repository.workspace.module(deployment.root, deployment.tofu)
     backend = backend_of(root)
-    # Terragrunt completes the backend, and has one state for each unit.
-    if backend and not units:
+    settings = {unit: unit.settings() for unit in units}
+    # A unit's `remote_state` completes the backend.
+    if backend and not (units and all(found.sets_backend for found in settings.values())):
         yield from _of_backend(root, backend)
+    for unit in (unit for unit, found in settings.items() if found.has_unknown_state):
+        shown = Path(os.path.relpath(unit.folder, repository.top)).as_posix()
+        yield Gap(f"the state of the unit {shown} is chosen when Terragrunt runs")
     # The local backend's workspaces are all there to see, on the machine that has its states.
     if backend_kind(backend) != "local" or not local_state_files(root):
         signs = _signs_of_workspaces(repository, deployment, backend)
-        yield from (Gap(f"{sign} suggests several workspaces", True) for sign in signs)
+        yield from (Gap(f"{sign} suggests several workspaces", "workspaces") for sign in signs)
     if not units:
         yield from _of_scripts(repository, root.folder)
 
@@ -57,7 +60,9 @@ def _of_backend(root: Module, backend: nodes.Block) -> Iterator[Gap]:
     elif any(references(block) for block in _naming_parts(backend)):
         yield Gap(f"{name} is built from variables or locals")
     elif overridden := _overridden_by_init(root.folder, backend):
-        yield Gap(f"{name} was initialised with another {overridden} than the source gives")
+        yield Gap(
+            f"{name} was initialised with another {overridden} than the source gives", "backend"
+        )
 
 
 def _naming_parts(backend: nodes.Block) -> Iterator[nodes.Node]:
@@ -107,9 +112,11 @@ def _of_scripts(repository: Repository, root: Path) -> Iterator[Gap]:
             continue
         shown = Path(os.path.relpath(path, root)).as_posix()
         if path.name in _ORCHESTRATORS and re.search(_ORCHESTRATORS[path.name], text):
-            yield Gap(f"{shown} may deploy it several times", path.name == "atlantis.yaml")
+            yield Gap(f"{shown} may deploy it several times")
         elif re.search(r"(?i)terraform|tofu", text):
-            if found := _OTHER_STATE.search(text):
-                yield Gap(f"{shown} passes {found[0].rstrip('=')}")
+            if "-backend-config" in text:
+                yield Gap(f"{shown} passes -backend-config", "backend")
+            if re.search(r"(?<![\w-])-state=", text):
+                yield Gap(f"{shown} passes -state")
             if _OTHER_WORKSPACE.search(text):
-                yield Gap(f"{shown} selects a workspace", True)
+                yield Gap(f"{shown} selects a workspace", "workspaces")

@@ -13,6 +13,7 @@ from tf_fix.project.gaps import Gap, gaps_of
 from tf_fix.project.repository import Repository
 from tf_fix.project.var_files import Environments, SettingsFile
 from tf_fix.terragrunt.units import Unit
+from tf_fix.values.model import Opaque, Value
 from tf_fix.workspace.backends import backend_kind, backend_of, missing_arguments
 from tf_fix.workspace.deployments import (
     WORKSPACE,
@@ -21,6 +22,8 @@ from tf_fix.workspace.deployments import (
     Input,
     Typed,
     automatic_var_files,
+    is_automatic_var_file,
+    loading_order,
     module_tree,
 )
 from tf_fix.workspace.local_state import local_state_files
@@ -32,7 +35,7 @@ from tf_fix.workspace.workspace import Overlay, is_configuration
 Argument = Path | tuple[str, str]
 """A `-var-file`, or the name and the value of a `-var`."""
 
-Layer = Argument | Mapping[str, object] | SettingsFile
+Layer = Argument | Mapping[str, object] | SettingsFile | SourceFile
 
 
 class Inventory:
@@ -77,12 +80,21 @@ class Inventory:
         self.deployments = others or [base]
 
     @cached_property
-    def gaps(self) -> list[Gap]:
-        """Why there may be more deployments. Those that the user has listed are all there are."""
-        if self._entries:
-            return []
+    def _gaps(self) -> list[Gap]:
         doubts = map(Gap, self._environments.doubts)
         return [*gaps_of(self._repository, self.base, self._units), *doubts]
+
+    @property
+    def gaps(self) -> list[Gap]:
+        """Why there may be more deployments. Those that the user has listed are all there are."""
+        return [] if self._entries else self._gaps
+
+    @property
+    def overrides_backend(self) -> bool:
+        """Whether `-backend-config` is in use, so that the source does not name every state."""
+        has_file = any(file.is_backend_config for file in self._environments.files)
+        is_passed = has_file or any(gap.subject == "backend" for gap in self._gaps)
+        return is_passed and backend_of(self._module) is not None
 
     @property
     def is_listed(self) -> bool:
@@ -116,6 +128,7 @@ class Inventory:
                 workspace=name if name in workspaces else None,
                 origin="files",
                 found_in=tuple(file.path for file in files),
+                condition=self._environments.condition_of(files),
             )
             yield self._with_inputs(deployment, files)
 
@@ -128,8 +141,7 @@ class Inventory:
     def _has_default(self) -> bool:
         """Whether the root is also deployed with none of its environments' files."""
         backend, environments = backend_of(self._module), self._environments
-        files = (file for files in environments.named.values() for file in files)
-        if backend and any(file.is_backend_config for file in files):
+        if backend and any(file.is_backend_config and file.name for file in environments.files):
             return not missing_arguments(backend)
         return environments.includes_default()
 
@@ -169,7 +181,19 @@ class Inventory:
             overlay=self._overlay(home, given.generated),
             locked=locked_versions(self._workspace, home, self._warn) or self._plain.locked,
         )
-        return self._with_inputs(deployment, given.arguments, home)
+        # Terragrunt copies the unit's variable files, and then generates its own.
+        layers: dict[str, Layer] = {
+            path.name: path
+            for folder in (self.root, home)
+            for path in automatic_var_files(self._workspace, folder)
+        }
+        for file_name, text in given.generated.items():
+            if is_automatic_var_file(file_name):
+                layers[file_name] = SourceFile(unit.folder / file_name, text)
+        automatic = [] if given.has_unknown_var_file else sorted(layers, key=loading_order)
+        opaque = dict.fromkeys(given.opaque_variables, Opaque())
+        own = [*(layers[name] for name in automatic), *given.arguments, opaque]
+        return self._with_inputs(deployment, own)
 
     def _overlay(self, home: Path, generated: Mapping[str, str]) -> Overlay:
         names = self._workspace.names_in(home) if home != self.root else []
@@ -177,13 +201,11 @@ class Inventory:
         texts |= {name: text for name, text in generated.items() if is_configuration(name)}
         return tuple(item for item in sorted(texts.items()) if _declares_something(*item))
 
-    def _with_inputs(
-        self, deployment: Deployment, own: Sequence[Layer], unit: Path | None = None
-    ) -> Deployment:
+    def _with_inputs(self, deployment: Deployment, own: Sequence[Layer]) -> Deployment:
         """With the variables in the order in which the engine takes them."""
-        folders = (self.root, unit or self.root)
-        automatic = {p.name: p for f in folders for p in automatic_var_files(self._workspace, f)}
-        layers: list[Layer] = [automatic[name] for name in sorted(automatic, key=_loading_order)]
+        layers: list[Layer] = []
+        if not deployment.unit:
+            layers += automatic_var_files(self._workspace, self.root)
         if deployment.origin in (None, "files"):
             layers += (file for file in self._environments.shared if file.assignments)
         assumed = len(layers)
@@ -206,7 +228,7 @@ class Inventory:
                 inputs, given, defaults_apply = {}, set(), False
             else:
                 inputs |= values
-                if position >= assumed or unit:
+                if position >= assumed:
                     given |= values.keys()
         if deployment.workspace:
             given.add(WORKSPACE)
@@ -225,19 +247,15 @@ class Inventory:
             return layer.assignments
         if isinstance(layer, tuple):
             return {layer[0]: Typed(layer[1])}
-        if not isinstance(layer, Path):
-            return {name: Data(data) for name, data in layer.items()}
+        if isinstance(layer, Mapping):
+            return {k: v if isinstance(v, Value) else Data(v) for k, v in layer.items()}
         try:
-            file = self._workspace.file(layer)
+            file = self._workspace.file(layer) if isinstance(layer, Path) else layer
         except EncryptedError as error:
             self._warn(error.causing(consequence))
             return None
         file.parse_fully()
         return {name: found.value for name, found in file.tree.body.attributes.items()}
-
-
-def _loading_order(name: str) -> tuple[bool, str]:
-    return not name.startswith("terraform.tfvars"), name
 
 
 def _declares_something(name: str, text: str) -> bool:

@@ -44,6 +44,7 @@ class Environments:
         self._automatic = [SettingsFile(path, (), self.read(path)) for path in automatic]
         paths = (p for p in repository.settings_files if p not in claimed and p not in automatic)
         files = self._with_parts_joined(list(filter(None, map(self._classified, paths))))
+        self.files = files
         self.shared = [file for file in files if not file.name]
         self.named = _by_environment([file for file in files if file.name])
         """The files of each, in the order in which they are passed."""
@@ -180,6 +181,18 @@ class Environments:
             if all(isinstance(v, str) for v in values) and len(set(values)) == len(values):
                 yield name
 
+    def condition_of(self, files: Sequence[SettingsFile]) -> str | None:
+        """A file that people copy to `terraform.tfvars` may never be passed with `-var-file`.
+
+        That matters where an `.auto.tfvars` file overrides the copy, as it could not the original.
+        """
+        own, automatic = _merged(files), _merged(self._automatic)
+        copies = (_merged([file]) for file in self._automatic)
+        is_copied = any(own.keys() == copy.keys() and _agree(own, copy) for copy in copies)
+        if is_copied and not _agree(own, automatic):
+            return f"{self._shown(files[-1].path)} is passed with -var-file"
+        return None
+
     def includes_default(self) -> bool:
         """Whether a run with no environment's file looks like one more deployment.
 
@@ -226,8 +239,11 @@ def _merged(files: Sequence[SettingsFile]) -> dict[str, nodes.Expression]:
 
 
 def _disagree(first: SettingsFile, second: SettingsFile) -> bool:
-    ours, theirs = _merged([first]), _merged([second])
-    return not all(_equal(ours[name], theirs[name]) for name in ours.keys() & theirs.keys())
+    return not _agree(_merged([first]), _merged([second]))
+
+
+def _agree(first: Assignments, second: Assignments) -> bool:
+    return all(_equal(first[name], second[name]) for name in first.keys() & second.keys())
 
 
 def _equal(first: nodes.Expression, second: nodes.Expression) -> bool:

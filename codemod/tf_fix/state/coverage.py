@@ -75,9 +75,11 @@ def _missing_deployments(states: GivenStates, inventory: Inventory) -> Iterator[
             f"pass the state of {', '.join(absent)} too, as {flags} (covered:"
             f" {', '.join(covered) or 'none'}), or if there is none, pass --no-other-deployments"
         )
-    gaps = (gap for gap in inventory.gaps if not (gap.is_about_workspaces and states.are_pulled))
+    gaps = (
+        gap for gap in inventory.gaps if not (gap.subject == "workspaces" and states.are_pulled)
+    )
     if found := list(dict.fromkeys(gaps)):
-        pull = "pass --pull-state, or " if all(gap.is_about_workspaces for gap in found) else ""
+        pull = "pass --pull-state, or " if all(gap.subject == "workspaces" for gap in found) else ""
         reasons = _listed([gap.reason for gap in found], "; ")
         settle = _TO_SETTLE.format(root=shlex.quote(root))
         yield f"there may be more deployments, since {reasons}: {pull}{settle}"

@@ -57,11 +57,13 @@ def read_state(path: Path) -> State:
     except OSError as error:
         raise SourceError(path, f"cannot read the state: {error.strerror}") from error
     except UnicodeDecodeError:
-        raise SourceError(path, "the state is not UTF-8 or UTF-16 text: is it encrypted?") from None
+        raise SourceError(path, "the state is binary, or neither UTF-8 nor UTF-16") from None
 
 
 def parse_state(path: Path, text: str) -> State:
     """`path` is for messages."""
+    if "\0" in text:
+        raise SourceError(path, "the state is binary: is it encrypted?")
     if not text.strip():
         return State({}, exists=False)
     try:
@@ -71,7 +73,7 @@ def parse_state(path: Path, text: str) -> State:
         if error.msg == "Extra data":
             problem = "other text follows the state's JSON: save only what `state pull` prints"
         elif not text.lstrip().startswith("{"):
-            problem = "the state does not start as JSON: save only what `state pull` prints"
+            problem = "the state is not valid JSON: save only what `state pull` prints"
         raise SourceError(path, problem, error.lineno, error.colno) from None
     except (RecursionError, ValueError):
         raise SourceError(path, "the state nests too deeply, or has too long a number") from None

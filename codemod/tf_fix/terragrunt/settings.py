@@ -4,16 +4,19 @@ from __future__ import annotations
 
 import json
 import re
+from collections.abc import Mapping
 from pathlib import Path
 
 from tf_fix.terragrunt.arguments import ExtraArguments
 from tf_fix.terragrunt.configuration import Configuration
 from tf_fix.terragrunt.files import CannotFollow
 from tf_fix.terragrunt.generating import generated_files
-from tf_fix.terragrunt.inputs import Entries, as_input, merged
+from tf_fix.terragrunt.inputs import Entries, as_input, entries_of, merged
 from tf_fix.terragrunt.patterns import text_of
 from tf_fix.terragrunt.units import UnitSettings
+from tf_fix.values.contents import contents_of
 from tf_fix.values.model import Opaque, Value, is_null, string
+from tf_fix.workspace.backends import LOCATION_ARGUMENTS
 
 NULL_INPUTS_FILE = ".terragrunt-null-vars.auto.tfvars.json"
 """An environment variable cannot be null, so Terragrunt writes such inputs here."""
@@ -23,7 +26,9 @@ def settings_of(unit: Configuration, module: Path) -> UnitSettings:
     try:
         return _settings(unit, module)
     except (CannotFollow, RecursionError):
-        return UnitSettings(has_unknown_inputs=True, has_unknown_var_file=True)
+        return UnitSettings(
+            has_unknown_inputs=True, has_unknown_var_file=True, has_unknown_state=True
+        )
 
 
 def _settings(unit: Configuration, module: Path) -> UnitSettings:
@@ -45,6 +50,7 @@ def _settings(unit: Configuration, module: Path) -> UnitSettings:
         or any(text is None and _may_be_var_file(name) for name, text in files)
         or any(_may_pass_variables(name, value) for name, value in environment.items())
     )
+    remote_state = entries_of(unit.remote_state()).known
     values = {**inputs.known, **dict.fromkeys(extra.opaque_variables, Opaque())}
     return UnitSettings(
         inputs={} if has_unknown_var_file else {k: as_input(v) for k, v in values.items()},
@@ -56,7 +62,24 @@ def _settings(unit: Configuration, module: Path) -> UnitSettings:
         version_constraint=text_of(unit.setting("terraform_version_constraint")) or None,
         opaque_variables=frozenset(extra.opaque_variables),
         has_unknown_var_file=has_unknown_var_file,
+        sets_backend=bool(remote_state) or any(map(_has_backend, generated.values())),
+        has_unknown_state=(
+            _has_unknown_location(remote_state)
+            or any(text is None and "backend" in (name or "backend") for name, text in files)
+            or ("TF_WORKSPACE" in environment and not text_of(environment["TF_WORKSPACE"]))
+        ),
     )
+
+
+def _has_backend(text: str) -> bool:
+    return re.search(r'\b(?:backend\s*"|cloud\s*\{)', text) is not None
+
+
+def _has_unknown_location(remote_state: Mapping[str, Value]) -> bool:
+    config = entries_of(remote_state.get("config"))
+    names = LOCATION_ARGUMENTS.get(text_of(remote_state.get("backend")) or "", config.known)
+    location = (config.known[name] for name in names if name in config.known)
+    return not (config.is_complete and contents_of(location).plain)
 
 
 def _as_string(value: Value) -> Value:

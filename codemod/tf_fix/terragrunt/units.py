@@ -28,6 +28,9 @@ class UnitSettings(NamedTuple):
     """Set by a `-var` whose value could not be evaluated, over whatever a file gives them."""
     has_unknown_var_file: bool = False
     """Whether a variable file that could not be read may win over all but `arguments`."""
+    sets_backend: bool = False
+    has_unknown_state: bool = False
+    """Whether the environment, say, chooses its state, so that it may be several deployments."""
 
 
 class Unit(NamedTuple):

@@ -8,7 +8,7 @@ from hcl_cst import nodes
 from tf_fix.workspace.modules import Module, literal_of
 
 # The arguments that together name one state.
-_LOCATION = {
+LOCATION_ARGUMENTS = {
     "local": ("path",),
     "s3": ("bucket", "key"),
     "gcs": ("bucket", "prefix"),
@@ -54,10 +54,10 @@ def missing_arguments(backend: nodes.Block) -> list[str]:
         given |= {name: attribute.value for name, attribute in selection.body.attributes.items()}
         if not selection.body.attributes.keys().isdisjoint(("name", "prefix", "tags")):
             written.add("workspaces")
-    if kind not in _LOCATION:
+    if kind not in LOCATION_ARGUMENTS:
         return [] if written else ["its arguments"]
-    absent = [name for name in _LOCATION[kind] if name not in written]
-    location = (name for name in (*_LOCATION[kind], "name", "prefix") if name in given)
+    absent = [name for name in LOCATION_ARGUMENTS[kind] if name not in written]
+    location = (name for name in (*LOCATION_ARGUMENTS[kind], "name", "prefix") if name in given)
     return absent + [name for name in dict.fromkeys(location) if _is_left_open(given[name])]
 
 

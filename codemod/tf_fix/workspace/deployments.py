@@ -53,6 +53,8 @@ class Deployment(NamedTuple):
     """What says that it exists. None for the only deployment of a root that shows no others."""
     found_in: tuple[Path, ...] = ()
     """The variable files and backend configurations that it was discovered by."""
+    condition: str | None = None
+    """Where it may not exist, what would make it so. Its findings are then warnings."""
     given: frozenset[str] = frozenset()
     """The variables that were set for this very deployment. A pipeline may override the rest."""
     sources: Mapping[str, str] = {}
@@ -139,9 +141,16 @@ def module_tree(
     raise SourceError(deployment.root, f"it leads to more than {MOST_CALLS:,} module calls")
 
 
+def is_automatic_var_file(name: str) -> bool:
+    plain = name.removesuffix(".json")
+    return plain == "terraform.tfvars" or plain.endswith(".auto.tfvars")
+
+
+def loading_order(name: str) -> tuple[bool, str]:
+    return name.removesuffix(".json") != "terraform.tfvars", name
+
+
 def automatic_var_files(workspace: Workspace, root: Path) -> list[Path]:
     """In the order in which Terraform loads them."""
-    names = workspace.names_in(root)
-    first = [name for name in ("terraform.tfvars", "terraform.tfvars.json") if name in names]
-    rest = [name for name in names if name.endswith((".auto.tfvars", ".auto.tfvars.json"))]
-    return [root / name for name in (*first, *rest)]
+    names = filter(is_automatic_var_file, workspace.names_in(root))
+    return [root / name for name in sorted(names, key=loading_order)]

@@ -127,6 +127,11 @@ def ignored_changes(block: Declaration) -> set[str]:
     return {r.address.partition(".")[0] for item in items for r in references(static(item))}
 
 
+def is_destroy_provisioner(provisioner: nodes.Block) -> bool:
+    when = provisioner.body.attributes.get("when")
+    return when is not None and static(when.value).text == "destroy"
+
+
 def iterator_name(dynamic: nodes.Block) -> str:
     given = dynamic.body.attributes.get("iterator")
     if given is None:

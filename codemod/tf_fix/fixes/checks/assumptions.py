@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 from tf_fix.evaluate.instances import ModuleInstance
@@ -10,6 +10,7 @@ from tf_fix.evaluate.planned import deferral_for, may_repeat
 from tf_fix.evaluate.resources import Resource
 from tf_fix.fixes.checks.comparison import Comparison
 from tf_fix.fixes.checks.made_up import MadeUp, Scenario
+from tf_fix.fixes.checks.ordering import Graph, Vertex
 from tf_fix.fixes.checks.outcomes import plain_arguments
 from tf_fix.fixes.checks.step import Step
 from tf_fix.fixes.proposal import Unequal
@@ -19,7 +20,7 @@ from tf_fix.values.model import Known
 from tf_fix.workspace.addresses import Address, without_keys
 from tf_fix.workspace.addresses import Step as AddressStep
 from tf_fix.workspace.deployments import Deployment
-from tf_fix.workspace.references import ignored_changes
+from tf_fix.workspace.references import ignored_changes, is_destroy_provisioner
 
 
 def assumption_of(step: Step) -> str | None:
@@ -72,10 +73,11 @@ def _key_ties_nothing(step: Step, deployment: Deployment) -> str | None:
         for instance in plan.instances_of({renaming.folder}):
             for repeat in instance.expansion(instance.module.declarations[renaming.block]).repeats:
                 renaming.old_key_of(instance, repeat)
-    sources = list(dict.fromkeys(resource.name for resource, _ in world.read))
+    sources = {resource.name: resource for resource, _ in world.read}
     usual = _instances(step, deployment, Scenario()) if sources else {}
     for source in sources:
-        for address, after in _instances(step, deployment, Scenario(replaced=source)).items():
+        scenario = Scenario(replaced=frozenset(_made_from(step, deployment, source, sources)))
+        for address, after in _instances(step, deployment, scenario).items():
             before = usual.get(address, after)
             if before.old_key == after.old_key:
                 continue
@@ -86,6 +88,21 @@ def _key_ties_nothing(step: Step, deployment: Deployment) -> str | None:
                         " replaced, since only its old key ties the two"
                     )
     return None
+
+
+def _made_from(
+    step: Step, deployment: Deployment, source: str, sources: Mapping[str, Resource]
+) -> Iterator[str]:
+    """A source of the old keys, and the others that are replaced with it, since they read it."""
+    graph = Graph(step.after.workspace, deployment)
+    vertices = {
+        name: Vertex(
+            tuple(call.address for call in found.instance.calls), found.declaration.address
+        )
+        for name, found in sources.items()
+    }
+    yield source
+    yield from (name for name, v in vertices.items() if vertices[source] in graph.upstream(v))
 
 
 def _instances(step: Step, deployment: Deployment, scenario: Scenario) -> dict[Address, _Instance]:
@@ -117,8 +134,8 @@ def _instances_of_block(
 def _ties_of(resource: Resource) -> dict[str, Any]:
     """The arguments whose change reaches the object. A provisioner runs only on creation."""
     block = resource.declaration
-    idle = {"provisioner", "connection"}
-    if resource.type == "terraform_data" and block.blocks_of("provisioner", 1):
+    idle, hooks = {"provisioner", "connection"}, block.blocks_of("provisioner", 1)
+    if resource.type == "terraform_data" and not all(map(is_destroy_provisioner, hooks)):
         idle.add("input")
     ignored = ignored_changes(block)
     arguments = {} if "all" in ignored else plain_arguments(block, resource.scope)

@@ -46,8 +46,8 @@ class Scenario(NamedTuple):
     variables: Mapping[str, Value] = {}
     equal: frozenset[str] = frozenset()
     """Resources whose instances all get the same values."""
-    replaced: str | None = None
-    """A resource whose instances get other values than usual."""
+    replaced: frozenset[str] = frozenset()
+    """Resources whose instances get other values than usual."""
 
 
 class MadeUp(EmptyState):
@@ -136,7 +136,7 @@ class MadeUp(EmptyState):
         seed = f"{name}{IN_NO_ID}" if is_shared else f"{address}.{name}"
         if resource.name in self.scenario.equal:
             seed = name
-        elif resource.name == self.scenario.replaced:
+        elif resource.name in self.scenario.replaced:
             seed = f"new {seed}"
         return self._filled(section.planned(name), seed, min(size, 1000))
 

@@ -12,8 +12,8 @@ from tf_fix.fixes.split.edits import Edits
 from tf_fix.fixes.split.file_settings import file_settings_in
 from tf_fix.fixes.split.paths import from_below, setting_from_below, starts
 from tf_fix.fixes.split.stages import Stage
-from tf_fix.workspace.local_state import WORKSPACES_FOLDER
 from tf_fix.workspace.backends import backend_kind, backend_of, missing_arguments
+from tf_fix.workspace.local_state import WORKSPACES_FOLDER
 from tf_fix.workspace.modules import Module, literal_of
 
 MARK = "FILL_IN"
@@ -30,19 +30,20 @@ Changed = dict[nodes.Expression, nodes.Expression]
 class Backend(NamedTuple):
     block: nodes.Block | None
     module: Module
+    is_overridden: bool
+    """Whether `-backend-config` may point it at another state than it names."""
 
     @classmethod
-    def of(cls, module: Module) -> Backend:
+    def of(cls, module: Module, is_overridden: bool) -> Backend:
         if module.settings("encryption"):
             raise Withheld("the state is encrypted, and a new root needs keys of its own")
-        return cls(backend_of(module), module)
+        return cls(backend_of(module), module, is_overridden)
 
-    @classmethod
-    def all_of(cls, module: Module) -> Iterator[Backend]:
-        """Those that are overridden too, since an override file is seldom committed."""
-        for settings in module.of_kind("terraform"):
+    def as_written(self) -> Iterator[Backend]:
+        """Also those that an override file replaces, since such a file is seldom committed."""
+        for settings in self.module.of_kind("terraform"):
             for block in (*settings.blocks_of("backend", 1), *settings.blocks_of("cloud")):
-                yield cls(block, module)
+                yield self._replace(block=block)
 
     @property
     def kind(self) -> str:
@@ -69,7 +70,7 @@ class Backend(NamedTuple):
     @property
     def is_derived(self) -> bool:
         """Whether the source tells enough to work out a place for another state."""
-        return self.kind in _DERIVED and not self._missing
+        return self.kind in _DERIVED and not (self._missing or self.is_overridden)
 
     @property
     def has_workspaces(self) -> bool:

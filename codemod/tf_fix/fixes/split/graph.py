@@ -49,10 +49,7 @@ class Item:
 
     @cached_property
     def references(self) -> list[Reference]:
-        found = [reference for piece in self.pieces for reference in references(piece.node)]
-        # The key in `provider = aws.by_region[local.region]` is evaluated.
-        keys = (node.key for node in self.providers if isinstance(node, nodes.Index))
-        return [*found, *(reference for key in keys for reference in references(key))]
+        return [reference for piece in self.pieces for reference in references(piece.node)]
 
     @property
     def providers(self) -> list[nodes.Expression]:

@@ -22,7 +22,7 @@ _WRITTEN = {
     "local_file": "filename",
     "local_sensitive_file": "filename",
 }
-_TAKE_ARGUMENTS = ("resource", "data", "ephemeral", "module", "provider", "import")
+_TAKE_ARGUMENTS = ("resource", "data", "ephemeral", "action", "module", "provider", "import")
 _TAKE_A_FOLDER = ("fileset", "abspath")
 
 

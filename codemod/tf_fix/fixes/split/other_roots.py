@@ -50,7 +50,7 @@ class OtherRoots:
     def __init__(self, project: Project, roots: Roots, module: Module) -> None:
         self._project = project
         self._roots = roots
-        self._places = places_of_root(module)
+        self._places = places_of_root(module, project.inventory(module.folder).overrides_backend)
 
     @cached_property
     def readers(self) -> list[Reader]:

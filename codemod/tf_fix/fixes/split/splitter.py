@@ -58,7 +58,8 @@ class Splitter:
         self._root = root
         self._states = states
         self._var_files = var_files
-        self._deployments = survey.project.deployments(root)
+        self._inventory = survey.project.inventory(root)
+        self._deployments = self._inventory.deployments
         self._any_inputs = survey.plan(self._deployments[0], AnyInputs())
         self._graph = Graph(self._any_inputs)
         self._lookups = Lookups(self._graph)
@@ -97,6 +98,8 @@ class Splitter:
             raise Withheld("Terragrunt deploys this module, so a new root needs a unit of its own")
         if self._survey.project.repository.callers.get(self._root):
             raise Withheld("other modules call this one, and would lose what leaves it")
+        if any(deployment.sources for deployment in self._deployments):
+            raise Withheld("a module's source is computed, and may lead elsewhere from a new root")
         for file in self._graph.module.files:
             file.parse_fully()
 
@@ -118,7 +121,7 @@ class Splitter:
         return f"{cause} would be just as unknown in another root"
 
     def _build(self, layout: Layout) -> Split:
-        backend = Backend.of(self._graph.module)
+        backend = Backend.of(self._graph.module, self._inventory.overrides_backend)
         crossings = Crossings(layout, self._any_inputs, self._states)
         handover = Handover(layout)
         edits = {stage: Edits() for stage in layout.later}
@@ -128,7 +131,7 @@ class Splitter:
             crossings.redirect(stage, edits[stage])
             relocation = Relocation(layout, stage, backend)
             relocation.adjust(edits[stage], openings)
-            for written in Backend.all_of(self._graph.module):
+            for written in backend.as_written():
                 written.separate(stage, edits[stage])
         engine = self._any_inputs.engine
         if any(e.marks.any for e in crossings.exports) and not engine.has(Feature.SENSITIVE):

@@ -10,8 +10,8 @@ from typing import NamedTuple
 from hcl_cst import nodes
 from tf_fix.fixes.split.flow import Frame, Part
 from tf_fix.fixes.split.spellings import ANYTHING, Spellings, absolute, may_be_equal
-from tf_fix.state.coverage import WORKSPACES_FOLDER
 from tf_fix.workspace.backends import backend_kind, backend_of, missing_arguments
+from tf_fix.workspace.local_state import WORKSPACES_FOLDER
 from tf_fix.workspace.modules import Declaration, Module, literal_of
 
 STATE_FILE = "terraform.tfstate"
@@ -38,7 +38,7 @@ class Place(NamedTuple):
 _OTHER = Place("another kind")
 
 
-def places_of_root(module: Module) -> set[Place]:
+def places_of_root(module: Module, is_overridden: bool) -> set[Place]:
     """Of all its workspaces."""
     backend, root = backend_of(module), module.folder
     if backend is None and not any((root / n).exists() for n in (STATE_FILE, WORKSPACES_FOLDER)):
@@ -50,6 +50,8 @@ def places_of_root(module: Module) -> set[Place]:
     given = {name: found.value for b in blocks for name, found in b.body.attributes.items()}
 
     def setting(name: str) -> set[str]:
+        if is_overridden:
+            return {ANYTHING}
         if name not in given:
             return {ANYTHING} if missing else set()
         text = literal_of(given[name])

@@ -65,13 +65,13 @@ class Roots:
             except SourceError:
                 # Its modules may be readable even though its variable files are not.
                 pass
-        return [self._own._replace(root=root, inputs={}, defaults_apply=False)]
+        return [self._own._replace(root=root, inputs={}, defaults_apply=False, sources={})]
 
     def trees(self, root: Path) -> Iterator[list[CallPath]]:
         """Each set of modules that some deployment has. Raises SourceError."""
         seen: list[list[CallPath]] = []
         for deployment in self.deployments(root):
-            tree = list(module_tree(self._survey.workspace, root, deployment.tofu, True))
+            tree = list(module_tree(self._survey.workspace, deployment, every_call=True))
             if tree not in seen:
                 seen.append(tree)
                 yield tree
