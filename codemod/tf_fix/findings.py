@@ -93,6 +93,8 @@ class Unchecked(NamedTuple):
     reason: str
     lacks_module: bool = False
     """Whether `terraform get` would cure it."""
+    engine: str = "terraform"
+    """The program that deploys its root."""
 
 
 class FoundDeployment(NamedTuple):

@@ -85,6 +85,10 @@ def findings_in(survey: Survey, root: Path, analysis: Analysis | None = None) ->
 def unchecked_in(
     survey: Survey, root: Path, analysis: Analysis | None = None
 ) -> Iterator[Unchecked]:
-    for address, (block, reason) in (analysis or survey.analysis(root)).unchecked.items():
-        if survey.project.is_named(root) or survey.project.is_named(block):
-            yield Unchecked(root, address, reason, reason.endswith(NOT_INSTALLED))
+    analysis = analysis or survey.analysis(root)
+    units = [unit.folder for unit in survey.project.repository.units.get(root, ())]
+    for address, (block, reason) in analysis.unchecked.items():
+        if any(map(survey.project.is_named, (root, block, *units))):
+            yield Unchecked(
+                root, address, reason, reason.endswith(NOT_INSTALLED), analysis.plans[0].engine.name
+            )

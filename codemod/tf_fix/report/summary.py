@@ -24,7 +24,8 @@ def unchecked_lines(result: Result, folder: Path, terminal: Terminal) -> Iterato
     if curable := sum(block.lacks_module for block in result.unchecked):
         which = "it" if curable == 1 else "them"
         which = which if curable == len(result.unchecked) else f"{curable} of these"
-        yield f"After `terraform get` installs the missing modules, tf-fix can check {which}."
+        engine = next(block.engine for block in result.unchecked if block.lacks_module)
+        yield f"After `{engine} get` installs the missing modules, tf-fix can check {which}."
 
 
 def summary_lines(result: Result, folder: Path, terminal: Terminal) -> Iterator[str]:
@@ -60,7 +61,7 @@ def _deployment_lines(result: Result, folder: Path) -> Iterator[str]:
     for root, names in list(by_root.items())[:_MOST_ROOTS]:
         whose = f" of {relative(root, folder)}" if len(result.roots) > 1 else ""
         more = f" and {len(names) - _MOST_NAMES} more" if len(names) > _MOST_NAMES else ""
-        yield f"Deployments{whose}: {', '.join(names[:_MOST_NAMES])}{more}."
+        yield f"Deployments{whose}: {', '.join(names[:_MOST_NAMES])}{more}"
     if len(by_root) > _MOST_ROOTS:
         others = counted(len(by_root) - _MOST_ROOTS, "more root module")
         yield f"--format json lists the deployments of {others}."

@@ -74,8 +74,9 @@ def workaround(survey: Survey, detection: Detection, failing: Sequence[Detection
         ]
     else:
         option, listed = "-target", [[block.text for block in blocks] for blocks in rounds]
+    program = "terragrunt" if detection.instance.run.deployment.unit else engine.name
     return [
-        shlex.join([engine.name, "apply", *(f"{option}={a}" for a in dict.fromkeys(addresses))])
+        shlex.join([program, "apply", *(f"{option}={a}" for a in dict.fromkeys(addresses))])
         for addresses in listed
     ]
 

@@ -13,6 +13,7 @@ from tf_fix.values.choices import options_of
 from tf_fix.values.model import Known, Record, is_null
 from tf_fix.values.types import MAPPINGS, SEQUENCES
 from tf_fix.workspace.engine import Feature
+from tf_fix.workspace.modules import literal_of
 from tf_fix.workspace.references import address_of
 
 
@@ -23,6 +24,9 @@ def rebuilt(site: Site, need: Need, stands_alone: bool) -> Expression:
     if is_plain and (lookups := site.draft.attempt(lambda: _lookups(site, need, *tried))):
         site.draft.steps["use lookup(), which unlike try() keeps what is known"] = None
         return lookups
+    if is_plain and (first := _first_instance(site, *tried)) and site.at(first).always(need.is_met):
+        site.draft.steps["index the one instance, so that try() does not see all its values"] = None
+        return first
     is_apt = tried or stands_alone or syntax.is_traversal(site.node)
     if (need.depth == Depth.WHOLE and not need.path) or not (
         is_apt and site.draft.style.rebuilding
@@ -47,6 +51,29 @@ def rebuilt(site: Site, need: Need, stands_alone: bool) -> Expression:
     listed = build.call("tolist", source) if "set" in kinds else source
     site.draft.steps["take the length from where it is known"] = None
     return build.expression("[for i in range(n) : x[i]]", i=index, n=size, x=listed)
+
+
+def _first_instance(site: Site, attempted: Expression, default: Expression) -> Expression | None:
+    """`try(x[0].a, d)` for `try(one(x[*].a), d)`, where x has at most one instance.
+
+    Before Terraform 1.6, `try` is unknown if anything that it refers to holds an unknown.
+    """
+    match syntax.arguments_of(attempted, "one"):
+        case [nodes.Splat(source=source, each=each)]:
+            block = site.module.declarations.get(site.at(source).address or "")
+        case _:
+            return None
+    count = block.argument("count") if block else None
+    count = syntax.bare(count) if count else None
+    sizes = [count.if_true, count.if_false] if isinstance(count, nodes.Conditional) else [count]
+    if any(literal_of(size) not in (0, 1) for size in sizes):
+        return None
+    # With no instance `one` gives null, which only a `for` would have rejected.
+    written = (node for file in site.module.files for node in file.tree.walk())
+    is_iterated = any(isinstance(n, nodes.For) and n.source is site.node for n in written)
+    item = next(part for part in each.walk() if isinstance(part, nodes.SplatItem))
+    first = build.substitute(each, {item: syntax.field(source, 0)})
+    return build.call("try", first, default if is_iterated else build.literal(None))
 
 
 def _lookups(site: Site, need: Need, attempted: Expression, default: Expression) -> Expression:
