@@ -73,7 +73,9 @@ def _first_instance(site: Site, attempted: Expression, default: Expression) -> E
     is_iterated = any(isinstance(n, nodes.For) and n.source is site.node for n in written)
     item = next(part for part in each.walk() if isinstance(part, nodes.SplatItem))
     first = build.substitute(each, {item: syntax.field(source, 0)})
-    return build.call("try", first, default if is_iterated else build.literal(None))
+    return build.substitute(
+        site.node, {attempted: first, default: default if is_iterated else build.literal(None)}
+    )
 
 
 def _lookups(site: Site, need: Need, attempted: Expression, default: Expression) -> Expression:
