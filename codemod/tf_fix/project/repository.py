@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Iterable, Iterator
 from functools import cached_property
@@ -101,7 +102,8 @@ class Repository:
         try:
             names = self.workspace.names_in(folder)
         except SourceError:
-            self.unreadable[folder] = None
+            if os.path.lexists(folder):
+                self.unreadable[folder] = None
             return
         for name in filter(is_configuration, names):
             try:

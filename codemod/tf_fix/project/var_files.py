@@ -68,13 +68,15 @@ class Environments:
         root = self._root.folder
         fork = Path(os.path.commonpath([root, path]))
         relative = path.relative_to(fork)
-        folders = (*relative.parts[:-1], *root.relative_to(fork).parts)
+        top, is_own = self._repository.top, fork == root
+        # An example has its own files, and takes none of those that lie elsewhere.
+        above = root.relative_to(top).parts if root.is_relative_to(top) and not is_own else ()
+        folders = (*relative.parts[:-1], *above)
         if names.is_example_file(path) or any(map(names.is_example_folder, folders)):
             return None
         owner = self._owner_of(path)
         if owner and not root.is_relative_to(owner):
             return None
-        is_own = fork == root
         name = names.environment_name(relative, () if is_own else [root.name])
         file = SettingsFile(path, name, self.read(path))
         if not is_own and self._names_another_root(relative, file):
@@ -106,7 +108,10 @@ class Environments:
             return True
         if names.is_backend_config(path.relative_to(folder)):
             return backend_of(module) is not None
-        return any(f"var.{name}" in module.declarations for name in self.read(path) or ())
+        if path.parent == folder and module.of_kind("resource", "data", "module"):
+            return True
+        variables = self.read(path)
+        return not variables or any(f"var.{name}" in module.declarations for name in variables)
 
     def _names_another_root(self, relative: Path, file: SettingsFile) -> bool:
         """As `config/network/prod.tfvars` does, for the root `app`."""

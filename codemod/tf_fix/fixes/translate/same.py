@@ -79,6 +79,10 @@ def _improve_parts(site: Site, need: Need, stands_alone: bool) -> None:
         for part in sets:
             part.replace(loops.plain_loop(part, is_mapping=False))
         site.draft.steps["list each set, which flatten() cannot do past an unknown"] = None
+    elif edits := shapes.first_instance(site, need):
+        for old, new in edits.items():
+            site.at(old).replace(new)
+        site.draft.steps["index the one instance, so that try() does not see all its values"] = None
     elif isinstance(node, nodes.Splat):
         _improve_splat(site, node, need)
     else:

@@ -24,9 +24,6 @@ def rebuilt(site: Site, need: Need, stands_alone: bool) -> Expression:
     if is_plain and (lookups := site.draft.attempt(lambda: _lookups(site, need, *tried))):
         site.draft.steps["use lookup(), which unlike try() keeps what is known"] = None
         return lookups
-    if is_plain and (first := _first_instance(site, *tried)) and site.at(first).always(need.is_met):
-        site.draft.steps["index the one instance, so that try() does not see all its values"] = None
-        return first
     is_apt = tried or stands_alone or syntax.is_traversal(site.node)
     if (need.depth == Depth.WHOLE and not need.path) or not (
         is_apt and site.draft.style.rebuilding
@@ -53,12 +50,13 @@ def rebuilt(site: Site, need: Need, stands_alone: bool) -> Expression:
     return build.expression("[for i in range(n) : x[i]]", i=index, n=size, x=listed)
 
 
-def _first_instance(site: Site, attempted: Expression, default: Expression) -> Expression | None:
-    """`try(x[0].a, d)` for `try(one(x[*].a), d)`, where x has at most one instance.
+def first_instance(site: Site, need: Need) -> dict[Expression, Expression] | None:
+    """The edits that make `try(one(x[*].a), d)` into `try(x[0].a, d)`, if x has at most one instance.
 
     Before Terraform 1.6, `try` is unknown if anything that it refers to holds an unknown.
     """
-    match syntax.arguments_of(attempted, "one"):
+    tried = syntax.arguments_of(site.node, "try")
+    match syntax.arguments_of(tried[0], "one") if len(tried) == 2 else ():
         case [nodes.Splat(source=source, each=each)]:
             block = site.module.declarations.get(site.at(source).address or "")
         case _:
@@ -68,14 +66,13 @@ def _first_instance(site: Site, attempted: Expression, default: Expression) -> E
     sizes = [count.if_true, count.if_false] if isinstance(count, nodes.Conditional) else [count]
     if any(literal_of(size) not in (0, 1) for size in sizes):
         return None
+    item = next(part for part in each.walk() if isinstance(part, nodes.SplatItem))
+    edits = {tried[0]: build.substitute(each, {item: syntax.field(source, 0)})}
     # With no instance `one` gives null, which only a `for` would have rejected.
     written = (node for file in site.module.files for node in file.tree.walk())
-    is_iterated = any(isinstance(n, nodes.For) and n.source is site.node for n in written)
-    item = next(part for part in each.walk() if isinstance(part, nodes.SplatItem))
-    first = build.substitute(each, {item: syntax.field(source, 0)})
-    return build.substitute(
-        site.node, {attempted: first, default: default if is_iterated else build.literal(None)}
-    )
+    if not any(isinstance(node, nodes.For) and node.source is site.node for node in written):
+        edits[tried[1]] = build.literal(None)
+    return edits if site.at(build.substitute(site.node, edits)).always(need.is_met) else None
 
 
 def _lookups(site: Site, need: Need, attempted: Expression, default: Expression) -> Expression:
