@@ -1,6 +1,10 @@
+import os
 import signal
+from tempfile import TemporaryDirectory
 
 from hypothesis import HealthCheck, settings
+
+from engines import isolate
 
 # No test may fail by chance, or because the machine is busy.
 settings.register_profile(
@@ -10,3 +14,10 @@ settings.load_profile("steady")
 
 # A background job ignores Ctrl-C, and so would the processes that tests interrupt.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+def pytest_configure(config):
+    """Before collection, which asks the engine for its version. tf-fix passes it on too."""
+    folder = TemporaryDirectory(prefix="engine-settings-")
+    config.add_cleanup(folder.cleanup)
+    isolate(os.environ, folder.name)

@@ -4,8 +4,12 @@ import json
 import os
 import shutil
 import subprocess
+from functools import cache
+from pathlib import Path
 
 import pytest
+
+from tf_fix.workspace.engine import Engine
 
 ENGINE = shutil.which("terraform") or shutil.which("tofu")
 
@@ -14,6 +18,29 @@ REQUIRED = bool(os.environ.get("TF_FIX_REQUIRE_ENGINE"))
 needs_engine = pytest.mark.skipif(
     not ENGINE and not REQUIRED, reason="neither terraform nor tofu is on PATH"
 )
+
+# Providers come from an empty mirror, and a host with no services is never asked for a module.
+OFFLINE = """\
+disable_checkpoint = true
+provider_installation {
+  filesystem_mirror { path = MIRROR }
+}
+host "registry.terraform.io" { services = {} }
+host "registry.opentofu.org" { services = {} }
+host "app.terraform.io" { services = {} }
+"""
+
+
+def isolate(environment, folder):
+    """Keeps the user's settings from every engine that inherits `environment`, and it offline."""
+    for name in list(environment):
+        if name.startswith(("TF_", "TOFU_", "OTEL_")) and not name.startswith("TF_FIX_"):
+            del environment[name]
+    mirror, settings = Path(folder, "mirror"), Path(folder, "offline.tfrc")
+    mirror.mkdir()
+    quoted = json.dumps(str(mirror), ensure_ascii=False)
+    settings.write_text(OFFLINE.replace("MIRROR", quoted), encoding="utf-8")
+    environment.update(TF_CLI_CONFIG_FILE=str(settings), CHECKPOINT_DISABLE="1")
 
 
 def run_engine(folder, *arguments, check=True, program=None, stdin=None):
@@ -30,8 +57,38 @@ def run_engine(folder, *arguments, check=True, program=None, stdin=None):
     return done
 
 
+@cache
 def engine_name(program=None):
     """As --engine takes it."""
     program = program or ENGINE
     version = json.loads(run_engine(".", "version", "-json", program=program).stdout)
     return f"{os.path.basename(program)}@{version['terraform_version']}"
+
+
+def installed_engine(program=None):
+    return Engine.parse(engine_name(program))
+
+
+def needs_feature(feature, program=None):
+    """Like `needs_engine`, for one that has this `Feature`."""
+    return _needs(feature.value[0], lambda engine: engine.has(feature), program)
+
+
+def needs_version(what, program=None, **first):
+    """For what is no `Feature`: `needs_version("use_lockfile", terraform="1.10", tofu="1.10")`.
+
+    An engine that is not named never has it.
+    """
+
+    def has(engine):
+        since = first.get(engine.name)
+        return since and engine.version >= Engine.parse(f"{engine.name}@{since}").version
+
+    return _needs(what, has, program)
+
+
+def _needs(what, has, program):
+    if not ENGINE:
+        return needs_engine
+    engine = installed_engine(program)
+    return pytest.mark.skipif(not has(engine), reason=f"{engine} lacks {what}")
