@@ -11,6 +11,7 @@ from tf_fix.evaluate.functions.json_text import to_json
 from tf_fix.evaluate.functions.registry import (
     FUNCTIONS,
     Context,
+    Function,
     NotInSight,
     pure,
     structural,
@@ -20,6 +21,7 @@ from tf_fix.evaluate.functions.shapes import all_in_sight, first_blind, first_un
 from tf_fix.evaluate.functions.strings import graphemes
 from tf_fix.values.arithmetic import is_binary, is_rounded
 from tf_fix.values.choices import MOST_MEMBERS, distribute, members_of, opaque_collection
+from tf_fix.values.contents import contents_of
 from tf_fix.values.conversion import convert
 from tf_fix.values.model import (
     EvaluationError,
@@ -169,9 +171,28 @@ def format_(pattern: str, *arguments: Any) -> str:
     return result
 
 
+def _untyped_null(context: Context, arguments: Sequence[Value]) -> Opaque | None:
+    """Some versions make an unknown of it, which no resource causes and so no fix can cure."""
+    engine = context.engine
+    is_affected = engine.has(Feature.REFINEMENTS) and not engine.has(Feature.UNTYPED_FORMAT_PREFIX)
+    if is_affected and any(is_null(given) and given.type == ANY for given in arguments):
+        found = contents_of(arguments)
+        if not found.unknown:
+            return Opaque(blind=f"{engine} cannot format a null with no type", marks=found.marks)
+    return None
+
+
+_format_line = FUNCTIONS["format"].call
+FUNCTIONS["format"] = Function(
+    lambda context, given: _untyped_null(context, given[1:]) or _format_line(context, given)
+)
+
+
 @structural("formatlist", 1, None)
 def formatlist(context: Context, pattern: Value, *arguments: Value) -> Value:
     require_kind(pattern, PRIMITIVES)
+    if unchecked := _untyped_null(context, arguments):
+        return unchecked
     if any(map(has_unseen_type, arguments)):
         return Opaque(list_of(STRING))
     lists = [given for given in arguments if kind_of(given) in SEQUENCES and not is_null(given)]
@@ -192,7 +213,7 @@ def formatlist(context: Context, pattern: Value, *arguments: Value) -> Value:
             members[position % len(members)] if members else given
             for given, members in zip(arguments, columns, strict=True)
         ]
-        text = distribute(lambda *one: FUNCTIONS["format"].call(context, one), pattern, *row)
+        text = distribute(lambda *one: _format_line(context, one), pattern, *row)
         return text.derive(STRING, not_null=True) if isinstance(text, Unknown) else text
 
     columns = [members_of(given) if given in lists else () for given in arguments]

@@ -147,6 +147,11 @@ def element(context: Context, sequence: Value, position: Value) -> Value:
     wanted = whole_number(position)
     if wanted < 0 and not context.engine.has(Feature.NEGATIVE_ELEMENT):
         raise EvaluationError("element does not take a negative index")
+    if wanted < 0 and context.engine.name == "terraform" and context.engine.version < (1, 12, 0):
+        # These wrap a negative index around a list, but around a tuple only if it lands on 0.
+        size = len(sequence.type.items) if sequence.type.kind == "tuple" else 0
+        if size and wanted % size:
+            raise EvaluationError("element does not take a negative index into a tuple")
     if isinstance(sequence, Unknown) and (items := sequence.type.items):
         return sequence.derive(items[wanted % len(items)])
     if not isinstance(sequence, Known):
