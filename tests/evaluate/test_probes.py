@@ -42,3 +42,9 @@ def test_a_value_with_no_range_beside_an_unknown_of_unseen_type(tmp_path, other)
     value = evaluator(tmp_path)(f"local.flag ? {other} : local.tuple[var.amount]")
     assert isinstance(value, Unknown)
     assert not value.guards
+
+
+@pytest.mark.parametrize("engine", ["terraform@1.5.7", "terraform"])
+def test_try_of_an_instance_that_may_not_exist_is_only_a_warning(tmp_path, engine):
+    block = probe_block("p", "count", 'length(try(terraform_data.missing[0].id, "a"))')
+    assert verdicts(tmp_path, PRELUDE + block, engine=engine) == {"terraform_data.p": "warning"}

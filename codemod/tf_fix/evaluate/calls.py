@@ -99,7 +99,11 @@ def _outcomes(
     """What `try` sees of an argument: Invalid, Unknown if it holds any, or the value."""
     if not scope.namespace.run.refining:
         for traversal in traversals(argument):
-            if unknown := contents(attempt(partial(evaluate, traversal, scope))).unknown:
+            named = attempt(partial(evaluate, traversal, scope))
+            if unknown := contents(named).unknown:
+                # A reference that fails is passed over, and does not make the result unknown.
+                if any(isinstance(option, Invalid) for _, option in options_of(named)):
+                    unknown = doubted(unknown, f"{quoted(traversal)} works")
                 return [((), unknown.derive(ANY))]
     seen: list[tuple[Guards, Value]] = []
     trial = Trial()
