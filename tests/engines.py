@@ -32,7 +32,7 @@ host "app.terraform.io" { services = {} }
 
 
 def isolate(environment, folder):
-    """Keeps the user's settings from every engine that inherits `environment`, and it offline."""
+    """An engine that inherits `environment` then stays offline, without the user's settings."""
     for name in list(environment):
         if name.startswith(("TF_", "TOFU_", "OTEL_")) and not name.startswith("TF_FIX_"):
             del environment[name]
@@ -44,7 +44,7 @@ def isolate(environment, folder):
 
 
 def run_engine(folder, *arguments, check=True, program=None, stdin=None):
-    environment = {**os.environ, "CHECKPOINT_DISABLE": "1", "TF_CLI_ARGS": "-no-color"}
+    environment = {**os.environ, "TF_CLI_ARGS": "-no-color"}
     done = subprocess.run(
         [program or ENGINE, *arguments],
         cwd=folder,
@@ -63,10 +63,6 @@ def engine_name(program=None):
     program = program or ENGINE
     version = json.loads(run_engine(".", "version", "-json", program=program).stdout)
     return f"{os.path.basename(program)}@{version['terraform_version']}"
-
-
-def installed_engine(program=None):
-    return Engine.parse(engine_name(program))
 
 
 def needs_feature(feature, program=None):
@@ -90,5 +86,5 @@ def needs_version(what, program=None, **first):
 def _needs(what, has, program):
     if not ENGINE:
         return needs_engine
-    engine = installed_engine(program)
+    engine = Engine.parse(engine_name(program))
     return pytest.mark.skipif(not has(engine), reason=f"{engine} lacks {what}")

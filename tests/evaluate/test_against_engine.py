@@ -18,7 +18,6 @@ from hcl_cst import nodes, parse_expression
 from tf_fix.values.choices import options_of
 from tf_fix.values.model import Invalid, Known, Opaque
 from tf_fix.values.types import MAPPINGS, SEQUENCES
-from tf_fix.workspace.engine import NEWEST, Engine
 
 from .evaluating import INPUTS, PRELUDE, evaluator, probe_block
 from .planning import UNKNOWN, allows, ask
@@ -38,9 +37,6 @@ pytestmark = needs_engine
 @pytest.fixture(scope="module")
 def batches(tmp_path_factory):
     """The engine's answers. A plan for each example would be too slow, so they are gathered."""
-    engine = Engine.parse(engine_name())
-    if engine.version[:2] < NEWEST[engine.name][:2]:
-        pytest.skip("sorting out the probes takes Terraform 1.11 more than ten minutes")
     command = sys.executable, "-m", "evaluate.drawing", str(PROBES), str(SEED)
     drawn = subprocess.run(command, cwd=Path(__file__).parents[1], check=True, capture_output=True)
     questions = [tuple(question) for question in json.loads(drawn.stdout)]

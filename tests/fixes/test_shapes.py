@@ -7,7 +7,8 @@ import pytest
 
 from command import tf_fix
 from deploying import deploy, planned
-from engines import engine_name, needs_engine, run_engine
+from engines import engine_name, needs_engine, needs_feature, run_engine
+from tf_fix.workspace.engine import Feature
 
 SHAPES = Path(__file__).with_name("shapes")
 PRELUDE = (SHAPES / "prelude.tf").read_text()
@@ -26,6 +27,11 @@ INPUTS = {
 }
 # A constant count inside the module would no longer wait for the caller's resources.
 NOT_THROUGH_INPUTS = {"length(slice(compact(local.ids), 0, 1))"}
+# Where these have a fix only if the engine can tell that an unknown is not null.
+REFINED = {
+    "toset(local.maybe_id[*])": {"in_the_root", "through_outputs", "through_inputs"},
+    "try(length(local.maybe_id) > 0, false) ? 1 : 0": {"through_inputs"},
+}
 GROUP = 20
 
 
@@ -76,6 +82,10 @@ def groups():
         (through_outputs, movable),
         (through_inputs, passable),
     ):
+        refined = [shape for shape in listed if place.__name__ in REFINED.get(shape[1], ())]
+        marks = needs_feature(Feature.REFINEMENTS)
+        yield pytest.param(place, refined, id=f"{place.__name__}-refined", marks=marks)
+        listed = [shape for shape in listed if shape not in refined]
         for start in range(0, len(listed), GROUP):
             yield pytest.param(place, listed[start : start + GROUP], id=f"{place.__name__}-{start}")
 

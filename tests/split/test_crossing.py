@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from engines import needs_engine
+from engines import needs_engine, needs_version
 from split.support import (
     assert_empty_plans,
     deploy,
@@ -164,6 +164,7 @@ def test_a_mark_may_not_spread_to_where_it_is_an_error(tmp_path, reader, named):
 
 
 @needs_engine
+@needs_version("a -target that leaves other outputs alone", terraform="1.5", tofu="1.11")
 def test_a_partly_secret_collection_keeps_its_type_and_its_marks(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     rest = """

@@ -9,7 +9,7 @@ import urllib.request
 
 import pytest
 
-from engines import REQUIRED, needs_engine, run_engine
+from engines import REQUIRED, needs_engine, needs_version, run_engine
 from split.support import (
     BASE,
     assert_empty_plans,
@@ -72,6 +72,7 @@ def endpoint(monkeypatch):
         server.wait()
 
 
+@needs_version("use_lockfile", terraform="1.10", tofu="1.10")
 @pytest.mark.parametrize("program", [p for p in ("terraform", "tofu") if shutil.which(p)])
 def test_the_steps_end_in_two_empty_plans(tmp_path, endpoint, monkeypatch, program):
     monkeypatch.chdir(tmp_path)

@@ -4,7 +4,7 @@ from textwrap import dedent, indent
 
 import pytest
 
-from engines import needs_engine, run_engine
+from engines import needs_engine, needs_version, run_engine
 from hcl_cst import build, parse, parse_expression
 from hcl_cst.editor import Editor
 from hcl_cst.json_syntax import parse_json
@@ -44,8 +44,18 @@ def test_spacing_is_restored(newline):
 
 
 @needs_engine
-def test_the_engine_agrees(tmp_path):
-    assert run_engine(tmp_path, "fmt", "-", stdin=scrambled(TIDY)).stdout == TIDY
+@pytest.mark.parametrize(
+    "name",
+    [
+        "provider__p__f",
+        pytest.param(
+            "provider::p::f", marks=needs_version("provider functions", terraform="1.8", tofu="1.7")
+        ),
+    ],
+)
+def test_the_engine_agrees(tmp_path, name):
+    tidy = TIDY.replace("provider::p::f", name)
+    assert run_engine(tmp_path, "fmt", "-", stdin=scrambled(tidy)).stdout == tidy
 
 
 def test_a_heredoc_is_left_alone():
