@@ -164,7 +164,7 @@ def test_a_mark_may_not_spread_to_where_it_is_an_error(tmp_path, reader, named):
 
 
 @needs_engine
-@needs_version("a -target that leaves other outputs alone", terraform="1.5", tofu="1.11")
+@needs_version("a -target that leaves other outputs alone", terraform="1.5")
 def test_a_partly_secret_collection_keeps_its_type_and_its_marks(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     rest = """
