@@ -65,3 +65,20 @@ def test_a_failed_init_is_the_reason_given(tmp_path):
     repository(tmp_path / "a", COUNT + 'terraform {\n  backend "nonesuch" {}\n}\n')
     batch(tmp_path, ["a"], "--pull-state")
     assert "init` failed in ." in records(tmp_path)[0]["why"]
+
+
+def test_an_unsafe_fix_is_committed_only_with_the_flag(tmp_path):
+    folder = repository(tmp_path / "a", KEYS.replace("each.value", "1"))
+    batch(tmp_path, "a", "--write", "--no-state")
+    assert statuses(tmp_path) == ["needs-attention"]
+    assert "tf-fix" not in branches(folder)
+    batch(tmp_path, "a", "--write", "--no-state", "--unsafe-fixes")
+    assert "it is unsafe" in git(folder, "log", "-1", "tf-fix")
+
+
+def test_an_ignored_variable_file_is_a_deployment_here_too(tmp_path):
+    text = KEYS + 'variable "env" {\n  default = "dev"\n}\n'
+    folder = repository(tmp_path / "a", {"main.tf": text, ".gitignore": "*.tfstate\nvars/\n"})
+    write(folder, {"terraform.tfstate": state_of_keys(), "vars/prod.tfvars": 'env = "prod"'})
+    batch(tmp_path, "a", "--write", "--state", "terraform.tfstate")
+    assert statuses(tmp_path) == ["needs-state"]

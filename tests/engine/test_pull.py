@@ -102,18 +102,15 @@ def test_terragrunt_units(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("installed", "engine", "writer", "chosen"),
+    ("installed", "engine", "chosen"),
     [
-        (["terraform", "tofu"], "terraform", "terraform", "terraform"),
-        (["terraform", "tofu"], "terraform", "tofu", "tofu"),
-        (["terraform", "tofu"], "tofu", "terraform", "tofu"),
-        (["tofu"], "terraform", "terraform", "tofu"),
+        (["terraform", "tofu"], "terraform", "terraform"),
+        (["terraform", "tofu"], "tofu", "tofu"),
+        (["tofu"], "terraform", "tofu"),
     ],
 )
-def test_which_program_runs(tmp_path, monkeypatch, installed, engine, writer, chosen):
+def test_which_program_runs(tmp_path, monkeypatch, installed, engine, chosen):
     programs(tmp_path, monkeypatch, *installed)
-    header = f'# This file is maintained automatically by "{writer} init".\n'
-    write(tmp_path, {".terraform.lock.hcl": header})
     assert find_program(Deployment(tmp_path, tmp_path, Engine.parse(engine))).name == chosen
 
 

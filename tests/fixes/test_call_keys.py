@@ -43,6 +43,8 @@ module "works" {
   targets = { fixed = { port = 1 } }
 }
 """
+# Where the module does not read its keys, nothing else ties an attachment to its id.
+UNSAFE = {"unsafe_fixes": True}
 
 
 def installed(argument):
@@ -56,7 +58,7 @@ def installed(argument):
 
 
 def test_an_installed_module_is_fixed_at_its_call(tmp_path):
-    result = run_on(tmp_path, installed("each.value.port"), no_state=True)
+    result = run_on(tmp_path, installed("each.value.port"), no_state=True, settings=UNSAFE)
     [change] = result.changes
     assert (
         "targets = { for name, web in terraform_data.web : name => { port = 80 } }" in change.after
@@ -73,7 +75,7 @@ def test_what_is_deployed_only_moves(tmp_path, argument, is_edited):
     files = {"main.tf": ROOT % "./lb", "lb/main.tf": MODULE % argument}
     state = deploy(tmp_path, files, "terraform_data.web")
     before = (tmp_path / "lb/main.tf").read_text()
-    fixed(tmp_path, mode="write", states=state)
+    fixed(tmp_path, mode="write", states=state, settings=UNSAFE)
     assert ((tmp_path / "lb/main.tf").read_text() != before) == is_edited
     assert changed_by_plan(tmp_path) == []
     assert len(planned(tmp_path, "-state=empty.tfstate")) == 8

@@ -233,7 +233,7 @@ def test_an_attribute_that_a_variable_may_repeat_is_no_key(tmp_path):
     locals { rules = [for r in var.rules : merge(r, { id = terraform_data.a.id })] }
     resource "terraform_data" "it" { for_each = { for r in local.rules : md5(jsonencode(r)) => r } }
     """
-    assert "r.name" not in fixed(tmp_path, text)
+    assert "r.name" not in fixed(tmp_path, text, settings={"unsafe_fixes": True})
 
 
 def test_ordering_is_kept(tmp_path):

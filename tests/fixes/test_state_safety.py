@@ -1,7 +1,6 @@
 """Addresses change only with moves for everything that is deployed."""
 
 import json
-from textwrap import dedent
 
 import pytest
 
@@ -9,45 +8,9 @@ from command import tf_fix
 from configurations import write
 from deploying import changed_by_plan, deploy
 from engines import needs_engine, run_engine
+from states import KEYS, moves, refused, state
 
-KEYS = dedent("""\
-    resource "terraform_data" "net" {
-      for_each = toset(["a", "b"])
-    }
-
-    resource "terraform_data" "link" {
-      for_each = toset([for net in terraform_data.net : net.id])
-
-      input = each.key
-    }
-    """)
 SECRET = "hunter2-secret"
-
-
-def state(links=("id-a", "id-b"), name="link", **attributes):
-    def resource(name, instances):
-        listed = [{"index_key": key, "attributes": values} for key, values in instances]
-        return {"mode": "managed", "type": "terraform_data", "name": name, "instances": listed}
-
-    nets = [(key, {"id": f"id-{key}", **attributes}) for key in "ab"]
-    resources = [resource("net", nets), resource(name, [(k, {"id": f"of-{k}"}) for k in links])]
-    return json.dumps({"version": 4, "resources": resources})
-
-
-def refused(folder, files, *options):
-    """What --write says, once it is seen to have changed nothing."""
-    write(folder, files)
-    before = {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
-    done = tf_fix(folder, "--write", *options)
-    assert done.status
-    assert {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()} == before
-    return done.stdout + done.stderr
-
-
-def moves(folder):
-    lines = (folder / "moved.tf").read_text().splitlines()
-    ends = [line.split("= terraform_data.")[1] for line in lines if "=" in line]
-    return list(zip(ends[::2], ends[1::2], strict=True))
 
 
 def test_no_address_changes_without_a_state_flag(tmp_path):
@@ -66,24 +29,6 @@ def test_state_gives_moved_blocks(tmp_path):
 def test_an_instance_that_pairs_with_no_key_is_named(tmp_path):
     files = {"main.tf": KEYS, "state.json": state(("id-a", "id-b", "id-gone"))}
     assert 'terraform_data.link["id-gone"]' in refused(tmp_path, files, "--state", "state.json")
-
-
-@pytest.mark.parametrize(
-    "sign",
-    [
-        {"name.tf": "locals {\n  name = terraform.workspace\n}\n"},
-        {"b.tf": 'terraform {\n  backend "s3" {\n    workspace_key_prefix = "env"\n  }\n}\n'},
-        {"b.tf": 'terraform {\n  cloud {\n    workspaces {\n      tags = ["a"]\n    }\n  }\n}\n'},
-        {"terraform.tfstate.d/staging/terraform.tfstate": state()},
-        {"envs/dev.tfvars": "n = 1\n", "envs/prod.tfvars": "n = 2\n"},
-    ],
-    ids=["terraform.workspace", "workspace_key_prefix", "tags", "terraform.tfstate.d", "tfvars"],
-)
-def test_one_state_is_not_enough_for_several_deployments(tmp_path, sign):
-    said = refused(
-        tmp_path, {"main.tf": KEYS, "state.json": state(), **sign}, "--state", "state.json"
-    )
-    assert "--state ROOT@NAME=FILE" in said
 
 
 @pytest.mark.parametrize(

@@ -26,6 +26,19 @@ def root(tmp_path):
     return write(tmp_path, {"sources.tf": SOURCES, "main.tf": ""})
 
 
+async def test_an_unsafe_fix_is_offered_as_such_and_never_on_save(root):
+    (root / ".tf-fix.toml").write_text('state = ["state.json"]')
+    stored = [resource("source", "ab"), resource("keyed", ["id-a", "id-b"])]
+    (root / "state.json").write_text(json.dumps({"version": 4, "resources": stored}))
+    async with editor_in(root) as editor:
+        editor.open("main.tf", KEYED.replace("each.value", "1"))
+        await editor.diagnostics("main.tf")
+        [action] = await editor.actions("main.tf", "quickfix", line(1))
+        assert "(unsafe: confirm that terraform_data.keyed" in action.title
+        assert action.edit and not action.is_preferred
+        assert await editor.actions("main.tf", FIX_ALL, line(1)) == []
+
+
 async def test_a_quick_fix_edits_only_what_it_must(root):
     text = COUNTED.replace("  count", "  /* 🚀 */ count").replace("\n", "\r\n")
     async with editor_in(root) as editor:

@@ -1,7 +1,7 @@
 import json
 
 from results import FIX, TOP, finding, location, result
-from tf_fix.findings import Change, Problem, Unchecked
+from tf_fix.findings import Change, FoundDeployment, Problem, Unchecked
 from tf_fix.report.json_report import json_report, json_text
 
 
@@ -17,11 +17,13 @@ def test_every_field():
         unchecked=(Unchecked(TOP, "module.m", "module.m is not installed"),),
         problems=(Problem(TOP / "envs/a.tf", "not UTF-8", 3),),
         notes=("a note",),
+        deployments=(FoundDeployment(TOP, "prod"),),
     )
     place = {"path": "../main.tf", "line": 8, "column": 14, "end_line": 8, "end_column": 35}
     assert json_report(whole, TOP / "envs") == {
         "version": 1,
         "roots": [".."],
+        "deployments": [{"root": "..", "name": "prod"}],
         "findings": [
             {
                 "rule": "unknown-for-each",
@@ -38,6 +40,7 @@ def test_every_field():
                 "fix": {
                     "strategy": "static-keys",
                     "keeps_addresses": False,
+                    "safe": True,
                     "applied": False,
                     "stage": None,
                     "summary": "key by each subnet's own key",

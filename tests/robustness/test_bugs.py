@@ -56,9 +56,7 @@ def test_in_a_trace(tmp_path, monkeypatch):
 
 
 def test_in_loading_one_root(tmp_path, monkeypatch):
-    plant(
-        monkeypatch, "tf_fix.project.project", "deployments_of", lambda _, r, *rest: r.name == "a"
-    )
+    plant(monkeypatch, "tf_fix.project.project", "Inventory", lambda _, r, *rest: r.name == "a")
     listed, findings = run(tmp_path, {"a/main.tf": KEYS, "b/main.tf": COUNT})
     assert list(findings) == ["terraform_data.counted"]
     [problem] = listed["problems"]

@@ -207,3 +207,10 @@ def test_the_script_hands_over_to_the_other_cloud_workspace(tmp_path):
     split(tmp_path, {"main.tf": BASE, "backend.tf": block}, states=states)
     script = texts(tmp_path)["shard/handover.sh"]
     assert "hand_over 'shard' '-shard'" in script and "workspace list" not in script
+
+
+def test_a_backend_that_a_tfbackend_file_overrides_gets_no_derived_state(tmp_path):
+    backend = 'terraform {\n  backend "s3" {\n    bucket = "b"\n    key    = "dev"\n  }\n}\n'
+    result = split(tmp_path, {"main.tf": BASE, "b.tf": backend, "prod.tfbackend": 'key = "prod"'})
+    texts = "".join(change.after for change in result.changes if change.before is None)
+    assert "FILL_IN" in texts and "dev-" not in texts

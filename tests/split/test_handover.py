@@ -219,7 +219,8 @@ def test_a_new_root_that_shares_the_state_is_refused(root):
 
 def test_the_guard_stays_while_a_deployment_is_out_of_reach(root):
     deploy(root, BASE)
-    elsewhere = shutil.copy(root / "terraform.tfstate", root.parent / "other.tfstate")
+    elsewhere, stored = root.parent / "other.tfstate", (root / "terraform.tfstate").read_text()
+    elsewhere.write_text(stored.replace('"lineage": "', '"lineage": "other-'))
     states = StateOption(root / "terraform.tfstate"), StateOption(elsewhere, root, "other")
     *inits, script, first, _ = commands_of(split_deployed(root, states=states))
     for command in inits:

@@ -24,13 +24,13 @@ def test_a_diff_shows_it_without_one(tmp_path):
 
 def test_no_state_is_refused_beside_a_local_state_with_moving_objects(tmp_path):
     state_with(tmp_path / "terraform.tfstate", *DEPLOYED)
-    assert "terraform.tfstate holds objects that would move" in needs(tmp_path)
+    assert "terraform.tfstate holds these instances" in needs(tmp_path)
 
 
 def test_no_state_sees_through_a_pending_move_in_another_workspace(tmp_path):
     state_with(tmp_path / "terraform.tfstate.d/prod/terraform.tfstate", "terraform_data.old")
     moved = "moved {\n  from = terraform_data.old\n  to = terraform_data.shard\n}\n"
-    assert "holds objects that would move" in needs(tmp_path, BASE + moved)
+    assert "holds these instances" in needs(tmp_path, BASE + moved)
 
 
 def test_no_state_is_believed_when_only_the_cause_is_deployed(tmp_path):
@@ -46,7 +46,7 @@ def test_an_empty_state_does_not_stand_for_no_state(tmp_path):
 def test_one_state_does_not_cover_several_workspaces(tmp_path):
     states = state_with(tmp_path / "pulled.json", *DEPLOYED)
     text = failing_with("input = terraform.workspace")
-    assert "several deployments" in needs(tmp_path, text, states=states)
+    assert "several workspaces" in needs(tmp_path, text, states=states)
 
 
 def test_a_state_gives_a_script_and_a_guard_in_each_root(tmp_path):

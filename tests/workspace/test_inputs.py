@@ -70,14 +70,14 @@ def test_the_last_file_in_terraforms_order_wins(tmp_path, count):
     [
         ("", OFF),
         ("--var on=true", ON),
-        ("--var-file on.tfvars", ON),
-        ("--var-file on.tfvars --var on=false", OFF),
-        ("--var on=false --var-file on.tfvars", ON),
+        ("--var-file docs/on.tfvars", ON),
+        ("--var-file docs/on.tfvars --var on=false", OFF),
+        ("--var on=false --var-file docs/on.tfvars", ON),
         ("--var undeclared=1", OFF),
     ],
 )
 def test_the_last_option_wins_over_any_file(tmp_path, words, verdict):
-    files = {"main.tf": WARNING, "z.auto.tfvars": "on = false", "on.tfvars": "on = true"}
+    files = {"main.tf": WARNING, "z.auto.tfvars": "on = false", "docs/on.tfvars": "on = true"}
     assert found(tmp_path, files, *words.split()) == verdict
 
 
@@ -135,6 +135,9 @@ def test_a_deployments_missing_file_is_named(tmp_path):
     assert "vars/off.tfvars: error: cannot read it" in outcome.stderr
 
 
+UNFOLLOWED = {"(Terragrunt unit)": "unchecked"}
+
+
 def unit(on, source="../../modules//app"):
     return f'terraform {{\n  source = "{source}"\n}}\n\ninputs = {{\n  on = {on}\n}}\n'
 
@@ -146,13 +149,13 @@ def unit(on, source="../../modules//app"):
         (unit("false"), OFF),
         (unit("dependency.network.outputs.on"), UNSEEN),
         (unit('get_env("ON")'), UNSEEN),
-        (unit("true").replace("on =", "other ="), UNSEEN),
+        (unit("true").replace("on =", "other ="), OFF),
         (unit("true", "${get_repo_root()}/modules/app"), ON),
         (unit("true", '${dirname(find_in_parent_folders("root.hcl"))}/../modules/app'), ON),
-        (unit("true", "git::https://example.com/modules.git//app"), OFF),
+        (unit("true", "git::https://example.com/modules.git//app"), UNFOLLOWED),
     ],
 )
-def test_only_the_literal_inputs_of_a_unit_are_in_sight(tmp_path, text, verdict):
+def test_the_inputs_of_a_unit(tmp_path, text, verdict):
     files = {"modules/app/main.tf": OFF_BY_DEFAULT, "live/root.hcl": ""}
     assert found(tmp_path, {**files, "live/a/terragrunt.hcl": text}) == verdict
 

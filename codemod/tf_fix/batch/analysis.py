@@ -14,7 +14,7 @@ from tf_fix.batch.job import Failure, Job
 from tf_fix.batch.listing import ListedState, parse_state_option
 from tf_fix.engine.program import find_program
 from tf_fix.findings import Problem, Result
-from tf_fix.pipeline import open_survey, run
+from tf_fix.pipeline import open_survey
 from tf_fix.pipeline.baseline import run_past_baseline
 from tf_fix.pipeline.describing import problem_of
 from tf_fix.pipeline.options import Options
@@ -94,8 +94,6 @@ def initialise(options: Options, top: Path) -> Iterator[str]:
     """Run `init`, without which no state can be pulled. Gives a note for each failure."""
     try:
         survey = open_survey(options)
-        if not run(options._replace(mode="find"), survey).findings:
-            return
         for root in survey.project.roots:
             deployments = survey.project.deployments(root)
             if not any(deployment.unit for deployment in deployments):

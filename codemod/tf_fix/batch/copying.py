@@ -10,6 +10,7 @@ from pathlib import Path
 
 from tf_fix.batch.job import Job, Request
 from tf_fix.batch.listing import parse_state_option
+from tf_fix.project.files import files_under, ignored_files_under
 from tf_fix.project.names import is_settings_file
 from tf_fix.workspace.local_state import WORKSPACES_FOLDER
 from tf_fix.workspace.settings import FILE_NAME, StateOption, read_settings
@@ -87,7 +88,9 @@ def lend_local_files(original: Path, top: Path, folder: Path, request: Request) 
     """
     copier = _Copier(original, top)
     states = [parse_state_option(text, folder).file for text in request.states]
-    variables: list[Path] = []
+    # These may lie in folders of which nothing is committed.
+    found = (*files_under(original, _is_lent), *ignored_files_under(original, _is_lent))
+    variables = [top / path.relative_to(original) for path in found]
     for parent in [Path(parent) for parent, _, _ in os.walk(top)]:
         with suppress(OSError):
             names = os.listdir(original / parent.relative_to(top))
@@ -101,6 +104,10 @@ def lend_local_files(original: Path, top: Path, folder: Path, request: Request) 
             if path.is_relative_to(top) and path != top:
                 copier.copy(path.relative_to(top), replace or path.name == WORKSPACES_FOLDER)
     return frozenset(copier.copied)
+
+
+def _is_lent(name: str) -> bool:
+    return is_settings_file(name) or name.endswith(".tfstate")
 
 
 def _named_in_settings(path: Path) -> Iterator[tuple[Path, bool]]:

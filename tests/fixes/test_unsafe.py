@@ -1,0 +1,89 @@
+"""A fix that rests on an assumption is named, and left out without --unsafe-fixes."""
+
+import pytest
+
+import tf_fix as api
+from command import tf_fix
+from configurations import write
+from reports import report
+from states import KEYS, refused, state_of, written
+
+UNTIED = KEYS.replace("each.key", "16")
+CHAINED = 'resource "terraform_data" "token" {\n  for_each = terraform_data.link\n}\n'
+HOOK = '  provisioner "local-exec" {\n    command = "echo ${%s}"\n  }\n'
+CALL = KEYS.split('resource "terraform_data" "link"')[0] + """
+module "host" {
+  source   = "./host"
+  for_each = toset([for net in terraform_data.net : net.id])
+
+  id = each.key
+}
+"""
+HOST = 'variable "id" {}\n\nresource "terraform_data" "setup" {\n%s}\n'
+DISTINCT = """
+resource "terraform_data" "shard" {
+  count = length(distinct(%s))
+}
+"""
+RANDOM = 'resource "random_string" "n" {\n  count = 3\n  length = %d\n}\n' + DISTINCT % (
+    "random_string.n[*].result"
+)
+LOOKUPS = """
+resource "aws_vpc" "own" {}
+
+data "aws_subnet" "found" {
+  count  = 2
+  vpc_id = aws_vpc.own.id
+}
+""" + DISTINCT % "data.aws_subnet.found[*].id"
+
+
+def fix_of(folder, files, *options):
+    return report(folder, files, "--no-state", *options)["findings"][0]["fix"]
+
+
+@pytest.mark.parametrize(
+    ("files", "subject"),
+    [
+        (UNTIED, "terraform_data.link need not"),
+        (KEYS + CHAINED, "terraform_data.token need not"),
+        (KEYS.replace("key\n}", "key\n" + HOOK % "each.key" + "}"), "terraform_data.link need not"),
+        ({"main.tf": CALL, "host/main.tf": HOST % (HOOK % "var.id")}, "host.terraform_data.setup"),
+        (RANDOM % 1, "random_string.n.result never repeat"),
+        (LOOKUPS, "data.aws_subnet.found.id never repeat"),
+    ],
+    ids=["untied", "chained", "provisioner", "in a module", "short random", "data sources"],
+)
+def test_what_is_unsafe(tmp_path, files, subject):
+    fix = fix_of(tmp_path, files)
+    assert not fix["safe"] and subject in fix["needs"] and "--unsafe-fixes" in fix["needs"]
+
+
+@pytest.mark.parametrize(
+    "files",
+    [KEYS, {"main.tf": CALL, "host/main.tf": HOST % "  input = var.id\n"}, RANDOM % 8],
+    ids=["tied", "in a module", "long random"],
+)
+def test_what_is_safe(tmp_path, files):
+    fix = fix_of(tmp_path, files)
+    assert fix["safe"] and not fix["needs"]
+
+
+def test_every_mode_leaves_it_out_without_the_flag(tmp_path):
+    refused(tmp_path, RANDOM % 1)
+    assert tf_fix(tmp_path, "--diff").stdout == ""
+    assert tf_fix(tmp_path, "--stdin-filename=main.tf", "-", stdin=RANDOM % 1).stdout == RANDOM % 1
+    assert api.fix(tmp_path).changes == ()
+    assert api.fix(tmp_path, unsafe_fixes=True).changes
+    assert "it is unsafe: confirm that" in written(tmp_path, {}, "--unsafe-fixes")
+
+
+def test_it_is_a_setting_too(tmp_path):
+    written(tmp_path, {"main.tf": UNTIED, ".tf-fix.toml": "unsafe-fixes = true"}, "--no-state")
+
+
+def test_a_state_that_refutes_the_assumption_withholds_the_fix(tmp_path):
+    stored = state_of({"random_string.n": {i: {"id": "x", "result": "x"} for i in range(3)}})
+    write(tmp_path, {"main.tf": RANDOM % 1, "s.json": stored})
+    said = refused(tmp_path, {}, "--unsafe-fixes", "--state", "s.json")
+    assert "against the state it would change" in said

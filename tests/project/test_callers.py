@@ -1,0 +1,119 @@
+"""Callers with a computed source, those that cannot be followed, and those of a published module."""
+
+import pytest
+
+from reports import failing_roots, found, git_repository, report
+from states import KEYS, refused, state_named, written
+
+
+def call(source, rest=""):
+    return f'module "m" {{\n  source = "{source}"\n}}\n{rest}'
+
+
+BASE = {"modules/app/main.tf": KEYS, "a/main.tf": call("../modules/app")}
+BASE |= {f"{name}.json": state_named(name, "module.m") for name in "ab"}
+ONE = ("--state", "a=a.json")
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"b/main.tf": call("${local.at}/app", 'locals {\n  at = "../modules"\n}\n')},
+        {
+            "b/main.tf": call("../modules/${var.kind}", 'variable "kind" {}\n'),
+            "b/terraform.tfvars": 'kind = "app"',
+        },
+    ],
+    ids=["local", "variable"],
+)
+def test_a_computed_source_is_followed(tmp_path, files):
+    git_repository(tmp_path, BASE | files)
+    assert failing_roots(tmp_path) == ["a", "b"]
+    assert "for b too" in refused(tmp_path, {}, *ONE, "a")
+    written(tmp_path, {}, *ONE, "--state", "b=b.json")
+    assert 'link["b-a"]' in (tmp_path / "b/moved.tf").read_text()
+
+
+def unit(source):
+    return f'terraform {{\n  source = "{source}"\n}}\n'
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"b/main.tf": call("../modules/${var.kind}", 'variable "kind" {}\n')},
+        {"b/main.tf": call("git::https://example.com/infra.git//modules/app?ref=main")},
+        {"b/main.tf": call("../modules/app") + "locals {\n"},
+        {"b/main.tf": call("../modules/app"), ".gitignore": "b/"},
+        {"b/terragrunt.hcl": unit('${get_env("MODULES")}//app')},
+        {"b/terragrunt.hcl": unit("git::git@example.com:infra.git//modules/app?ref=v1")},
+        {"b/x.tfcomponent.hcl": 'component "m" {\n  source = "../modules/app"\n}\n'},
+    ],
+    ids=["unknown", "remote", "unreadable", "ignored", "unit", "remote unit", "stacks"],
+)
+def test_a_caller_that_might_lead_here_holds_the_fix_back(tmp_path, files):
+    git_repository(tmp_path, BASE | files)
+    assert "there may be more deployments" in refused(tmp_path, {}, *ONE, "a")
+    written(tmp_path, {}, *ONE, "--no-other-deployments", "a")
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "../other/${var.kind}",
+        "git::https://example.com/infra.git//modules/db",
+        "example/network/aws//modules/app",
+    ],
+)
+def test_one_that_leads_elsewhere_does_not(tmp_path, source):
+    git_repository(tmp_path, BASE | {"b/main.tf": call(source, 'variable "kind" {}\n')})
+    written(tmp_path, {}, *ONE, "a")
+
+
+def test_a_unit_that_cannot_be_followed_is_unchecked(tmp_path):
+    [block] = report(tmp_path, {"b/terragrunt.hcl": unit('${get_env("X")}//app')})["unchecked"]
+    assert block["root"] == "b"
+
+
+def test_a_unit_whose_state_is_chosen_at_run_time_may_be_several(tmp_path):
+    backend = 'remote_state {\n  backend = "local"\n  config = { path = get_env("STATE") }\n}\n'
+    files = {"main.tf": KEYS, "terragrunt.hcl": backend, "s.json": state_named("a")}
+    assert "chosen when Terragrunt runs" in refused(tmp_path, files, "--state", "s.json")
+
+
+GENERATE = 'generate "g" {\n  path = "g.tf"\n  if_exists = "overwrite"\n  contents = "%s"\n}\n'
+
+
+def test_what_a_unit_adds_to_its_module_is_analysed_and_never_edited(tmp_path):
+    files = {
+        "m/main.tf": KEYS.replace('["a", "b"]', "local.zones"),
+        "u/terragrunt.hcl": unit("../m") + GENERATE % 'locals { zones = [\\"a\\"] }',
+    }
+    assert found(tmp_path, files) == {"terraform_data.link": "error"}
+    reader = {"u/out.tf": 'output "ids" {\n  value = keys(terraform_data.link)\n}\n'}
+    assert "out.tf, which Terragrunt adds in u" in refused(tmp_path, reader, "--no-state")
+
+
+@pytest.mark.parametrize(
+    ("files", "module"),
+    [
+        ({"main.tf": KEYS, "live/main.tf": call("..")}, "."),
+        (
+            {"modules/app/main.tf": KEYS, "examples/a/main.tf": call("../../modules/app")},
+            "modules/app",
+        ),
+        (BASE | {".tf-fix.toml": 'published = ["modules/*"]'}, "modules/app"),
+    ],
+    ids=["top", "only examples", "setting"],
+)
+def test_a_published_module_gets_new_keys_only_where_a_caller_asks(tmp_path, files, module):
+    git_repository(tmp_path, files)
+    written(tmp_path, {}, "--no-state")
+    text = (tmp_path / module / "main.tf").read_text()
+    assert "var.link_static_keys ?" in text and "default     = false" in text
+
+
+def test_so_does_a_private_module_below_a_published_one(tmp_path):
+    files = {"main.tf": call("./inner"), "inner/main.tf": KEYS, "examples/a/main.tf": call("../..")}
+    written(git_repository(tmp_path, files), {}, "--no-state")
+    assert "link_static_keys = var.link_static_keys" in (tmp_path / "main.tf").read_text()

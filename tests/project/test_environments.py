@@ -1,0 +1,176 @@
+"""Finding a root's deployments from its variable files, backend configurations and workspaces."""
+
+import pytest
+
+from command import tf_fix
+from configurations import write
+from reports import found, git_repository, report
+from samples import WARNING
+from states import state_named
+from tf_fix.project.project import Project
+
+VARIABLES = """
+variable "env" {
+  default = "dev"
+}
+
+variable "size" {
+  default = 1
+}
+
+variable "token" {
+  default = ""
+}
+"""
+DEV, PROD, TOKEN = 'env = "dev"\n', 'env = "prod"\n', 'token = "x"\n'
+BACKEND = 'terraform {\n  backend "s3" {\n    %s\n  }\n}\n'
+
+
+def inventory(folder, files, root="."):
+    git_repository(folder, {f"{root}/main.tf": VARIABLES, **files})
+    return Project([folder / root]).inventory(folder / root)
+
+
+def names(found):
+    return [deployment.name for deployment in found.deployments if deployment.origin]
+
+
+@pytest.mark.parametrize(
+    "pattern",
+    [
+        "app/{}.tfvars",
+        "app/terraform.{}.tfvars",
+        "app/env/{}.tfvars",
+        "app/envs/{}/terraform.tfvars",
+        "app/deploy/settings/{}/vars.auto.tfvars",
+        "config/{}.tfvars",
+        "config/app/{}.tfvars",
+        "environments/{}/app.tfvars",
+        "vars/app-{}.tfvars",
+    ],
+)
+def test_each_file_is_named_after_its_environment(tmp_path, pattern):
+    found = inventory(tmp_path, {pattern.format("dev"): DEV, pattern.format("prod"): PROD}, "app")
+    assert (names(found), found.gaps) == (["dev", "prod"], [])
+
+
+@pytest.mark.parametrize(
+    ("files", "expected"),
+    [
+        ({"dev.tfvars": DEV, "prod.tfvars.json": '{"env": "prod"}'}, ["dev", "prod"]),
+        ({"terraform.tfvars": 'env = "qa"', "prod.tfvars": PROD}, ["default", "prod"]),
+        (
+            {"staging.tfvars": 'env = "staging"', "prod.tfvars": PROD},
+            ["default", "prod", "staging"],
+        ),
+        ({"dev.tfvars": DEV, "prod.tfvars": PROD, "prod.secrets.tfvars": TOKEN}, ["dev", "prod"]),
+        ({"dev.tfvars": DEV, "prod.tfvars": PROD, "common.tfvars": "size = 2"}, ["dev", "prod"]),
+        ({"dev.tfvars": DEV, "prod.tfvars": PROD, ".gitignore": "*.tfvars"}, ["dev", "prod"]),
+        ({"v/dev.tfvars": DEV, "v/prod.tfvars": PROD, ".gitignore": "v/"}, ["dev", "prod"]),
+        ({"dev.tfvars": DEV, "prod.tfvars": "\0GITCRYPT\0"}, ["dev", "prod"]),
+        (
+            {"prod/common.tfvars": TOKEN, "prod/eu.tfvars": PROD, "prod/us.tfvars": PROD},
+            ["default", "prod/eu", "prod/us"],
+        ),
+        ({"common.tfvars": "size = 2", "secrets.tfvars": TOKEN}, []),
+        ({"example.tfvars": PROD, "tests/big.tfvars": PROD, "prod.sample.tfvars": PROD}, []),
+        ({"inner/main.tf": VARIABLES, "inner/prod.tfvars": PROD}, []),
+    ],
+)
+def test_which_files_are_deployments(tmp_path, files, expected):
+    found = inventory(tmp_path, files)
+    assert (names(found), found.gaps) == (expected, [])
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"network.tfvars": "size = 2", "database.tfvars": TOKEN},
+        {"terraform.tfvars": DEV, "variables.tfvars": PROD},
+        {"dev.tfvars": DEV, "prod.tfvars": PROD, "shared.tfvars": 'env = "shared"'},
+        {"other.tfvars": "a = 1\nb = 2\n"},
+    ],
+)
+def test_where_that_is_unclear_the_list_is_incomplete(tmp_path, files):
+    [gap] = inventory(tmp_path, files).gaps
+    assert list(files)[-1] in gap.reason
+
+
+def test_the_files_of_another_root_are_its_own(tmp_path):
+    files = {"db/main.tf": VARIABLES, "config/db/prod.tfvars": PROD, "config/app/dev.tfvars": DEV}
+    assert names(inventory(tmp_path, files, "app")) == ["dev"]
+
+
+def test_a_sibling_folder_is_searched_without_git(tmp_path):
+    write(tmp_path, {"app/main.tf": VARIABLES, "envs/dev.tfvars": DEV, "envs/prod.tfvars": PROD})
+    assert [d["name"] for d in report(tmp_path / "app")["deployments"]] == ["dev", "prod"]
+
+
+def test_backend_configurations_and_workspaces_are_deployments(tmp_path):
+    files = {
+        "b.tf": BACKEND % "",
+        "dev.s3.tfbackend": 'key = "a"',
+        "backend/prod.tfvars": "key = 1",
+    }
+    assert names(inventory(tmp_path / "a", files)) == ["dev", "prod"]
+    files = {"terraform.tfstate.d/prod/terraform.tfstate": state_named("prod")}
+    [deployment] = inventory(tmp_path / "b", files).deployments
+    assert (deployment.name, deployment.workspace) == ("prod", "prod")
+
+
+FULL = 'bucket = "b"\n    key = "k"'
+
+
+@pytest.mark.parametrize(
+    ("files", "reason"),
+    [
+        ({"b.tf": BACKEND % 'bucket = "b"'}, "leaves key"),
+        ({"b.tf": BACKEND % 'bucket = "b"\n    key = ""'}, "leaves key"),
+        ({"b.tf": BACKEND % 'bucket = "b"\n    key = "#{key}#"'}, "leaves key"),
+        ({"b.tf": BACKEND % 'bucket = "b"\n    key = var.env'}, "built from variables"),
+        ({"b.tf": BACKEND % f'{FULL}\n    workspace_key_prefix = "e"'}, "workspace_key_prefix"),
+        ({"w.tf": "locals {\n  name = terraform.workspace\n}\n"}, "terraform.workspace"),
+        (
+            {"b.tf": BACKEND % FULL, "Makefile": "\tterraform init -backend-config=key=$E"},
+            "Makefile",
+        ),
+        ({"b.tf": BACKEND % FULL, "ci/run.sh": "terraform workspace select $E"}, "ci/run.sh"),
+        (
+            {
+                "b.tf": BACKEND % FULL,
+                ".terraform/terraform.tfstate": '{"backend": {"config": {"key": "other"}}}',
+            },
+            "initialised with another key",
+        ),
+    ],
+)
+def test_a_state_that_the_source_does_not_name_leaves_the_list_incomplete(tmp_path, files, reason):
+    [gap] = inventory(tmp_path, files).gaps
+    assert reason in gap.reason
+
+
+def test_a_backend_that_is_written_out_is_complete(tmp_path):
+    assert inventory(tmp_path, {"b.tf": BACKEND % FULL}).gaps == []
+
+
+SWITCHED = {"main.tf": WARNING, "env/dev.tfvars": "on = false", "env/prod.tfvars": "on = true"}
+
+
+def test_each_deployment_is_analysed_and_named_in_the_summary(tmp_path):
+    [finding] = report(tmp_path, SWITCHED)["findings"]
+    assert (finding["severity"], finding["notes"]) == ("error", ["in the deployment prod"])
+    assert "Deployments: dev, prod\n" in tf_fix(tmp_path).stdout
+
+
+def test_var_file_asks_about_one_deployment(tmp_path):
+    assert found(tmp_path, SWITCHED, "--var-file", "env/dev.tfvars") == {}
+    assert found(tmp_path, {}, "--var-file", "env/prod.tfvars") != {}
+
+
+def test_the_original_of_terraform_tfvars_may_never_be_passed_itself(tmp_path):
+    files = {"terraform.tfvars": "on = true", "prod.tfvars": "on = true"}
+    [finding] = report(tmp_path, {"main.tf": WARNING, "z.auto.tfvars": "on = false", **files})[
+        "findings"
+    ]
+    assert finding["severity"] == "warning"
+    assert "if prod.tfvars is passed with -var-file" in finding["message"]

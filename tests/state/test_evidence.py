@@ -1,0 +1,107 @@
+"""A new key may depend on a variable only if the state bears its value out, or the user gives it."""
+
+import json
+
+import pytest
+
+from states import KEYS, moves, refused, state, state_of, written
+
+TEXT = """
+variable "env" {
+  default = "dev"
+}
+
+resource "terraform_data" "net" {
+  count = 2
+  input = %s
+}
+
+locals {
+  short = { dev = "d", prod = "p" }
+  nets  = { for i, net in terraform_data.net : "${%s}-${i}" => net.id }
+}
+
+resource "terraform_data" "link" {
+  for_each = toset([for name, id in local.nets : id])
+
+  input = each.key
+}
+"""
+STATE = ("--state", "state.json")
+
+
+def files(argument="1", stored=1, prefix="var.env"):
+    nets = {i: {"id": f"id-{i}", "input": stored} for i in range(2)}
+    links = {f"id-{i}": {"id": "link"} for i in range(2)}
+    deployed = state_of({"terraform_data.net": nets, "terraform_data.link": links})
+    return {"main.tf": TEXT % (argument, prefix), "state.json": deployed}
+
+
+@pytest.mark.parametrize(
+    "given",
+    [
+        files(),
+        files(prefix="local.short[var.env]"),
+        files(prefix='var.env == "prod" ? "p" : "other"'),
+        files("var.env", "prod"),
+        files('var.env == "prod" ? 3 : 1'),
+        files() | {"terraform.tfvars": 'env = "dev"'},
+    ],
+    ids=["no trace", "by a map", "by a test", "refuted", "only not prod", "terraform.tfvars"],
+)
+def test_a_value_that_the_state_does_not_show_is_asked_for(tmp_path, given):
+    assert "pass --var env=VALUE" in refused(tmp_path, given, *STATE)
+
+
+def test_an_argument_bears_it_out(tmp_path):
+    written(tmp_path, files('"net-${var.env}"', "net-dev"), *STATE)
+    assert moves(tmp_path)[0] == ('link["id-0"]', 'link["dev-0"]')
+
+
+def test_the_user_gives_it(tmp_path):
+    written(tmp_path, files(), *STATE, "--var", "env=prod")
+    assert moves(tmp_path)[0] == ('link["id-0"]', 'link["prod-0"]')
+
+
+def test_the_keys_of_a_source_bear_out_the_variable_that_lists_them(tmp_path):
+    text = (
+        KEYS.replace('["a", "b"]', "var.zones") + 'variable "zones" {\n  default = ["a", "b"]\n}\n'
+    )
+    written(tmp_path, {"main.tf": text, "state.json": state()}, *STATE)
+    assert moves(tmp_path)[0] == ('link["id-a"]', 'link["a"]')
+
+
+INSTALLED = """
+variable "targets" {}
+
+resource "terraform_data" "link" {
+  for_each = var.targets
+  input    = each.value
+}
+"""
+CALLER = """
+resource "terraform_data" "net" {
+  for_each = toset(["a"])
+}
+
+module "m" {
+  source  = "example/m/aws"
+  targets = { for net in terraform_data.net : net.id => net.id }
+}
+"""
+
+
+def installed():
+    listed = [{"Key": "m", "Source": "example/m/aws", "Dir": ".terraform/modules/m"}]
+    deployed = {"terraform_data.net": {"a": {"id": "x"}}, "module.m.terraform_data.link": {"x": {}}}
+    return {
+        "main.tf": CALLER,
+        ".terraform/modules/m/main.tf": INSTALLED,
+        ".terraform/modules/modules.json": json.dumps({"Modules": listed}),
+        "state.json": state_of(deployed),
+    }
+
+
+def test_a_move_into_an_installed_module_needs_terraform_1_3(tmp_path):
+    assert "needs terraform 1.3" in refused(tmp_path, installed(), *STATE, "--engine=terraform@1.2")
+    written(tmp_path, {}, *STATE, "--engine=terraform@1.3")
