@@ -7,6 +7,7 @@ from configurations import write
 from deploying import changed_by_plan, deploy
 from engines import needs_engine
 from reports import report
+from samples import COUNT
 from states import KEYS, moves, refused, state_of, written
 
 STATE = ("--state", "state.json")
@@ -107,3 +108,12 @@ def test_a_module_that_went_from_count_to_for_each(tmp_path):
     keyed = call % ('for_each = toset(["web", "api"])', "each.key")
     written(tmp_path, keyed, "--state", "terraform.tfstate")
     assert changed_by_plan(tmp_path) == []
+
+
+def test_another_fix_does_not_count_as_its_own(tmp_path):
+    given = files(block("for_each = { bob = 16 }") + COUNT, a=16)
+    findings = report(tmp_path, given, "--write", *STATE)["findings"]
+    assert {f["rule"]: bool(f["fix"]) for f in findings} == {
+        "unknown-count": True,
+        "missing-move": False,
+    }

@@ -72,7 +72,8 @@ def test_the_command_line_adds_to_a_list(tmp_path):
 
 
 def test_the_manual_lists_every_key():
-    listed = set(re.findall(r"^\| `(\w+)`", MANUAL.read_text("utf-8"), re.MULTILINE))
+    pages = MANUAL.read_text("utf-8") + MANUAL.with_name("deployments.md").read_text("utf-8")
+    listed = set(re.findall(r"^\| `(\w+)`", pages, re.MULTILINE))
     assert {*Settings._fields[1:], *DeploymentSetting._fields} <= listed
 
 

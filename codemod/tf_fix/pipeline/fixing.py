@@ -12,6 +12,7 @@ from tf_fix.pipeline.describing import is_wanted, problem_of
 from tf_fix.pipeline.missing_moves import add_missing_moves
 from tf_fix.pipeline.options import Options
 from tf_fix.pipeline.progress import Progress
+from tf_fix.rules import RULES
 from tf_fix.rules.rule import Detection
 from tf_fix.rules.survey import Survey
 from tf_fix.state.given import GivenStates, Pull
@@ -125,7 +126,7 @@ def _fix_block(
         progress.blocked.update(found)
         why = describe_bug(error)
     else:
-        open_ = (identity for identity in progress.findings if identity not in progress.accepted)
+        open_ = (i for i in progress.findings if i not in progress.accepted and RULES[i[0]].check)
         cured = [i for i in open_ if is_cured(survey, later, i[1], (i[0], i[2]))]
         progress.offer(cured, fix, later)
         return

@@ -33,5 +33,6 @@ def _alone(
     options = options._replace(mode="safe", verify=False, pull_state=False)
     findings = tuple(f._replace(fix=None) for f in result.findings if f.identity in identities)
     found = result._replace(findings=findings, changes=())
-    alone = with_deep_stack(lambda: fix(options, survey, found, None))
-    return () if any(finding.remains for finding in alone.findings) else alone.changes
+    alone = with_deep_stack(lambda: fix(options, survey, found, lambda f: f.identity in identities))
+    remains = any(f.remains for f in alone.findings if f.identity in identities)
+    return () if remains else alone.changes

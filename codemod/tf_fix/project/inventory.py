@@ -97,6 +97,13 @@ class Inventory:
         return is_passed and backend_of(self._module) is not None
 
     @property
+    def var_files(self) -> list[Path]:
+        """Those that some deployment is given with `-var-file`."""
+        found = (file.path for file in self._environments.files if not file.is_backend_config)
+        listed = (path for entry in self._entries for path in entry.var_files)
+        return [*self._settings.var_files, *listed, *found]
+
+    @property
     def is_listed(self) -> bool:
         return bool(self._entries)
 

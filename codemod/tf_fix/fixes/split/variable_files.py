@@ -11,11 +11,10 @@ from hcl_cst.editor import Editor, text_with_comments
 from hcl_cst.layout import format_text
 from tf_fix.fixes.split.files import line_end_of
 from tf_fix.fixes.split.stages import Layout
+from tf_fix.project.names import VARIABLE_SUFFIXES
 from tf_fix.project.project import Project
+from tf_fix.workspace.requirements import LOCK_FILE
 from tf_fix.workspace.sources import SourceError, SourceFile, read_text
-
-LOCK_FILE = ".terraform.lock.hcl"
-_SUFFIXES = (".tfvars", ".tfvars.json")
 
 
 class VariableFiles:
@@ -24,21 +23,12 @@ class VariableFiles:
         self._layout = layout
         root = layout.first.folder
         workspace = layout.graph.plan.workspace
-        settings = project.settings_for(root)
-        entries = [entry for entry in settings.deployment if entry.root == root]
-        named = [*given, *settings.var_files, *(path for e in entries for path in e.var_files)]
-        modules = set(project.repository.folders)
-        beside = [root / name for name in workspace.names_in(root) if name.endswith(_SUFFIXES)]
-        below = [
-            path
-            for suffix in _SUFFIXES
-            for path in sorted(root.glob(f"[!.]*/*{suffix}"))
-            if path.parent not in modules
-        ]
+        named = [*given, *project.inventory(root).var_files]
+        beside = [root / n for n in workspace.names_in(root) if n.endswith(VARIABLE_SUFFIXES)]
         self.texts: dict[Path, str] = {}
         self.left_alone: list[Path] = []
         """Files that a new root needs too, but that are shared with others or unreadable."""
-        for path in dict.fromkeys((*beside, *below, *named)):
+        for path in dict.fromkeys((*beside, *named)):
             try:
                 self._divide(workspace.file(path))
             except SourceError:
