@@ -14,7 +14,7 @@ from tf_fix.values.model import (
     string,
     tuple_value,
 )
-from tf_fix.values.types import MAPPINGS, SEQUENCES
+from tf_fix.values.types import MAPPINGS, PRIMITIVES, SEQUENCES, STRING, Type
 from tf_fix.workspace.modules import Module, literal_of
 from tf_fix.workspace.references import address_of
 
@@ -71,9 +71,11 @@ Literals = Callable[[str, str], Sequence[str]]
 
 def with_one_part_changed(name: str, value: Value, literals: Literals) -> Iterator[Value]:
     """The value with one attribute changed, in every element of the collections that hold it."""
-    if not isinstance(value, Known) or value.data is None:
+    if not isinstance(value, Known):
         return
-    if value.kind == "string":
+    if value.data is None or (value.kind not in PRIMITIVES and not value.data):
+        yield _some_value(value.type)
+    elif value.kind == "string":
         yield from map(string, (f"{value.data}-other", *literals(name, value.data)))
     elif value.kind == "bool":
         yield boolean(not value.data)
@@ -91,6 +93,15 @@ def with_one_part_changed(name: str, value: Value, literals: Literals) -> Iterat
             for key, item in value.data.items():
                 changed = with_one_part_changed(key, item, literals)
                 yield from (object_value({**value.data, key: other}) for other in changed)
+
+
+def _some_value(type_: Type) -> Value:
+    if type_.kind in SEQUENCES:
+        return tuple_value([_some_value(type_.element or STRING)])
+    if type_.kind in MAPPINGS:
+        attributes = type_.attributes or {"other": type_.element or STRING}
+        return object_value({name: _some_value(inner) for name, inner in attributes.items()})
+    return {"bool": boolean(True), "number": number(2)}.get(type_.kind, string("other"))
 
 
 def _each_changed(name: str, items: Sequence[Value], literals: Literals) -> Iterator[list[Value]]:

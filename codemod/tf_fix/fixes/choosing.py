@@ -9,7 +9,7 @@ from pathlib import Path
 from tf_fix.findings import Fix
 from tf_fix.fixes import cdktf
 from tf_fix.fixes.checks.addresses import with_moves
-from tf_fix.fixes.checks.assumptions import assumption_of
+from tf_fix.fixes.checks.assumptions import all_of
 from tf_fix.fixes.checks.equivalence import check_equivalence
 from tf_fix.fixes.checks.links import check_links
 from tf_fix.fixes.checks.ordering import check_ordering
@@ -65,8 +65,7 @@ def _choose(
         # Another rewrite would meet the same state, so what is withheld here stays so.
         fix, later = with_moves(step, states, rekeyed)
         notes = (*fix.notes, *notes_on_other_readers(step), *_generator_notes(step))
-        assumption = None if proposal.alters_arguments else assumption_of(step)
-        fix = fix._replace(notes=tuple(dict.fromkeys(notes)), assumption=assumption)
+        fix = fix._replace(notes=tuple(dict.fromkeys(notes)))
         try:
             return _followed_up(start, fix, later, states, step, depth)
         except Withheld as reason:
@@ -106,8 +105,7 @@ def _followed_up(
     notes = (*fix.notes, *[f"{fresh[0].address} is rewritten with it"] * (not left), *more.notes)
     keeps = fix.keeps_addresses and more.keeps_addresses
     joined = fix._replace(keeps_addresses=keeps, notes=tuple(dict.fromkeys(notes)))
-    assumptions = dict.fromkeys(filter(None, (fix.assumption, more.assumption)))
-    joined = joined._replace(assumption=", and that ".join(assumptions) or None)
+    joined = joined._replace(assumption=all_of([fix.assumption, more.assumption]))
     return joined._replace(needs=fix.needs or more.needs), last
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,13 +17,15 @@ from tf_fix.rules.ignores import is_ignored
 from tf_fix.rules.missing_move import RULE, detection_of
 from tf_fix.rules.rule import Detection
 from tf_fix.rules.survey import Survey
-from tf_fix.state.evidence import how_to_give, unconfirmed_variable
+from tf_fix.state.coverage import missing_state
+from tf_fix.state.evidence import Evidence, Keys
 from tf_fix.state.files import State
 from tf_fix.state.given import Deployed
 from tf_fix.state.missing_moves import Recreated, recreated_instances
 from tf_fix.state.pairing import Unpairable, chain, declared_addresses
 from tf_fix.state.replay import Move, declared_moves, replay
 from tf_fix.state.world import StateWorld
+from tf_fix.workspace.addresses import Address, address_text
 from tf_fix.workspace.sources import SourceError
 
 
@@ -81,17 +84,16 @@ def _find(survey: Survey, deployed: Deployed) -> Iterator[_Found]:
 def _doubt(plan: Plan, world: StateWorld, state: State, found: Recreated) -> str | None:
     """The instances may only look re-keyed, because they were deployed with other variables."""
 
-    def differs(rival: Plan) -> bool:
-        others = (each for each in recreated_instances(rival, state) if each.old == found.old)
-        declared = declared_addresses(rival, found.instance.module.folder, found.block.address)
-        is_moved_elsewhere = any(each.pairs and each.pairs != found.pairs for each in others)
-        return is_moved_elsewhere or not declared.isdisjoint(found.old)
+    declared = partial(
+        declared_addresses, folder=found.instance.module.folder, block=found.block.address
+    )
 
-    if found.pairs and (name := unconfirmed_variable(plan, world, differs)):
-        return (
-            f"the keys depend on {name}, and the state does not show its value: {how_to_give(name)}"
-        )
-    return None
+    def would_mislead(other: Plan) -> bool:
+        others = (each for each in recreated_instances(other, state) if each.old == found.old)
+        is_moved_elsewhere = any(each.pairs and each.pairs != found.pairs for each in others)
+        return is_moved_elsewhere or not declared(other).isdisjoint(found.old)
+
+    return Evidence(plan, world, Keys(declared, would_mislead)).doubt() if found.pairs else None
 
 
 def _fix(
@@ -110,7 +112,27 @@ def _fix(
     notes += ["keep the moved blocks until every deployment has applied them"]
     notes += ["the next plan must show only moves: do not apply one that destroys"]
     summary = "add moved blocks from the deployed keys to the new ones"
-    progress.offer([finding.identity], Fix("moved-blocks", False, summary, tuple(notes)), later)
+    fix = Fix("moved-blocks", False, summary, tuple(notes), _need(progress, group, moves))
+    if any(found.recreated.may_be_others for found in group):
+        fix = fix._replace(assumption="the instances were only renamed, and are not new ones")
+    progress.offer([finding.identity], fix, later)
+
+
+def _need(progress: Progress, group: list[_Found], moves: list[Move]) -> str | None:
+    """A move holds in every deployment. Only one from an id can mean nothing in the others."""
+    root = group[0].recreated.instance.run.deployment.root
+    ids = {text for _, state in progress.states.deployed(root) for text in state.ids}
+    keys = ("".join(str(step.key) for step in move.source) for move in moves)
+    if all(any(text in key for text in ids) for key in keys):
+        return None
+    sources = {move.source for move in moves}
+    return missing_state(
+        progress.states, root, lambda state: [a for a in sources if _holds(state, a)]
+    )
+
+
+def _holds(state: State, address: Address) -> bool:
+    return any(held[: len(address)] == address for held in state.managed)
 
 
 def _moves(survey: Survey, root: Path, group: list[_Found], deployed: list[Deployed]) -> list[Move]:
@@ -121,4 +143,10 @@ def _moves(survey: Survey, root: Path, group: list[_Found], deployed: list[Deplo
     plans += (survey.plan(d, StateWorld(replay(state, existing))) for d, state in deployed)
     folder, block = first.instance.module.folder, first.block.address
     declared = {found for plan in plans for found in declared_addresses(plan, folder, block)}
+    for deployment, state in deployed:
+        own = (f.recreated for f in group if f.recreated.instance.run.deployment is deployment)
+        paired = {old for recreated in own for old in recreated.pairs}
+        for old in {old for found in group for old in found.recreated.pairs} - paired:
+            if old not in declared and _holds(replay(state, existing), old):
+                raise Unpairable(f"in {deployment.name}, {address_text(old)} is another object")
     return chain((found.recreated.pairs for found in group), declared, existing)

@@ -94,9 +94,13 @@ def _verify_root(
     progress: Progress, rehearsal: Rehearsal, root: Path, stages: list[Path]
 ) -> Iterator[str]:
     expected = _expectation(progress, root)
-    trials: list[tuple[Deployment, State | None]] = []
-    trials += ((deployment, None) for deployment in progress.original.project.deployments(root))
-    trials += progress.states.deployed(root)
+    deployed, deployments = progress.states.deployed(root), progress.original.project.deployments(
+        root
+    )
+    if progress.states.no_others and deployed:
+        deployments = [deployment for deployment, _ in deployed]
+    trials: list[tuple[Deployment, State | None]] = [(d, None) for d in deployments]
+    trials += deployed
     released = _released_guards(progress, root)
     for deployment, state in trials:
         deployment = deployment._replace(inputs={**deployment.inputs, **released})

@@ -3,12 +3,16 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from pathlib import Path
 
+from tf_fix.workspace.sources import SourceError, read_text
+
 SKIPPED_FOLDERS = frozenset({".git", ".terraform", ".terragrunt-cache", ".terragrunt-stack"})
-_INSTALLED = frozenset({"node_modules", "site-packages", "__pycache__"})
-_IGNORED_DEPTH = 3
+_INSTALLED = frozenset({"node_modules", "site-packages", "__pycache__", ".venv", ".cache"})
+_IGNORED_DEPTH = 4
 
 NameTest = Callable[[str], bool]
 
@@ -45,9 +49,16 @@ def ignored_files_under(folder: Path, is_wanted: NameTest) -> list[Path]:
     return found
 
 
+def submodules_of(top: Path) -> list[Path]:
+    with suppress(SourceError):
+        paths = re.findall(r"(?m)^\s*path\s*=\s*(.*\S)", read_text(top / ".gitmodules"))
+        return [top / path for path in paths if ".." not in path and not os.path.isabs(path)]
+    return []
+
+
 def files_near(folder: Path, is_wanted: NameTest, depth: int) -> Iterator[Path]:
     """Those in a folder, and in `depth - 1` levels below it."""
-    if folder.name.startswith(".") or folder.name in _INSTALLED:
+    if folder.name in SKIPPED_FOLDERS or folder.name in _INSTALLED:
         return
     for _, folders, names in os.walk(folder):
         yield from (folder / name for name in names if is_wanted(name))

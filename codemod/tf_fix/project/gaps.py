@@ -8,54 +8,53 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Literal, NamedTuple
 
 from hcl_cst import nodes
-from tf_fix.project.files import files_under
+from tf_fix.project.pipelines import Gap, gaps_in_backend_files, gaps_in_scripts
 from tf_fix.project.repository import Repository
 from tf_fix.terragrunt.units import Unit
-from tf_fix.workspace.backends import backend_kind, backend_of, missing_arguments
+from tf_fix.workspace.backends import backend_kind, backend_of, backends_in, missing_arguments
 from tf_fix.workspace.deployments import Deployment, module_tree
 from tf_fix.workspace.local_state import local_state_files
 from tf_fix.workspace.modules import Module, literal_of
 from tf_fix.workspace.references import references
 from tf_fix.workspace.sources import SourceError, read_text
 
-_SCRIPT = re.compile(
-    r"(?i).*\.(?:sh|bash|ps1|bat|cmd|mk|ya?ml|groovy|envrc)|(?:gnu)?makefile|jenkinsfile.*|justfile"
-)
-_OTHER_WORKSPACE = re.compile(r"\bworkspace\s+(?:select|new)\b|\bTF_WORKSPACE\b")
-# These deploy one root many times, from files of their own.
-_ORCHESTRATORS = {"atmos.yaml": "", "atlantis.yaml": r"\bworkspace\s*:"}
-
-
-class Gap(NamedTuple):
-    reason: str
-    subject: Literal["backend", "workspaces", "other"] = "other"
-    """`--pull-state` asks the backend for its workspaces, and so closes a gap about those."""
+_OTHER_UNIT_FILE = re.compile(r"terragrunt[._-](?!stack\.|values\.).+\.hcl|.+[._-]terragrunt\.hcl")
 
 
 def gaps_of(repository: Repository, deployment: Deployment, units: Sequence[Unit]) -> Iterator[Gap]:
     root = repository.workspace.module(deployment.root, deployment.tofu)
     backend = backend_of(root)
-    settings = {unit: unit.settings() for unit in units}
     # A unit's `remote_state` completes the backend.
-    if backend and not (units and all(found.sets_backend for found in settings.values())):
-        yield from _of_backend(root, backend)
-    for unit in (unit for unit, found in settings.items() if found.has_unknown_state):
-        shown = Path(os.path.relpath(unit.folder, repository.top)).as_posix()
-        yield Gap(f"the state of the unit {shown} is chosen when Terragrunt runs")
+    if not (units and all(unit.settings().sets_backend for unit in units)):
+        yield from _of_backend(root, backend) if backend else ()
+        yield from gaps_in_backend_files(repository, root.folder, backend is not None)
+    for unit in units:
+        yield from _of_unit(repository, unit)
+    found = list(gaps_in_scripts(repository, [root.folder, *(unit.folder for unit in units)]))
+    signs = _signs_of_workspaces(repository, deployment, backend)
+    found += (Gap(f"{sign} suggests several workspaces", "workspaces") for sign in signs)
     # The local backend's workspaces are all there to see, on the machine that has its states.
-    if backend_kind(backend) != "local" or not local_state_files(root):
-        signs = _signs_of_workspaces(repository, deployment, backend)
-        yield from (Gap(f"{sign} suggests several workspaces", "workspaces") for sign in signs)
-    if not units:
-        yield from _of_scripts(repository, root.folder)
+    are_local = backend_kind(backend) == "local" and local_state_files(root)
+    yield from (gap for gap in found if not (are_local and gap.subject == "workspaces"))
+
+
+def _of_unit(repository: Repository, unit: Unit) -> Iterator[Gap]:
+    shown = Path(os.path.relpath(unit.folder, repository.top)).as_posix()
+    if unit.settings().has_unknown_state:
+        yield Gap(f"the state of the unit {shown} is chosen when Terragrunt runs")
+    for path in repository.files_named(_OTHER_UNIT_FILE):
+        if path.parent == unit.folder:
+            yield Gap(f"the unit {shown} may also be run with {path.name}")
 
 
 def _of_backend(root: Module, backend: nodes.Block) -> Iterator[Gap]:
     name = f'backend "{backend_kind(backend)}"' if backend.labels else "the cloud block"
-    if missing := missing_arguments(backend):
+    written = [found for settings in root.of_kind("terraform") for found in backends_in(settings)]
+    if len({block.text for block in written}) > 1:
+        yield Gap(f"{name} is from an override file, and hides another")
+    elif missing := missing_arguments(backend):
         yield Gap(f"{name} leaves {' and '.join(missing)} to be given for each deployment")
     elif any(references(block) for block in _naming_parts(backend)):
         yield Gap(f"{name} is built from variables or locals")
@@ -96,27 +95,3 @@ def _signs_of_workspaces(
         for file in (file for file in path.module.files if "workspace" in file.text):
             read = {reference.address for reference in references(file.tree)}
             yield from read & {"terraform.workspace", "tofu.workspace"}
-
-
-def _of_scripts(repository: Repository, root: Path) -> Iterator[Gap]:
-    """A pipeline can choose another state even where the backend is written out in full."""
-    for path in sorted(files_under(repository.top, lambda n: _SCRIPT.fullmatch(n) is not None)):
-        owner = next(
-            (folder for folder in path.parents if folder in repository.module_folders), None
-        )
-        if owner and not root.is_relative_to(owner):
-            continue
-        try:
-            text = re.sub(r"(?m)^\s*#.*", "", read_text(path))
-        except SourceError:
-            continue
-        shown = Path(os.path.relpath(path, root)).as_posix()
-        if path.name in _ORCHESTRATORS and re.search(_ORCHESTRATORS[path.name], text):
-            yield Gap(f"{shown} may deploy it several times")
-        elif re.search(r"(?i)terraform|tofu", text):
-            if "-backend-config" in text:
-                yield Gap(f"{shown} passes -backend-config", "backend")
-            if re.search(r"(?<![\w-])-state=", text):
-                yield Gap(f"{shown} passes -state")
-            if _OTHER_WORKSPACE.search(text):
-                yield Gap(f"{shown} selects a workspace", "workspaces")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -9,9 +10,12 @@ from pathlib import Path
 from hcl_cst import ParseError
 from tf_fix.project.computed_sources import with_computed_sources
 from tf_fix.project.engines import engine_for, named_engine
-from tf_fix.project.gaps import Gap, gaps_of
+from tf_fix.project.environments import Environments
+from tf_fix.project.gaps import gaps_of
+from tf_fix.project.names import has_same_words
+from tf_fix.project.pipelines import Gap
 from tf_fix.project.repository import Repository
-from tf_fix.project.var_files import Environments, SettingsFile
+from tf_fix.project.var_files import SettingsFile, VarFiles
 from tf_fix.terragrunt.units import Unit
 from tf_fix.values.model import Opaque, Value
 from tf_fix.workspace.backends import backend_kind, backend_of, missing_arguments
@@ -61,11 +65,14 @@ class Inventory:
         locked = locked_versions(self._workspace, root, warn)
         self._plain = Deployment(root, repository.top, named.provisional, locked=locked)
         self._module = self._workspace.module(root, self._plain.tofu)
-        self._environments = Environments(repository, self._module, self._claimed_files())
-        own = {file.path for files in self._environments.named.values() for file in files}
-        self._chosen = [
-            a.resolve() for a in arguments if isinstance(a, Path) and a.resolve() in own
-        ]
+        passed = [Path(os.path.abspath(a)) for a in arguments if isinstance(a, Path)]
+        listed = [path for entry in self._entries for path in entry.var_files]
+        self._var_files = VarFiles(
+            repository, self._module, self._claimed_files(), [*passed, *listed]
+        )
+        self._environments = Environments(self._var_files)
+        own = {file.path.resolve() for files in self._environments.named.values() for file in files}
+        self._chosen = own & {path.resolve() for path in passed}
         self._arguments = arguments
 
         found = [self._with_inputs(self._plain, ()), *self._find()]
@@ -82,7 +89,10 @@ class Inventory:
     @cached_property
     def _gaps(self) -> list[Gap]:
         doubts = map(Gap, self._environments.doubts)
-        return [*gaps_of(self._repository, self.base, self._units), *doubts]
+        found = gaps_of(self._repository, self.base, self._units)
+        # A script that picks a variable file is explained by the files that were found.
+        is_explained = bool(self._environments.named or self._units)
+        return [*(g for g in found if not (is_explained and g.subject == "variables")), *doubts]
 
     @property
     def gaps(self) -> list[Gap]:
@@ -110,8 +120,7 @@ class Inventory:
     @property
     def chosen(self) -> list[Deployment]:
         """Those whose files `--var-file` names."""
-        chosen = set(self._chosen)
-        return [d for d in self.deployments if chosen and chosen.issubset(d.found_in)]
+        return [d for d in self.deployments if self._chosen and self._chosen.issubset(d.found_in)]
 
     def _claimed_files(self) -> set[Path]:
         passed = (a for unit in self._units for a in unit.settings().arguments)
@@ -121,20 +130,25 @@ class Inventory:
     def _find(self) -> Iterator[Deployment]:
         yield from map(self._of_entry, self._entries)
         yield from map(self._of_unit, self._units)
-        environments, workspaces = self._unlisted_environments(), self._local_workspaces()
+        environments, workspaces = self._unlisted_environments(), {}
+        for workspace in self._local_workspaces():
+            namesakes = (name for name in environments if has_same_words(name, workspace))
+            workspaces[next(namesakes, workspace)] = workspace
         names = {*environments, *workspaces}
         if self._entries or self._units:
             listed = {name for entry in self._entries for name in (entry.name, entry.workspace)}
             names -= listed | ({"default"} - environments.keys())
         elif environments and self._has_default():
             names.add("default")
+        if self._is_deployed_beside_units():
+            names.add("default")
         for name in sorted(names):
             files = environments.get(name, [])
             deployment = self._plain._replace(
                 name=name,
-                workspace=name if name in workspaces else None,
+                workspace=workspaces.get(name),
                 origin="files",
-                found_in=tuple(file.path for file in files),
+                found_in=tuple(file.path.resolve() for file in files),
                 condition=self._environments.condition_of(files),
             )
             yield self._with_inputs(deployment, files)
@@ -144,6 +158,13 @@ class Inventory:
         is_local = backend_kind(backend_of(self._module)) == "local"
         names = list(local_state_files(self._module)) if is_local else []
         return [] if names == ["default"] else names
+
+    def _is_deployed_beside_units(self) -> bool:
+        """Its own backend names a state, and no unit uses that one."""
+        backend = backend_of(self._module)
+        if self._entries or not (self._units and backend) or missing_arguments(backend):
+            return False
+        return all(u.folder != self.root and u.settings().sets_backend for u in self._units)
 
     def _has_default(self) -> bool:
         """Whether the root is also deployed with none of its environments' files."""
@@ -157,13 +178,8 @@ class Inventory:
         named = self._environments.named
         if not self._entries:
             return named
-        files = (path for entry in self._entries for path in entry.var_files)
-        listed = [set(self._environments.read(path) or ()) for path in files]
-        return {
-            name: files
-            for name, files in named.items()
-            if any(file.variables and file.variables in listed for file in files)
-        }
+        twins = self._var_files.twins
+        return {name: fs for name, fs in named.items() if any(file.path in twins for file in fs)}
 
     def _of_entry(self, entry: DeploymentSetting) -> Deployment:
         deployment = self._plain._replace(

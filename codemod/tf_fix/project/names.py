@@ -33,12 +33,29 @@ def words_of(name: str) -> list[str]:
     return re.split(r"[._/\s-]+", name)
 
 
+def has_same_words(first: str, second: str) -> bool:
+    """As the workspace `prod-eu` and the files of `eu/prod` have."""
+    return sorted(words_of(first)) == sorted(words_of(second))
+
+
 def stem_of(path: Path) -> str:
-    return path.name.removesuffix(".json").rpartition(".")[0]
+    return path.name.rpartition(".tfvars")[0] or path.stem
 
 
 def is_settings_file(name: str) -> bool:
-    return name.endswith((*VARIABLE_SUFFIXES, BACKEND_SUFFIX))
+    if name.endswith((*VARIABLE_SUFFIXES, BACKEND_SUFFIX)) or is_plain_json(name):
+        return True
+    return ".tfvars." in name and is_encrypted(Path(name))
+
+
+def is_plain_json(name: str) -> bool:
+    """`prod.json`, which `-var-file` takes as it does `prod.tfvars.json`."""
+    stem, _, suffix = name.partition(".")
+    return suffix == "json" and is_usual_environment(stem)
+
+
+def is_encrypted(path: Path) -> bool:
+    return _is("enc|encrypted|gpg|asc|age|sops|secret|vault", path.suffix)
 
 
 def is_environments_folder(folder: Path) -> bool:

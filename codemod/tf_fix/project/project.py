@@ -105,7 +105,7 @@ class Project:
     def roots_with_computed_sources(self) -> list[Path]:
         listing = self._listing
         callers = [folder for folder in listing.folders if None in listing.sources(folder)]
-        return listing.roots_of(callers, (entry.root for entry in self.settings.deployment))
+        return listing.roots_of(callers, self._is_listed)
 
     @property
     def top(self) -> Path:
@@ -138,8 +138,15 @@ class Project:
 
     def roots_using(self, folders: Iterable[Path]) -> list[Path]:
         """The roots that are, or lead to, any of these folders, whether named or not."""
-        declared = (entry.root for entry in self.settings.deployment)
-        return self.repository.roots_of(set(folders), declared)
+        return self.repository.roots_of(set(folders), self._is_listed)
+
+    def _is_listed(self, folder: Path) -> bool:
+        """Whether a `[[deployment]]` names it, in the run's settings or in those nearest to it."""
+        entries = self.settings.deployment
+        # Settings that cannot be read are reported for the roots that they apply to.
+        with suppress(SourceError):
+            entries += self.settings_for(folder).deployment
+        return any(entry.root == folder for entry in entries)
 
     def inventory(self, root: Path) -> Inventory:
         """Raises SourceError."""

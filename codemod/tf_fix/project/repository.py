@@ -4,13 +4,19 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
 
 from hcl_cst import ParseError
 from tf_fix import terragrunt
-from tf_fix.project.files import files_near, files_under, git_top, ignored_files_under
+from tf_fix.project.files import (
+    files_near,
+    files_under,
+    git_top,
+    ignored_files_under,
+    submodules_of,
+)
 from tf_fix.project.names import is_environments_folder, is_settings_file
 from tf_fix.terragrunt.reading import read_units
 from tf_fix.terragrunt.units import UnfollowedUnit, Unit
@@ -24,7 +30,9 @@ _MAY_CALL = re.compile(r'module(?:"\s*:|[ \t]*+(?:"|/\*|[\w-]++[ \t]*+[{/]))')
 
 
 def _is_wanted(name: str) -> bool:
-    return is_configuration(name) or name in terragrunt.FILE_NAMES or is_settings_file(name)
+    is_source = is_configuration(name) or name in terragrunt.FILE_NAMES
+    # Git lists a link to a folder as it does a file.
+    return is_source or is_settings_file(name) or is_environments_folder(Path(name))
 
 
 class Repository:
@@ -49,16 +57,44 @@ class Repository:
         self._callees: dict[Path, set[Path]] = {}
 
     @cached_property
-    def ignored_files(self) -> list[Path]:
-        return sorted({*ignored_files_under(self.top, _is_wanted)} - {*self._files})
+    def skipped_files(self) -> list[Path]:
+        """Those that git ignores or has in a submodule. They are not analysed, but still count."""
+        files = {*ignored_files_under(self.top, _is_wanted)}
+        for folder in submodules_of(self.top):
+            files.update(files_under(folder, _is_wanted))
+        return sorted(files - {*self._files})
 
     @cached_property
     def settings_files(self) -> list[Path]:
         """Variable files and backend configurations. People keep many of them out of git."""
-        files = {*self._files, *self.ignored_files}
+        files = {*self._files, *self.skipped_files}
+        for link in [path for path in files if is_environments_folder(path) and path.is_symlink()]:
+            files.update(files_near(link, is_settings_file, depth=3))
         if not git_top(self.top) and self.top in self.folders:
             files.update(self._beside_top())
         return sorted(path for path in files if is_settings_file(path.name))
+
+    @cached_property
+    def _every_file(self) -> list[Path]:
+        return sorted(files_under(self.top, lambda _: True))
+
+    def files_named(self, pattern: re.Pattern[str]) -> list[Path]:
+        """Of any kind."""
+        return [path for path in self._every_file if pattern.fullmatch(path.name)]
+
+    def links_into(self, folder: Path) -> list[Path]:
+        """The configuration files of other modules that are links to this one's."""
+        others = (p for p in self._files if p.parent != folder and is_configuration(p.name))
+        return [path for path in others if path.is_symlink() and path.resolve().parent == folder]
+
+    def deploys_something(self, folder: Path) -> bool:
+        """False for a folder that has no module, or one with only settings in it."""
+        if folder not in self.module_folders:
+            return folder in self.unit_folders
+        try:
+            return bool(self.workspace.module(folder, tofu=True).of_kind("resource", "module"))
+        except SourceError:
+            return True
 
     def _beside_top(self) -> Iterator[Path]:
         """Without git, nothing says where the project ends, so look in the usual places."""
@@ -154,11 +190,11 @@ class Repository:
             pending += fresh
         return above
 
-    def roots_of(self, folders: Iterable[Path], declared: Iterable[Path] = ()) -> list[Path]:
+    def roots_of(self, folders: Iterable[Path], is_listed: Callable[[Path], bool]) -> list[Path]:
         """The root modules that are, or lead to, any of these folders."""
         above = self.leading_to(folders)
-        deployed = {*declared, *self.units}
-        roots = {f for f in above if f in deployed or f not in self.callers or self.has_state(f)}
+        called = (f for f in above if f in self.callers and f not in self.units)
+        roots = above - {f for f in called if not (self.has_state(f) or is_listed(f))}
         # Modules that only call each other have no root, and must still be looked at.
         orphans = above.difference(*map(self.reached_from, roots))
         return sorted(roots | orphans)

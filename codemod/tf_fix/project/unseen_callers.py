@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from fnmatch import fnmatchcase
 from functools import cached_property
 from glob import escape
@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tf_fix.project import names
-from tf_fix.project.files import files_under, git_top
+from tf_fix.project.files import files_near, files_under, git_top, submodules_of
 from tf_fix.project.project import Project
 from tf_fix.workspace.deployments import WILDCARD, call_key, module_tree
 from tf_fix.workspace.sources import SourceError, read_text
@@ -22,7 +22,7 @@ from tf_fix.workspace.workspace import is_configuration, is_local
 _WRITTEN_SOURCE = re.compile(r'\bsource"?\s*[=:]\s*(?:"((?:[^"\n$]|\$\{[^}\n]*\})*)"|\S)')
 _REGISTRY_ADDRESS = re.compile(r"(?:tfr://[^/]*/|[\w.-]+\.\w+/)?[\w-]+/([\w-]+)/\w+")
 _GIT_HOSTS = ("github.com/", "bitbucket.org/")
-_STACKS_SUFFIXES = (".tfcomponent.hcl", ".tfstack.hcl")
+_STACKS_FILE = re.compile(r".*\.tf(?:component|stack)\.hcl")
 
 
 class UnfollowedCall(NamedTuple):
@@ -63,7 +63,12 @@ class UnseenCallers:
 
     @cached_property
     def _calls(self) -> list[UnfollowedCall]:
-        return [*self._of_modules(), *self._of_units(), *self._of_unread_files()]
+        return [
+            *self._of_modules(),
+            *self._of_units(),
+            *self._of_unread_files(),
+            *self._of_neighbours(),
+        ]
 
     def _of_modules(self) -> Iterator[UnfollowedCall]:
         project, repository = self._project, self._repository
@@ -104,20 +109,28 @@ class UnseenCallers:
     def _of_unread_files(self) -> Iterator[UnfollowedCall]:
         repository = self._repository
         files = dict.fromkeys(repository.unreadable, "cannot be read")
-        for path in repository.ignored_files:
+        for path in repository.skipped_files:
             is_module = is_configuration(path.name) and path.parent not in repository.module_folders
             if is_module or path.suffix == ".hcl":
-                files[path] = "is ignored by git, and was not analysed"
-        for path in files_under(repository.top, lambda name: name.endswith(_STACKS_SUFFIXES)):
+                files[path] = "is ignored by git or in a submodule, and was not analysed"
+        for path in repository.files_named(_STACKS_FILE):
             files[path] = "is a component of Terraform Stacks"
         for path, why in files.items():
-            try:
-                written = _WRITTEN_SOURCE.findall(read_text(path))
-            except SourceError:
-                written = [WILDCARD]
-            for source in written:
-                pattern = re.sub(r"\$\{.*?\}", WILDCARD, source) or WILDCARD
-                yield UnfollowedCall(path.parent, pattern, f"{self._shown(path)} {why}")
+            for source in _sources_written_in(path):
+                yield UnfollowedCall(path.parent, source, f"{self._shown(path)} {why}")
+
+    def _of_neighbours(self) -> Iterator[UnfollowedCall]:
+        """Those of the repository that this one is a submodule of, or without git, of the next folders."""
+        top = self._project.top
+        outer = git_top(top.parent)
+        if outer and top in submodules_of(outer):
+            paths: Iterable[Path] = files_under(outer, _may_call)
+        else:
+            paths = () if git_top(top) else files_near(top.parent, _may_call, depth=2)
+        for path in (path for path in paths if not path.is_relative_to(top)):
+            description = f"{self._shown(path)} lies outside the folders that were searched"
+            local = filter(is_local, _sources_written_in(path))
+            yield from (UnfollowedCall(path.parent, source, description) for source in local)
 
     def _might_lead(self, call: UnfollowedCall, target: Path) -> bool:
         top = self._project.top
@@ -142,6 +155,19 @@ class UnseenCallers:
             return _matches(self._shown(target), posixpath.normpath(inner))
         name = posixpath.basename(package.rstrip("/")).removesuffix(".git")
         return package.endswith(WILDCARD) or (target == top and bool(registry or name == top.name))
+
+
+def _may_call(name: str) -> bool:
+    return is_configuration(name) or name.endswith(".hcl")
+
+
+def _sources_written_in(path: Path) -> list[str]:
+    """With wildcards, from a file that may not parse."""
+    try:
+        written = _WRITTEN_SOURCE.findall(read_text(path))
+    except SourceError:
+        return [WILDCARD]
+    return [re.sub(r"\$\{.*?\}", WILDCARD, source) or WILDCARD for source in written]
 
 
 def _matches(path: str, pattern: str) -> bool:

@@ -45,7 +45,7 @@ def detection_of(found: Recreated, doubt: str | None) -> Detection:
             f"the next plan would destroy {_named(found.old)}",
             f"and create {_named(found.new)}",
         )
-    is_same = bool(found.pairs) and (found.has_secret_key or not doubt)
+    is_same = bool(found.pairs) and not found.may_be_others and (found.has_secret_key or not doubt)
     if not found.pairs and not doubt:
         doubt = (
             "their arguments do not tell which deployed instance is which new one. If they are the"

@@ -33,6 +33,10 @@ def missing_state(states: GivenStates, root: Path, affected: Affected) -> str | 
     inventory = states.project.inventory(root)
     needs = _local_states_left_out(states, inventory, affected)
     if states.no_state:
+        if root not in states.project.roots:
+            return (
+                "--no-state speaks only for the roots that are named: add its folder to the paths"
+            )
         return next(needs, None)
     return next(_missing_deployments(states, inventory), None) or next(needs, None)
 
@@ -57,13 +61,16 @@ def _listed(items: Sequence[str], separator: str = ", ") -> str:
 
 def _missing_deployments(states: GivenStates, inventory: Inventory) -> Iterator[str]:
     root, given = Path(os.path.relpath(inventory.root)).as_posix(), states.of(inventory.root)
-    if given and not any(state.managed for _, state in given):
-        yield "the state is empty: pass the right one, or --no-state if nothing is deployed"
+    # The flag speaks for the roots that are named or given a state, once any state holds something.
+    is_vouched_for = states.no_others and bool(given or inventory.root in states.project.roots)
+    if given and not states.deployed(inventory.root) and not (is_vouched_for and states.hold_any):
+        flag = "--no-other-deployments" if states.hold_any else "--no-state"
+        yield f"the state is empty: pass the right one, or {flag} if nothing is deployed"
     for first, second in combinations(states.deployed(inventory.root), 2):
-        if first.state.text == second.state.text:
+        if first.state.is_snapshot_of(second.state):
             names = f"{first.deployment.name} and {second.deployment.name}"
             yield f"{names} were given the same state: pass each its own"
-    if states.no_others and (given or any(map(states.is_given, states.project.roots))):
+    if is_vouched_for and states.hold_any:
         return
     covered = sorted(d.name for d, state in given if state.exists or states.are_pulled)
     absent = [name for name in _expected(states, inventory) if name not in covered]
@@ -119,4 +126,6 @@ def _local_states(states: GivenStates, inventory: Inventory) -> Iterator[tuple[P
         owner = next(f for f in path.parents if f == root or f in project.repository.module_folders)
         if owner == root and path not in own:
             with suppress(SourceError):
-                yield path, read_state(path)
+                state = read_state(path)
+                if not any(state.is_snapshot_of(other) for _, other in states.of(root)):
+                    yield path, state

@@ -15,8 +15,8 @@ from hcl_cst import ParseError, parse_expression
 from tf_fix.workspace.addresses import Address, Step, parse_address
 from tf_fix.workspace.sources import SourceError
 
-# Anything shorter turns up in keys by chance.
-_SHORTEST_SECRET = 8
+SHORTEST_ID = 8
+"""An id or a secret that is shorter turns up in keys by chance."""
 
 
 class Stored(NamedTuple):
@@ -33,6 +33,7 @@ class State(NamedTuple):
     """False for the nothing that `state pull` prints in an unused workspace."""
     text: str = ""
     """As it was given, for the engine to plan against."""
+    lineage: str | None = None
 
     def __repr__(self) -> str:
         return "State(...)"
@@ -41,11 +42,23 @@ class State(NamedTuple):
     def managed(self) -> list[Address]:
         return [a for a in self.instances if not a[-1].block.startswith("data.")]
 
+    def is_snapshot_of(self, other: State) -> bool:
+        """Whether both are of one deployment. A copied state keeps its lineage, but not its ids."""
+        if not self.lineage or self.lineage != other.lineage:
+            return self.text == other.text
+        ours, theirs = self.ids, other.ids
+        return not (ours and theirs) or 2 * len(ours & theirs) > min(len(ours), len(theirs))
+
+    @property
+    def ids(self) -> set[str]:
+        found = (self.instances[address].attributes.get("id") for address in self.managed)
+        return {text for text in found if isinstance(text, str) and len(text) >= SHORTEST_ID}
+
     def reveals_secret(self, address: Address) -> bool:
         """Whether a key in an address holds a string that is sensitive anywhere in the state."""
         keys = [step.key for step in address if isinstance(step.key, str)]
         values = (s.attributes.get(name) for s in self.instances.values() for name in s.sensitive)
-        secrets = (v for v in values if isinstance(v, str) and len(v) >= _SHORTEST_SECRET)
+        secrets = (v for v in values if isinstance(v, str) and len(v) >= SHORTEST_ID)
         return any(secret in key for secret in secrets for key in keys)
 
 
@@ -81,7 +94,9 @@ def parse_state(path: Path, text: str) -> State:
         if "encrypted_data" in data:
             raise SourceError(path, "the state is encrypted: pass the output of `state pull`")
         if data.get("version") == 4:
-            return State(dict(_from_state_file(data["resources"])), text=text)
+            return State(
+                dict(_from_state_file(data["resources"])), text=text, lineage=data.get("lineage")
+            )
         if "format_version" in data and "planned_values" not in data:
             root = data.get("values", {}).get("root_module", {})
             return State(dict(_from_show(root)), "values" in data, text)

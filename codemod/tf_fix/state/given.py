@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tf_fix.project.inventory import Inventory
-from tf_fix.project.names import words_of
+from tf_fix.project.names import has_same_words, is_usual_environment, words_of
 from tf_fix.project.project import Project
 from tf_fix.project.unseen_callers import UnseenCallers
 from tf_fix.state.files import State, read_state
@@ -44,10 +44,20 @@ class GivenStates:
         self._pull = pull
         self._options: dict[Path, list[StateOption]] = {}
         self._states: dict[Path, list[Deployed]] = {}
-        for option in project.states:
+        for option in map(self._with_unit_named, project.states):
             self._options.setdefault(self._root_of(option), []).append(option)
         for root in list(self._options):
             self.of(root)
+
+    def _with_unit_named(self, option: StateOption) -> StateOption:
+        """A Terragrunt unit's folder, as ROOT or as the one PATH, stands for `ROOT@UNIT`."""
+        project = self.project
+        folders = [option.root] if option.root else project.folders
+        for root, units in project.repository.units.items():
+            if not option.name and any([unit.folder] == folders != [root] for unit in units):
+                names = (d.name for d in project.deployments(root) if [d.unit] == folders)
+                return option._replace(root=root, name=next(names))
+        return option
 
     def _root_of(self, option: StateOption) -> Path:
         repository = self.project.repository
@@ -67,6 +77,12 @@ class GivenStates:
     def are_pulled(self) -> bool:
         """Whether the engine itself lists each root's workspaces."""
         return self._pull is not None
+
+    @property
+    def hold_any(self) -> bool:
+        """Whether any state of the run holds something. Raises SourceError."""
+        roots = filter(self.is_given, dict.fromkeys([*self._options, *self.project.roots]))
+        return any(map(self.deployed, roots))
 
     def is_given(self, root: Path) -> bool:
         if self._pull and root in self.project.roots:
@@ -129,7 +145,7 @@ def _deployment_of(option: StateOption, inventory: Inventory, is_only: bool) -> 
     named = filter(None, (_named(deployments, hint) for hint in hints))
     if found := next(named, None):
         return found
-    if is_only and len(deployments) == 1:
+    if is_only and len(deployments) == 1 and not _is_another(file.stem, deployments[0]):
         return _assumed(inventory, deployments[0])
     return _unlisted(inventory, "default" if file.name == DEFAULT_STATE else file.stem, None)
 
@@ -139,11 +155,18 @@ def _named(deployments: Sequence[Deployment], name: str) -> Deployment | None:
     for found in (
         [d for d in deployments if name == d.name],
         [d for d in deployments if name == d.workspace],
+        [d for d in deployments if has_same_words(name, d.name)],
         [d for d in deployments if f"/{name}/" in f"/{d.name}/"],
     ):
         if len(found) == 1:
             return found[0]
     return None
+
+
+def _is_another(name: str, deployment: Deployment) -> bool:
+    """`dev.json` is not the state of `prod`, even where no other deployment was found."""
+    is_named = deployment.name != "default" and is_usual_environment(deployment.name)
+    return is_named and name != "default" and is_usual_environment(name)
 
 
 def _assumed(inventory: Inventory, deployment: Deployment) -> Deployment:
@@ -169,8 +192,9 @@ def _of_workspaces(inventory: Inventory, states: Mapping[str, State]) -> Iterato
     deployments = inventory.deployments
     used = [name for name, state in states.items() if state.managed]
     for name, state in states.items():
-        found = [d for d in deployments if name == (d.workspace or d.name)]
-        if not found and used == [name] and len(deployments) == 1 and not deployments[0].workspace:
+        found = [d for d in deployments if has_same_words(name, d.workspace or d.name)]
+        is_only = used == [name] and len(deployments) == 1 and not deployments[0].workspace
+        if not found and is_only and not _is_another(name, deployments[0]):
             yield Deployed(_in_workspace(_assumed(inventory, deployments[0]), name), state)
         elif len(found) != 1:
             yield Deployed(_unlisted(inventory, name, name), state)

@@ -78,8 +78,10 @@ def pair(plan: Plan, state: State, renaming: Renaming) -> dict[Address, Address]
                 f"the deployed {address_text(old)} would become {len(found)} instances"
             )
         if not found:
-            hint = ": pass the variables that it was deployed with" if None in candidates else ""
-            raise Unpairable(f"the deployed {address_text(old)} pairs with no new key{hint}")
+            hint = "apply what is pending first"
+            if None in candidates and plan.root.module.of_kind("variable"):
+                hint = f"pass the variables that it was deployed with, or {hint}"
+            raise Unpairable(f"the deployed {address_text(old)} pairs with no new key: {hint}")
         pairs[old] = found[0]
     return pairs
 
@@ -91,9 +93,14 @@ def _secret_key(address: Address) -> Unpairable:
     )
 
 
+def new_addresses(renaming: Renaming, plan: Plan) -> set[tuple[Address | None, Address]]:
+    """Each with the old one, where that is known."""
+    return {(old, new) for old, new, _ in _new_instances(plan, renaming)}
+
+
 def may_pair_otherwise(renaming: Renaming, pairs: dict[Address, Address], plan: Plan) -> bool:
     """Whether a plan with other variables fits the deployed keys too, with other new ones."""
-    found = {old: new for old, new, _ in _new_instances(plan, renaming)}
+    found = dict(new_addresses(renaming, plan))
     if pairs.keys() <= found.keys():
         return any(found[old] != new for old, new in pairs.items())
     # Variables that lose a deployed instance, or that Terraform rejects, are not the real ones.

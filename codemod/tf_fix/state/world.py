@@ -28,6 +28,7 @@ class StateWorld(EmptyState):
         self.state = state
         self.renamings = renamings
         self.variables_read: dict[str, tuple[Type, Value]] = {}
+        self.data_read: dict[str, None] = {}
         self._variables = variables or {}
 
     def with_variables(self, variables: Mapping[str, Value]) -> StateWorld:
@@ -59,6 +60,8 @@ class StateWorld(EmptyState):
         if found is None:
             return super().attribute(resource, name)
         _, stored = found
+        if not resource.is_managed:
+            self.data_read[resource.name] = None
         if name not in stored.attributes:
             return NULL if name in set(resource) else None
         value = from_python(stored.attributes[name])

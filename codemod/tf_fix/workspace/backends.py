@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from hcl_cst import nodes
-from tf_fix.workspace.modules import Module, literal_of
+from tf_fix.workspace.modules import Declaration, Module, literal_of
 
 # The arguments that together name one state.
 LOCATION_ARGUMENTS = {
@@ -29,13 +29,14 @@ _PLACEHOLDER = re.compile(
 )
 
 
+def backends_in(settings: Declaration) -> list[nodes.Block]:
+    """The `backend` or `cloud` blocks of a `terraform` block."""
+    return [*settings.blocks_of("backend", 1), *settings.blocks_of("cloud")]
+
+
 def backend_of(module: Module) -> nodes.Block | None:
     """An override file comes last, and replaces the whole block."""
-    blocks = (
-        block
-        for settings in module.of_kind("terraform")
-        for block in (*settings.blocks_of("backend", 1), *settings.blocks_of("cloud"))
-    )
+    blocks = (block for settings in module.of_kind("terraform") for block in backends_in(settings))
     return [None, *blocks][-1]
 
 

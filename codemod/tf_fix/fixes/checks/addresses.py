@@ -8,13 +8,14 @@ from pathlib import Path
 
 from tf_fix.evaluate.plan import Plan
 from tf_fix.findings import Fix
+from tf_fix.fixes.checks.assumptions import all_of, assumption_of
 from tf_fix.fixes.checks.comparison import Comparison
 from tf_fix.fixes.checks.step import Step
 from tf_fix.fixes.moved_blocks import with_moved_blocks
 from tf_fix.fixes.proposal import HeldByState
 from tf_fix.rules.survey import Survey
 from tf_fix.state.coverage import missing_callers, missing_state
-from tf_fix.state.evidence import how_to_give, unconfirmed_variable
+from tf_fix.state.evidence import Evidence, Keys
 from tf_fix.state.files import State
 from tf_fix.state.given import Deployed, GivenStates
 from tf_fix.state.pairing import (
@@ -23,12 +24,13 @@ from tf_fix.state.pairing import (
     declared_addresses,
     deployed_instances,
     may_pair_otherwise,
+    new_addresses,
     pair,
 )
 from tf_fix.state.renaming import Renaming
 from tf_fix.state.replay import Move, declared_moves, replay
 from tf_fix.state.world import StateWorld
-from tf_fix.workspace.addresses import Address
+from tf_fix.workspace.addresses import Address, without_keys
 from tf_fix.workspace.deployments import Deployment
 
 
@@ -37,6 +39,7 @@ def with_moves(step: Step, states: GivenStates, rekeyed: Sequence[Path]) -> tupl
     proposal, repository = step.proposal, step.before.project.repository
     renamings = step.stateful_renamings
     notes, later = list(proposal.notes), step.after
+    assumptions = [] if proposal.alters_arguments else [assumption_of(step)]
     # A root may be another root's module too, and then its moves hold in both.
     for root in sorted(step.roots, key=lambda root: len(repository.reached_from(root))):
         is_rekeyed = bool(renamings) and root in rekeyed
@@ -48,6 +51,7 @@ def with_moves(step: Step, states: GivenStates, rekeyed: Sequence[Path]) -> tupl
             _compare(step, deployment, state)
         notes += _stale_states(step, deployed) if is_rekeyed else ()
         if moves:
+            assumptions += (a for found in deployed for a in _stored_read_in_keys(step, found))
             block = step.detections[0].declaration
             later, remarks = with_moved_blocks(later, deployed[0].deployment, moves, block)
             names = ", ".join(sorted(deployment.name for deployment, _ in deployed))
@@ -58,7 +62,8 @@ def with_moves(step: Step, states: GivenStates, rekeyed: Sequence[Path]) -> tupl
         notes.append("the next plan must show only moves: do not apply one that destroys")
     needs = _needs(step, states, [root for root in step.roots if root in rekeyed])
     fix = Fix(proposal.strategy, not renamings, proposal.summary, tuple(dict.fromkeys(notes)))
-    return fix._replace(needs="; ".join(dict.fromkeys(needs)) or None), later
+    fix = fix._replace(needs="; ".join(dict.fromkeys(needs)) or None)
+    return fix._replace(assumption=all_of(assumptions)), later
 
 
 def _replayed(step: Step, deployment: Deployment, state: State) -> State:
@@ -108,20 +113,48 @@ def _moves(step: Step, later: Survey, deployed: Sequence[Deployed]) -> list[Move
 
 def _pair(renaming: Renaming, plan: Plan, world: StateWorld) -> dict[Address, Address]:
     pairs = pair(plan, world.state, renaming)
-    differs = partial(may_pair_otherwise, renaming, pairs)
-    if pairs and (name := unconfirmed_variable(plan, world, differs)):
-        raise Unpairable(
-            f"the new keys depend on {name}, and the state of {plan.deployment.name} does not"
-            f" show its value: {how_to_give(name)}"
-        )
+    keys = Keys(partial(new_addresses, renaming), partial(may_pair_otherwise, renaming, pairs))
+    if pairs and (doubt := Evidence(plan, world, keys).doubt()):
+        raise Unpairable(doubt)
     return pairs
+
+
+def _stored_read_in_keys(step: Step, deployed: Deployed) -> Iterator[str]:
+    """A state has what a data source gave last time, and the next plan reads it again."""
+    deployment, state = deployed
+    for renaming in step.stateful_renamings:
+        world = StateWorld(state, step.stateful_renamings)
+        pairs = pair(step.after.plan(deployment, world), state, renaming)
+        for name in world.data_read if pairs else ():
+            changed = StateWorld(_with_other_results(state, name), step.stateful_renamings)
+            if may_pair_otherwise(renaming, pairs, step.after.plan(deployment, changed)):
+                yield f"{name} still gives what the state holds, since the new keys come from it"
+
+
+def _with_other_results(state: State, data_source: str) -> State:
+    def other(data: object) -> object:
+        if isinstance(data, dict):
+            return {key: other(item) for key, item in data.items()}
+        if isinstance(data, list):
+            return list(map(other, data))
+        return f"{data}-other" if isinstance(data, str) else data
+
+    instances = dict(state.instances)
+    for address, stored in state.instances.items():
+        if without_keys(address) == data_source:
+            attributes = {name: other(value) for name, value in stored.attributes.items()}
+            instances[address] = stored._replace(attributes=attributes)
+    return state._replace(instances=instances)
 
 
 def _stale_states(step: Step, deployed: Sequence[Deployed]) -> Iterator[str]:
     first = step.stateful_renamings[0]
     for deployment, state in deployed:
-        if not deployed_instances(step.before.plan(deployment), state, first):
+        plan = step.after.plan(deployment, StateWorld(state, step.stateful_renamings))
+        held = deployed_instances(plan, state, first)
+        if not held or any(old not in held for old, _ in new_addresses(first, plan)):
+            lack = "lacks an instance of" if held else "has no"
             yield (
-                f"warning: the state of {deployment.name} has no {first.block}. If it is"
+                f"warning: the state of {deployment.name} {lack} {first.block}. If it is"
                 " deployed, that state is stale, and the next plan would destroy it"
             )

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from tf_fix.evaluate.instances import ModuleInstance
@@ -11,12 +11,13 @@ from tf_fix.evaluate.resources import Resource
 from tf_fix.fixes.checks.comparison import Comparison
 from tf_fix.fixes.checks.made_up import MadeUp, Scenario
 from tf_fix.fixes.checks.ordering import Graph, Vertex
-from tf_fix.fixes.checks.outcomes import plain_arguments
+from tf_fix.fixes.checks.outcomes import FAILS, plain_arguments
 from tf_fix.fixes.checks.step import Step
+from tf_fix.fixes.checks.variables import other_inputs
 from tf_fix.fixes.proposal import Unequal
 from tf_fix.rules.counterparts import counterpart
 from tf_fix.state.renaming import Renaming
-from tf_fix.values.model import Known
+from tf_fix.values.model import Known, Value
 from tf_fix.workspace.addresses import Address, without_keys
 from tf_fix.workspace.addresses import Step as AddressStep
 from tf_fix.workspace.deployments import Deployment
@@ -30,6 +31,10 @@ def assumption_of(step: Step) -> str | None:
         if found := _values_never_repeat(step, deployment) or _key_ties_nothing(step, deployment):
             return found
     return None
+
+
+def all_of(assumptions: Iterable[str | None]) -> str | None:
+    return ", and that ".join(dict.fromkeys(filter(None, assumptions))) or None
 
 
 def _values_never_repeat(step: Step, deployment: Deployment) -> str | None:
@@ -74,27 +79,43 @@ def _key_ties_nothing(step: Step, deployment: Deployment) -> str | None:
             for repeat in instance.expansion(instance.module.declarations[renaming.block]).repeats:
                 renaming.old_key_of(instance, repeat)
     sources = {resource.name: resource for resource, _ in world.read}
-    usual = _instances(step, deployment, Scenario()) if sources else {}
-    for source in sources:
-        scenario = Scenario(replaced=frozenset(_made_from(step, deployment, source, sources)))
-        for address, after in _instances(step, deployment, scenario).items():
-            before = usual.get(address, after)
-            if before.old_key == after.old_key:
-                continue
-            for inner, arguments in after.arguments.items():
-                if arguments == before.arguments.get(inner):
-                    return (
-                        f"{without_keys(inner)} need not be created again when {source} is"
-                        " replaced, since only its old key ties the two"
-                    )
+    graph = Graph(step.after.workspace, deployment)
+    replaced = {source: frozenset(_made_from(graph, source, sources)) for source in sources}
+    for variables in _inputs_to_try(step, deployment) if sources else ():
+        usual = _instances(step, deployment, MadeUp(Scenario(variables=variables), step.renamings))
+        for source in sources:
+            world = MadeUp(Scenario(variables=variables, replaced=replaced[source]), step.renamings)
+            for inner in _left_unchanged(usual, _instances(step, deployment, world)):
+                return (
+                    f"{without_keys(inner)} need not be created again when {source} is"
+                    " replaced, since only its old key ties the two"
+                )
     return None
 
 
-def _made_from(
-    step: Step, deployment: Deployment, source: str, sources: Mapping[str, Resource]
-) -> Iterator[str]:
+def _inputs_to_try(step: Step, deployment: Deployment) -> Iterator[Mapping[str, Value]]:
+    """A variable may take the tie away, or turn on a resource that has none."""
+    yield {}
+    world = MadeUp(Scenario(), step.renamings)
+    _instances(step, deployment, world)
+    root = deployment.root_module(step.after.workspace)
+    yield from (changes for changes, _ in other_inputs(root, world.variables))
+
+
+def _left_unchanged(
+    before: Mapping[Address, _Instance], after: Mapping[Address, _Instance]
+) -> Iterator[Address]:
+    """The resources of the instances whose old keys differ."""
+    for address in (address for address in before if address in after):
+        old, new = before[address], after[address]
+        if old.old_key != new.old_key:
+            for inner, arguments in new.arguments.items():
+                if arguments == old.arguments.get(inner) and FAILS not in arguments.values():
+                    yield inner
+
+
+def _made_from(graph: Graph, source: str, sources: Mapping[str, Resource]) -> Iterator[str]:
     """A source of the old keys, and the others that are replaced with it, since they read it."""
-    graph = Graph(step.after.workspace, deployment)
     vertices = {
         name: Vertex(
             tuple(call.address for call in found.instance.calls), found.declaration.address
@@ -105,9 +126,9 @@ def _made_from(
     yield from (name for name, v in vertices.items() if vertices[source] in graph.upstream(v))
 
 
-def _instances(step: Step, deployment: Deployment, scenario: Scenario) -> dict[Address, _Instance]:
+def _instances(step: Step, deployment: Deployment, world: MadeUp) -> dict[Address, _Instance]:
     """By their new addresses."""
-    plan = step.after.plan(deployment, MadeUp(scenario, step.renamings))
+    plan = step.after.plan(deployment, world)
     return {
         address: found
         for renaming in step.stateful_renamings

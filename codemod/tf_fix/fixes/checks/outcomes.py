@@ -35,7 +35,7 @@ _NOT_ARGUMENTS = frozenset(
     {"count", "for_each", "depends_on", "provider", "providers", "lifecycle"}
 )
 _UNSEEN: Any = object()
-_FAILS: Any = object()
+FAILS: Any = object()
 
 
 class Outcome:
@@ -113,7 +113,7 @@ class Outcome:
     def _plain(self, value: Value) -> Any:
         self._failing_parts += isinstance(value, Invalid)
         if not isinstance(value, Known):
-            return _FAILS if isinstance(value, Invalid) else _UNSEEN
+            return FAILS if isinstance(value, Invalid) else _UNSEEN
         data = value.data
         if isinstance(data, Resource):
             return str(former_address(self.renamings, data.instance, data.declaration, data.repeat))
@@ -136,7 +136,7 @@ def plain_arguments(block: Declaration, scope: Scope) -> dict[str, Any]:
 
     def plain(value: Value) -> Any:
         if not isinstance(value, Known):
-            return None
+            return FAILS if isinstance(value, Invalid) else None
         if isinstance(value.data, Resource):
             return plain(value.data["id"])
         if value.kind in MAPPINGS:
@@ -184,14 +184,14 @@ def difference(old: Outcome, new: Outcome, edited_calls: frozenset[str]) -> str 
                 if name in after[key] or address[-1].block not in edited_calls
             ]
             for name in shared:
-                if not _agree(arguments[name], after[key].get(name, _FAILS)):
+                if not _agree(arguments[name], after[key].get(name, FAILS)):
                     return f"{name} of {without_keys(address)}"
     return None
 
 
 def _agree(old: Any, new: Any) -> bool:
     """Where the old one failed or was not in sight, anything does."""
-    if old is _UNSEEN or old is _FAILS:
+    if old is _UNSEEN or old is FAILS:
         return True
     if isinstance(old, dict) and isinstance(new, dict):
         return old.keys() == new.keys() and all(_agree(old[key], new[key]) for key in old)

@@ -12,7 +12,7 @@ from tf_fix.fixes.split.edits import Edits
 from tf_fix.fixes.split.file_settings import file_settings_in
 from tf_fix.fixes.split.paths import from_below, setting_from_below, starts
 from tf_fix.fixes.split.stages import Stage
-from tf_fix.workspace.backends import backend_kind, backend_of, missing_arguments
+from tf_fix.workspace.backends import backend_kind, backend_of, backends_in, missing_arguments
 from tf_fix.workspace.local_state import WORKSPACES_FOLDER
 from tf_fix.workspace.modules import Module, literal_of
 
@@ -42,7 +42,7 @@ class Backend(NamedTuple):
     def as_written(self) -> Iterator[Backend]:
         """Also those that an override file replaces, since such a file is seldom committed."""
         for settings in self.module.of_kind("terraform"):
-            for block in (*settings.blocks_of("backend", 1), *settings.blocks_of("cloud")):
+            for block in backends_in(settings):
                 yield self._replace(block=block)
 
     @property

@@ -22,9 +22,9 @@ from tf_fix.fixes.split.stages import Layout
 from tf_fix.fixes.split.state_places import STATE_FILE
 from tf_fix.fixes.split.templates import Templates
 from tf_fix.fixes.split.trees import Roots, frames_of
-from tf_fix.fixes.split.variable_files import LOCK_FILE
 from tf_fix.rules.survey import Survey
 from tf_fix.workspace.local_state import WORKSPACES_FOLDER
+from tf_fix.workspace.requirements import LOCK_FILE
 from tf_fix.workspace.sources import SourceError
 
 # Arguments that take a folder with all that is in it, by the type of their block.

@@ -98,6 +98,10 @@ class Splitter:
             raise Withheld("Terragrunt deploys this module, so a new root needs a unit of its own")
         if self._survey.project.repository.callers.get(self._root):
             raise Withheld("other modules call this one, and would lose what leaves it")
+        for link in self._survey.project.repository.links_into(self._root):
+            raise Withheld(
+                f"{link.parent.name} links to {link.name}, and would lose what leaves it"
+            )
         if any(deployment.sources for deployment in self._deployments):
             raise Withheld("a module's source is computed, and may lead elsewhere from a new root")
         for file in self._graph.module.files:

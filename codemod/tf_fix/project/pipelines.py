@@ -1,0 +1,77 @@
+"""Scripts and loose files that choose another state than a root's own source names."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from tf_fix.project import names
+from tf_fix.project.repository import Repository
+from tf_fix.workspace.sources import SourceError, read_text
+from tf_fix.workspace.workspace import is_configuration
+
+Subject = Literal["backend", "workspaces", "variables", "other"]
+
+
+class Gap(NamedTuple):
+    """A reason why a root may have more deployments than were found."""
+
+    reason: str
+    subject: Subject = "other"
+
+
+_SCRIPT = re.compile(
+    r"(?i)[^.]+|\.env.*|jenkinsfile.*|.*\.(?:sh|bash|ps1|bat|cmd|mk|ya?ml|groovy|env)"
+)
+_ABOUT_TERRAFORM = re.compile(r"(?i:terraform|tofu|terragrunt)|\bT[FG]_[A-Z]")
+_COMMANDS: tuple[tuple[str, str, Subject], ...] = (
+    (r"(?i)backend[-_ ]?config|backend\w+key\s*:", "passes -backend-config", "backend"),
+    (r"(?<![\w-])-state[= ]", "passes -state", "other"),
+    (r"\bworkspace\s+(?:select|new)\b|\bTF_WORKSPACE\b", "selects a workspace", "workspaces"),
+    (r"-var-file[= ]\S*[$%{]", "picks a variable file when it runs", "variables"),
+)
+# These deploy one root many times, from files of their own.
+_ORCHESTRATORS = {"atmos.yaml": "", "atlantis.yaml": r"\bworkspace\s*:"}
+_BACKEND_FILE = re.compile(r".*backend.*|.*\.(?:hcl|conf|config|cfg|ini|tf|tofu)")
+_BACKEND_BLOCK = re.compile(r'(?m)^\s*backend\s+"')
+_BACKEND_SETTING = re.compile(r"(?m)^(?:key|path|prefix|address)\s*=")
+
+
+def gaps_in_scripts(repository: Repository, homes: list[Path]) -> Iterator[Gap]:
+    """`homes` are the root's folder, and those of its Terragrunt units."""
+    for path in repository.files_named(_SCRIPT):
+        text = re.sub(r"(?m)^\s*#.*", "", _text_for(repository, homes, path))
+        shown = Path(os.path.relpath(path, homes[0])).as_posix()
+        if text and path.name in _ORCHESTRATORS and re.search(_ORCHESTRATORS[path.name], text):
+            yield Gap(f"{shown} may deploy it several times")
+        elif _ABOUT_TERRAFORM.search(text):
+            for pattern, deed, subject in _COMMANDS:
+                if re.search(pattern, text):
+                    yield Gap(f"{shown} {deed}", subject)
+
+
+def gaps_in_backend_files(repository: Repository, root: Path, has_backend: bool) -> Iterator[Gap]:
+    """`backends/prod.hcl` for `-backend-config`, or a `backend.tf` that is copied or linked in."""
+    for path in repository.files_named(_BACKEND_FILE):
+        relative = path.relative_to(os.path.commonpath([root, path]))
+        is_loaded = path.parent == root and is_configuration(path.name)
+        if is_loaded or names.is_settings_file(path.name) or names.is_example_file(path):
+            continue
+        is_named = names.is_backend_config(relative) or names.is_usual_environment(path.stem)
+        text = _text_for(repository, [root], path) if is_named else ""
+        if _BACKEND_BLOCK.search(text) or (has_backend and _BACKEND_SETTING.search(text)):
+            shown = Path(os.path.relpath(path, root)).as_posix()
+            yield Gap(f"{shown} names another state", "backend")
+
+
+def _text_for(repository: Repository, homes: list[Path], path: Path) -> str:
+    """Empty for a file of some other root, or one that cannot be read."""
+    owner = next(filter(repository.deploys_something, path.parents), None)
+    if not owner or any(home.is_relative_to(owner) for home in homes):
+        with suppress(SourceError):
+            return read_text(path)
+    return ""
