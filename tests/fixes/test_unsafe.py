@@ -9,6 +9,7 @@ from reports import report
 from states import KEYS, refused, state_of, written
 
 UNTIED = KEYS.replace("each.key", "16")
+SWITCHED = KEYS.replace("each.key", "var.on ? each.key : null") + 'variable "on" { default = true }'
 CHAINED = 'resource "terraform_data" "token" {\n  for_each = terraform_data.link\n}\n'
 HOOK = '  provisioner "local-exec" {\n    command = "echo ${%s}"\n  }\n'
 CALL = KEYS.split('resource "terraform_data" "link"')[0] + """
@@ -46,13 +47,22 @@ def fix_of(folder, files, *options):
     ("files", "subject"),
     [
         (UNTIED, "terraform_data.link need not"),
+        (SWITCHED, "terraform_data.link need not"),
         (KEYS + CHAINED, "terraform_data.token need not"),
         (KEYS.replace("key\n}", "key\n" + HOOK % "each.key" + "}"), "terraform_data.link need not"),
         ({"main.tf": CALL, "host/main.tf": HOST % (HOOK % "var.id")}, "host.terraform_data.setup"),
         (RANDOM % 1, "random_string.n.result never repeat"),
         (LOOKUPS, "data.aws_subnet.found.id never repeat"),
     ],
-    ids=["untied", "chained", "provisioner", "in a module", "short random", "data sources"],
+    ids=[
+        "untied",
+        "by a variable",
+        "chained",
+        "provisioner",
+        "in a module",
+        "short random",
+        "data sources",
+    ],
 )
 def test_what_is_unsafe(tmp_path, files, subject):
     fix = fix_of(tmp_path, files)

@@ -70,6 +70,32 @@ def test_one_that_leads_elsewhere_does_not(tmp_path, source):
     written(tmp_path, {}, *ONE, "a")
 
 
+def test_no_state_speaks_only_for_the_roots_that_are_named(tmp_path):
+    git_repository(tmp_path, BASE | {"b/main.tf": call("../modules/app")})
+    assert "for b too, --no-state speaks only" in refused(tmp_path, {}, "--no-state", "a")
+    assert "for b too" in refused(tmp_path, {}, *ONE, "--no-other-deployments", "a")
+    written(tmp_path, {}, *ONE, "--no-other-deployments")
+
+
+def test_a_called_module_that_its_own_settings_list_is_a_root(tmp_path):
+    git_repository(tmp_path, BASE | {"modules/app/.tf-fix.toml": '[[deployment]]\nname = "own"'})
+    assert "for modules/app too" in refused(tmp_path, {}, *ONE, "a")
+
+
+def test_a_caller_in_the_repository_around_a_submodule(tmp_path):
+    outer = {".gitmodules": "path = inner\n", "prod/main.tf": call("../inner/modules/app")}
+    git_repository(tmp_path, outer)
+    assert "../prod/main.tf lies outside" in refused(
+        git_repository(tmp_path / "inner", BASE), {}, *ONE
+    )
+
+
+def test_a_units_folder_stands_for_its_deployment(tmp_path):
+    files = {f"live/{name}/terragrunt.hcl": unit("../../app") for name in "ab"}
+    files |= {"app/main.tf": KEYS, "a.json": state_named("a"), "b.json": state_named("b")}
+    written(tmp_path, files, "--state", "live/a=a.json", "--state", "live/b=b.json")
+
+
 def test_a_unit_that_cannot_be_followed_is_unchecked(tmp_path):
     [block] = report(tmp_path, {"b/terragrunt.hcl": unit('${get_env("X")}//app')})["unchecked"]
     assert block["root"] == "b"

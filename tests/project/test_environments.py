@@ -72,6 +72,10 @@ def test_each_file_is_named_after_its_environment(tmp_path, pattern):
             {"prod/common.tfvars": TOKEN, "prod/eu.tfvars": PROD, "prod/us.tfvars": PROD},
             ["default", "prod/eu", "prod/us"],
         ),
+        ({"dev.tfvars": DEV, "prod.tfvars.enc": "x"}, ["dev", "prod"]),
+        ({"env/dev.json": '{"env": "dev"}', "env/prod.json": '{"env": "prod"}'}, ["dev", "prod"]),
+        ({".p/dev.tfvars": DEV, ".p/prod.tfvars": PROD, ".gitignore": ".p/"}, ["dev", "prod"]),
+        ({"prod.json": '{"version": 4, "resources": []}'}, []),
         ({"common.tfvars": "size = 2", "secrets.tfvars": TOKEN}, []),
         ({"example.tfvars": PROD, "tests/big.tfvars": PROD, "prod.sample.tfvars": PROD}, []),
         ({"inner/main.tf": VARIABLES, "inner/prod.tfvars": PROD}, []),
@@ -99,6 +103,38 @@ def test_where_that_is_unclear_the_list_is_incomplete(tmp_path, files):
 def test_the_files_of_another_root_are_its_own(tmp_path):
     files = {"db/main.tf": VARIABLES, "config/db/prod.tfvars": PROD, "config/app/dev.tfvars": DEV}
     assert names(inventory(tmp_path, files, "app")) == ["dev"]
+
+
+@pytest.mark.parametrize(
+    ("root", "other"), [("app", "accounts/prod"), ("stacks/docs", "stacks/db")]
+)
+def test_the_names_of_roots_hide_no_file(tmp_path, root, other):
+    files = {f"{other}/main.tf": VARIABLES, "envs/dev.tfvars": DEV, "envs/prod.tfvars": PROD}
+    assert names(inventory(tmp_path, files, root)) == ["dev", "prod"]
+
+
+def test_files_in_a_linked_folder_or_a_submodule(tmp_path):
+    write(tmp_path, {"private/dev.tfvars": DEV, "private/prod.tfvars": PROD, "a/main.tf": ""})
+    (tmp_path / "a/vars").symlink_to("../private")
+    assert names(inventory(tmp_path / "a", {})) == ["dev", "prod"]
+    git_repository(tmp_path / "b/envs", {"dev.tfvars": DEV, "prod.tfvars": PROD})
+    files = {".gitmodules": '[submodule "envs"]\n\tpath = envs\n', ".gitignore": "envs"}
+    assert names(inventory(tmp_path / "b", files)) == ["dev", "prod"]
+
+
+def test_the_look_alikes_of_a_given_file_count_wherever_they_lie(tmp_path):
+    write(tmp_path, {"private/acme.tfvars": DEV, "private/initech.tfvars": PROD + TOKEN})
+    root = git_repository(tmp_path / "app", VARIABLES)
+    listed = report(root, {}, "--var-file", "../private/acme.tfvars")["deployments"]
+    assert [deployment["name"] for deployment in listed] == ["acme", "initech"]
+
+
+def test_a_module_with_its_own_backend_is_deployed_beside_its_units(tmp_path):
+    unit = (
+        'terraform {\n  source = "../app"\n}\nremote_state {\n  backend = "s3"\n  config = {}\n}\n'
+    )
+    found = inventory(tmp_path, {"app/b.tf": BACKEND % FULL, "dev/terragrunt.hcl": unit}, "app")
+    assert names(found) == ["dev", "default"]
 
 
 def test_a_sibling_folder_is_searched_without_git(tmp_path):
@@ -129,6 +165,12 @@ FULL = 'bucket = "b"\n    key = "k"'
         ({"b.tf": BACKEND % 'bucket = "b"\n    key = "#{key}#"'}, "leaves key"),
         ({"b.tf": BACKEND % 'bucket = "b"\n    key = var.env'}, "built from variables"),
         ({"b.tf": BACKEND % f'{FULL}\n    workspace_key_prefix = "e"'}, "workspace_key_prefix"),
+        ({"b.tf": BACKEND % FULL, "b_override.tf": BACKEND % FULL.upper()}, "override file"),
+        ({"b.tf": BACKEND % FULL, "backends/prod.hcl": 'key = "prod"'}, "backends/prod.hcl"),
+        ({"backends/prod.tf": BACKEND % FULL}, "backends/prod.tf"),
+        ({"bin/deploy": "tofu apply -var-file=$1"}, "picks a variable file"),
+        ({"terragrunt.hcl": "", "terragrunt.prod.hcl": ""}, "terragrunt.prod.hcl"),
+        ({"terragrunt.hcl": "", ".envrc": "export TF_WORKSPACE=$E"}, ".envrc"),
         ({"w.tf": "locals {\n  name = terraform.workspace\n}\n"}, "terraform.workspace"),
         (
             {"b.tf": BACKEND % FULL, "Makefile": "\tterraform init -backend-config=key=$E"},

@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from configurations import write
 from engines import needs_engine, run_engine
 from split.support import (
     BASE,
@@ -16,7 +17,7 @@ from split.support import (
     squeezed,
     texts,
 )
-from tf_fix.state.coverage import StateOption
+from tf_fix.workspace.settings import StateOption
 
 NET = BASE + """
 output "ids" {
@@ -262,3 +263,11 @@ def test_an_updated_reader_plans_no_change(tmp_path, monkeypatch):
     assert run_engine(app, "plan", check=False).returncode == 1
     follow_steps(tmp_path, result)
     assert_empty_plans(net, net / "shard", app)
+
+
+def test_a_file_that_another_root_links_to_is_not_split(tmp_path):
+    write(tmp_path, {"dev/main.tf": BASE, "prod/backend.tf": ""})
+    (tmp_path / "prod/main.tf").symlink_to("../dev/main.tf")
+    result = split(tmp_path)
+    assert not result.changes
+    assert any("prod links to main.tf" in finding.unfixable for finding in result.findings)

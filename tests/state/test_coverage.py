@@ -1,5 +1,6 @@
 """Re-keying waits until every deployment has its state."""
 
+import json
 import re
 import shlex
 
@@ -8,7 +9,7 @@ import pytest
 from deploying import changed_by_plan, deploy
 from engines import needs_engine
 from reports import git_repository
-from states import KEYS, moves, refused, state_named, written
+from states import KEYS, moves, refused, state, state_named, written
 
 ROOT = {"main.tf": KEYS + 'variable "env" {\n  default = "dev"\n}\n'}
 ROOT |= {f"{name}.json": state_named(name) for name in ("dev", "prod")}
@@ -32,6 +33,22 @@ def test_one_state_given_twice_covers_one_deployment(tmp_path):
     assert "were given the same state" in refused(tmp_path, FILES, *options)
 
 
+def test_nor_do_two_snapshots_of_it(tmp_path):
+    stored = json.loads(state_named("development")) | {"lineage": "one"}
+    files = FILES | {f"{n}.json": json.dumps(stored | {"serial": len(n)}) for n in ("dev", "prod")}
+    assert "were given the same state" in refused(tmp_path, files, *BOTH)
+
+
+def test_the_state_of_dev_is_not_that_of_the_only_other_deployment(tmp_path):
+    files = ROOT | {"main.tf": KEYS + 'variable "env" {}\n', "prod.tfvars": 'env = "prod"'}
+    assert "pass the state of prod too" in refused(tmp_path, files, "--state", "dev.json")
+
+
+def test_a_state_that_lacks_an_instance_may_be_stale(tmp_path):
+    said = written(tmp_path, {"main.tf": KEYS, "s.json": state(["id-a"])}, "--state", "s.json")
+    assert "lacks an instance of terraform_data.link" in said
+
+
 def test_no_number_of_states_settles_a_partial_backend(tmp_path):
     assert "--no-other-deployments" in refused(tmp_path, PARTIAL, *BOTH)
     written(tmp_path, {}, *BOTH, "--no-other-deployments")
@@ -45,6 +62,7 @@ def test_listed_deployments_settle_it(tmp_path):
 
 def test_a_twin_of_a_listed_file_is_still_a_deployment(tmp_path):
     files = FILES | {".tf-fix.toml": ENTRY.format("dev", '"envs/dev.tfvars"')}
+    files["envs/prod.tfvars"] += "\nmore = 1"
     assert "pass the state of prod too" in refused(tmp_path, files)
 
 

@@ -11,6 +11,23 @@ variable "env" {
   default = "dev"
 }
 
+variable "unset" {
+  type    = string
+  default = null
+}
+
+variable "names" {
+  default = {}
+}
+
+variable "prefixed" {
+  default = false
+}
+
+variable "prefix" {
+  default = ""
+}
+
 resource "terraform_data" "net" {
   count = 2
   input = %s
@@ -51,6 +68,33 @@ def files(argument="1", stored=1, prefix="var.env"):
 )
 def test_a_value_that_the_state_does_not_show_is_asked_for(tmp_path, given):
     assert "pass --var env=VALUE" in refused(tmp_path, given, *STATE)
+
+
+@pytest.mark.parametrize(
+    ("prefix", "flags"),
+    [
+        ('coalesce(var.unset, "x")', "--var unset=VALUE"),
+        ('lookup(var.names, i, "x")', "--var names=VALUE"),
+        ('var.prefixed ? var.prefix : ""', "--var prefixed=VALUE --var prefix=VALUE"),
+    ],
+)
+def test_so_is_one_that_no_single_other_value_would_reveal(tmp_path, prefix, flags):
+    assert flags in refused(tmp_path, files(prefix=prefix), *STATE)
+
+
+def test_a_given_value_that_the_state_refutes_is_not_taken(tmp_path):
+    said = refused(tmp_path, files("var.env", "prod"), *STATE, "--var", "env=dev")
+    assert "has another value of it" in said
+
+
+def test_keys_from_what_a_data_source_gave_last_time_are_unsafe(tmp_path):
+    given = files(prefix="data.external.site.result")
+    given["main.tf"] += 'data "external" "site" {}\n'
+    stored = json.loads(given["state.json"])
+    site = {"type": "external", "name": "site", "instances": [{"attributes": {"result": "x"}}]}
+    stored["resources"].append({"mode": "data", **site})
+    said = refused(tmp_path, given | {"state.json": json.dumps(stored)}, *STATE)
+    assert "confirm that data.external.site still gives" in said
 
 
 def test_an_argument_bears_it_out(tmp_path):

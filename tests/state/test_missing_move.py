@@ -66,6 +66,42 @@ def test_an_uncertain_pairing_is_named_and_not_written(tmp_path, given):
     assert not (tmp_path / "moved.tf").exists()
 
 
+def users(argument):
+    text = 'resource "acme_user" "it" {\n  for_each = { eve = "admin" }\n  %s = each.value\n}\n'
+    stored = state_of({"acme_user.it": {"bob": {"id": "1", argument: "admin"}}})
+    return {"main.tf": text % argument, "state.json": stored}
+
+
+def test_a_new_name_with_the_same_role_may_be_someone_else(tmp_path):
+    [finding] = report(tmp_path, users("role"), "--write", *STATE)["findings"]
+    assert (finding["severity"], finding["fix"]["safe"]) == ("warning", False)
+    assert not (tmp_path / "moved.tf").exists()
+    written(tmp_path, {}, *STATE, "--unsafe-fixes")
+
+
+def test_an_object_of_the_same_name_is_the_same(tmp_path):
+    written(tmp_path, users("name"), *STATE)
+
+
+def test_a_pending_change_beside_the_new_keys_is_warned_of(tmp_path):
+    text = block('for_each = toset(["web"])\n  triggers_replace = 2')
+    stored = state_of({"terraform_data.it": {0: {"input": "web", "triggers_replace": 1}}})
+    [finding] = report(tmp_path, {"main.tf": text, "state.json": stored}, *STATE)["findings"]
+    assert (finding["severity"], finding["fix"]) == ("warning", None)
+
+
+def test_keys_that_other_deployments_may_share_wait_for_their_states(tmp_path):
+    given = RENAMED | {"b.tf": 'terraform {\n  backend "s3" {}\n}\n'}
+    assert "there may be more deployments" in refused(tmp_path, given, *STATE)
+
+
+def test_an_old_key_that_is_a_secret_is_not_printed(tmp_path):
+    text = 'variable "s" {\n  default = "hunter2-secret"\n  sensitive = true\n}\n'
+    text += block("for_each = { a = nonsensitive(var.s) }")
+    given = files(text, **{"hunter2-secret": "hunter2-secret"})
+    assert "hunter2" not in refused(tmp_path, given, *STATE)
+
+
 BY_ENV = 'variable "env" {\n  default = "dev"\n}\n' + block('for_each = { "${var.env}-web" = "w" }')
 
 

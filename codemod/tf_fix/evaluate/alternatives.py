@@ -70,7 +70,7 @@ Literals = Callable[[str, str], Sequence[str]]
 
 
 def with_one_part_changed(name: str, value: Value, literals: Literals) -> Iterator[Value]:
-    """The value with one attribute changed, in every element of the collections that hold it."""
+    """The value with one thing changed: a size, an order, or one attribute of every element."""
     if not isinstance(value, Known):
         return
     if value.data is None or (value.kind not in PRIMITIVES and not value.data):
@@ -83,9 +83,10 @@ def with_one_part_changed(name: str, value: Value, literals: Literals) -> Iterat
         yield from (number(value.data + step) for step in (1, -1))
     elif value.kind in SEQUENCES:
         yield from map(tuple_value, _each_changed(name, value.data, literals))
-        yield tuple_value(value.data[::-1])
+        yield from (tuple_value(value.data[::-1]), tuple_value(value.data[:-1]))
     elif value.kind in MAPPINGS:
         yield object_value({f"{key}-other": item for key, item in value.data.items()})
+        yield object_value(dict(list(value.data.items())[:-1]))
         if value.kind == "map":
             rows = _each_changed(name, list(value.data.values()), literals)
             yield from (object_value(dict(zip(value.data, row, strict=True))) for row in rows)

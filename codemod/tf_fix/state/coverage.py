@@ -62,9 +62,11 @@ def _listed(items: Sequence[str], separator: str = ", ") -> str:
 def _missing_deployments(states: GivenStates, inventory: Inventory) -> Iterator[str]:
     root, given = Path(os.path.relpath(inventory.root)).as_posix(), states.of(inventory.root)
     # The flag speaks for the roots that are named or given a state, once any state holds something.
-    is_vouched_for = states.no_others and bool(given or inventory.root in states.project.roots)
+    is_named = states.is_given(inventory.root) or inventory.root in states.project.roots
+    is_vouched_for = states.no_others and is_named
     if given and not states.deployed(inventory.root) and not (is_vouched_for and states.hold_any):
         flag = "--no-other-deployments" if states.hold_any else "--no-state"
+        flag += "" if is_named else f" and the path {shlex.quote(root)}"
         yield f"the state is empty: pass the right one, or {flag} if nothing is deployed"
     for first, second in combinations(states.deployed(inventory.root), 2):
         if first.state.is_snapshot_of(second.state):

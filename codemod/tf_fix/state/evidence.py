@@ -5,7 +5,7 @@ A root that was deployed with `-var env=prod` must not get moves to `"dev-0"` fr
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from functools import cache, cached_property, partial
 from itertools import islice
 from typing import NamedTuple
@@ -52,21 +52,38 @@ class Evidence:
     def doubt(self) -> str | None:
         """Why the keys cannot be trusted, and what to pass."""
         deployment = self._plan.deployment
+        subject = f"the new keys depend on {{}}, and the state of {deployment.name}"
+        settled = set(deployment.given)
         for name, (type_, value) in list(self._world.variables_read.items()):
-            hidden = self._with(name, convert(Opaque(), type_))
+            hidden = self._with({name: convert(Opaque(), type_)})
             if self._keys.of(hidden) == self._usual:
                 continue
-            subject = f"the new keys depend on {name}, and the state of {deployment.name}"
-            if name not in deployment.given and not self._is_borne_out(name, type_, value):
-                return f"{subject} does not show its value: {_how_to_give(name)}"
             if name in deployment.given and self._is_refuted(name, type_, value, hidden):
-                return f"{subject} has another value of it: pass that one, or apply first"
+                return f"{subject.format(name)} has another value of it: pass that, or apply first"
+            if name not in deployment.given and not self._is_borne_out(name, type_, value):
+                return f"{subject.format(name)} does not show its value: {_how_to_give([name])}"
+            settled.add(name)
+        if names := self._jointly_needed(settled):
+            return f"{subject.format(', '.join(names))} does not show them: {_how_to_give(names)}"
         return None
 
-    def _with(self, name: str, value: Value) -> Plan:
+    def _jointly_needed(self, settled: set[str]) -> list[str]:
+        """Variables that matter only together, as in `var.prefixed ? var.prefix : ""`."""
+        root = self._plan.root
+        others = (v for v in root.module.of_kind("variable") if v.name not in settled)
+        hidden = {v.name: convert(Opaque(), root.variable(v).type) for v in others}
+        if len(hidden) < 2 or self._keys.of(self._with(hidden)) == self._usual:
+            return []
+        for name in list(hidden):
+            rest = {other: value for other, value in hidden.items() if other != name}
+            if self._keys.of(self._with(rest)) != self._usual:
+                hidden = rest
+        return list(hidden)
+
+    def _with(self, variables: Mapping[str, Value]) -> Plan:
         plan = self._plan
         return Plan(
-            plan.workspace, plan.deployment, self._world.with_variables({name: value}), plan.facts
+            plan.workspace, plan.deployment, self._world.with_variables(variables), plan.facts
         )
 
     def _alternatives(self, name: str, type_: Type, value: Value) -> Iterator[Plan]:
@@ -74,7 +91,7 @@ class Evidence:
         for other in islice(others, _MOST_ALTERNATIVES):
             converted = attempt(partial(convert, target=type_), other)
             if not isinstance(converted, Invalid):
-                yield self._with(name, converted)
+                yield self._with({name: converted})
 
     @cached_property
     def _facts(self) -> _Facts:
@@ -101,10 +118,11 @@ class Evidence:
         return any(self._facts.agreeing <= _facts_of(other).agreeing for other in misleading)
 
 
-def _how_to_give(name: str) -> str:
-    if name == WORKSPACE:
+def _how_to_give(names: list[str]) -> str:
+    if names == [WORKSPACE]:
         return "pass --pull-state, or name the workspace as --state ROOT@WORKSPACE=FILE"
-    return f"pass --var {name}=VALUE, or the --var-file that it is deployed with"
+    flags = " ".join(f"--var {name}=VALUE" for name in names)
+    return f"pass {flags}, or the --var-file that it is deployed with"
 
 
 def _facts_of(plan: Plan) -> _Facts:

@@ -93,6 +93,10 @@ def _of_block(
     planned = {key: _planned(instance, block, repeats[key]) for key in fresh}
     matches = {(o, n): _match(planned[n], o, deployed[o]) for o in orphans for n in fresh}
     possible = [pair for pair, match in matches.items() if not match.differs]
+    # Where nothing at all could be compared, a pair counts only if neither side has a better one.
+    agreeing = [pair for pair in possible if matches[pair].agrees]
+    taken = {key for pair in agreeing for key in pair}
+    possible = [pair for pair in possible if matches[pair].agrees or taken.isdisjoint(pair)]
     # Its own arguments are as they were, so it is the same thing with a pending change.
     changed = [pair for pair, match in matches.items() if match.differs and match.is_alike]
     if not possible and not changed:
