@@ -137,6 +137,18 @@ def test_a_module_with_its_own_backend_is_deployed_beside_its_units(tmp_path):
     assert names(found) == ["dev", "default"]
 
 
+def test_the_terraform_tfvars_of_a_root_above_is_that_roots(tmp_path):
+    outer = {"main.tf": WARNING, "terraform.tfvars": "on = true\nmore = 1\n" + PROD}
+    found = inventory(tmp_path, outer, "inner")
+    assert (names(found), found.gaps) == ([], [])
+
+
+def test_a_file_that_cannot_be_read_is_named_with_the_cause(tmp_path):
+    done = tf_fix(write(tmp_path, {"main.tf": VARIABLES, "prod.tfvars": "env =\n"}))
+    assert done.status == 0
+    assert done.stderr.startswith("prod.tfvars:1:") and "taken as not known" in done.stderr
+
+
 def test_a_sibling_folder_is_searched_without_git(tmp_path):
     write(tmp_path, {"app/main.tf": VARIABLES, "envs/dev.tfvars": DEV, "envs/prod.tfvars": PROD})
     assert [d["name"] for d in report(tmp_path / "app")["deployments"]] == ["dev", "prod"]

@@ -8,7 +8,8 @@ from pathlib import Path
 
 from hcl_cst import nodes
 from tf_fix.project import names
-from tf_fix.project.var_files import Assignments, Name, SettingsFile, VarFiles
+from tf_fix.project.var_file_index import Assignments
+from tf_fix.project.var_files import Name, SettingsFile, VarFiles
 from tf_fix.workspace.modules import literal_of
 
 

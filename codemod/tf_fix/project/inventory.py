@@ -14,7 +14,7 @@ from tf_fix.project.environments import Environments
 from tf_fix.project.gaps import gaps_of
 from tf_fix.project.names import has_same_words
 from tf_fix.project.pipelines import Gap
-from tf_fix.project.repository import Repository
+from tf_fix.project.var_file_index import VarFileIndex
 from tf_fix.project.var_files import SettingsFile, VarFiles
 from tf_fix.terragrunt.units import Unit
 from tf_fix.values.model import Opaque, Value
@@ -47,7 +47,7 @@ class Inventory:
 
     def __init__(
         self,
-        repository: Repository,
+        index: VarFileIndex,
         root: Path,
         settings: Settings,
         arguments: Sequence[Argument],
@@ -55,7 +55,7 @@ class Inventory:
         warn: Warn,
     ) -> None:
         """`arguments` are the `--var-file` and `--var` options, and `states` the files of `--state`."""
-        self.root = root
+        self.root, self._index, repository = root, index, index.repository
         self._repository, self._workspace = repository, repository.workspace
         self._settings, self._warn = settings, warn
         self._entries = [entry for entry in settings.deployment if entry.root == root]
@@ -67,9 +67,7 @@ class Inventory:
         self._module = self._workspace.module(root, self._plain.tofu)
         passed = [Path(os.path.abspath(a)) for a in arguments if isinstance(a, Path)]
         listed = [path for entry in self._entries for path in entry.var_files]
-        self._var_files = VarFiles(
-            repository, self._module, self._claimed_files(), [*passed, *listed]
-        )
+        self._var_files = VarFiles(index, self._module, self._claimed_files(), [*passed, *listed])
         self._environments = Environments(self._var_files)
         own = {file.path.resolve() for files in self._environments.named.values() for file in files}
         self._chosen = own & {path.resolve() for path in passed}
@@ -266,7 +264,7 @@ class Inventory:
             if layer.is_backend_config:
                 return {}
             if layer.assignments is None:
-                self._warn(SourceError(layer.path, "it cannot be read").causing(consequence))
+                self._warn(self._index.errors[layer.path].causing(consequence))
             return layer.assignments
         if isinstance(layer, tuple):
             return {layer[0]: Typed(layer[1])}
@@ -274,8 +272,8 @@ class Inventory:
             return {k: v if isinstance(v, Value) else Data(v) for k, v in layer.items()}
         try:
             file = self._workspace.file(layer) if isinstance(layer, Path) else layer
-        except EncryptedError as error:
-            self._warn(error.causing(consequence))
+        except EncryptedError as encrypted:
+            self._warn(encrypted.causing(consequence))
             return None
         file.parse_fully()
         return {name: found.value for name, found in file.tree.body.attributes.items()}

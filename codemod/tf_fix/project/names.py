@@ -63,7 +63,7 @@ def is_environments_folder(folder: Path) -> bool:
 
 
 def is_example_file(path: Path) -> bool:
-    return any(_is(_EXAMPLE, word) for word in words_of(stem_of(path)))
+    return any(_is(_EXAMPLE, word) for word in words_of(path.name))
 
 
 def is_example_folder(name: str) -> bool:

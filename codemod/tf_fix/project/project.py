@@ -13,6 +13,7 @@ from hcl_cst import ParseError
 from tf_fix.project.files import git_top
 from tf_fix.project.inventory import Inventory
 from tf_fix.project.repository import Repository
+from tf_fix.project.var_file_index import VarFileIndex
 from tf_fix.providers.facts import Facts
 from tf_fix.workspace.deployments import Deployment, module_tree
 from tf_fix.workspace.settings import Settings, StateOption, find_settings
@@ -148,13 +149,17 @@ class Project:
             entries += self.settings_for(folder).deployment
         return any(entry.root == folder for entry in entries)
 
+    @cached_property
+    def _var_files(self) -> VarFileIndex:
+        return VarFileIndex(self._listing)
+
     def inventory(self, root: Path) -> Inventory:
         """Raises SourceError."""
         if root not in self._inventories:
             settings = self.settings_for(root)
             entries = tuple(dict.fromkeys((*settings.deployment, *self.settings.deployment)))
             self._inventories[root] = Inventory(
-                self._listing,
+                self._var_files,
                 root,
                 settings._replace(deployment=entries),
                 self._variables,

@@ -57,6 +57,14 @@ class Repository:
         self._callees: dict[Path, set[Path]] = {}
 
     @cached_property
+    def by_name(self) -> dict[str, list[Path]]:
+        """The folders with a module, by their own names."""
+        folders: dict[str, list[Path]] = {}
+        for folder in self.folders:
+            folders.setdefault(folder.name, []).append(folder)
+        return folders
+
+    @cached_property
     def skipped_files(self) -> list[Path]:
         """Those that git ignores or has in a submodule. They are not analysed, but still count."""
         files = {*ignored_files_under(self.top, _is_wanted)}

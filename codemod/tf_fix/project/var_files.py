@@ -3,24 +3,19 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from hcl_cst import nodes
 from tf_fix.project import names
-from tf_fix.project.repository import Repository
+from tf_fix.project.var_file_index import Assignments, VarFileIndex
 from tf_fix.workspace.backends import backend_of
 from tf_fix.workspace.deployments import automatic_var_files
 from tf_fix.workspace.modules import Module
 from tf_fix.workspace.sources import SourceError
 
 Name = tuple[str, ...]
-Assignments = Mapping[str, nodes.Expression]
-
-# A larger one is a state or a data set, and slow to parse.
-_LARGEST_PLAIN_JSON = 100_000
 
 
 class SettingsFile(NamedTuple):
@@ -39,44 +34,26 @@ class SettingsFile(NamedTuple):
 class VarFiles:
     def __init__(
         self,
-        repository: Repository,
+        index: VarFileIndex,
         root: Module,
         claimed: Collection[Path],
         used: Collection[Path],
     ) -> None:
         """`claimed` files are accounted for already. `used` ones surely deploy this root."""
-        self._repository, self.root = repository, root
+        self._repository, self._read, self.root = index.repository, index.read, root
         self.declared = {variable.name: variable for variable in root.of_kind("variable")}
         self.doubts: list[str] = []
         """About files that may be this root's, or not."""
-        automatic = automatic_var_files(repository.workspace, root.folder)
+        automatic = automatic_var_files(self._repository.workspace, root.folder)
         self.automatic = [SettingsFile(path, (), self._read(path)) for path in automatic]
         twins = {path: list(self._twins_of(path)) for path in used}
         self.twins = {twin for path, found in twins.items() if found for twin in (path, *found)}
         """Used files that have look-alikes beside them, and those look-alikes."""
-        candidates = sorted({*repository.settings_files, *self.twins} - {*claimed, *automatic})
-        # An encrypted file says nothing that its decrypted copy does not.
-        candidates = [
-            p for p in candidates if p.with_suffix("") not in candidates or p.suffix == ".json"
-        ]
-        self.found = list(filter(None, map(self._classified, candidates)))
+        candidates = {*index.within_reach_of(root.folder), *self.twins} - {*claimed, *automatic}
+        self.found = list(filter(None, map(self._classified, sorted(candidates))))
 
     def shown(self, path: Path) -> str:
         return Path(os.path.relpath(path, self.root.folder)).as_posix()
-
-    def _read(self, path: Path) -> Assignments | None:
-        try:
-            if names.is_encrypted(path):
-                return None
-            if ".tfvars" not in path.name and path.stat().st_size > _LARGEST_PLAIN_JSON:
-                return None
-            file = self._repository.workspace.file(path)
-            file.parse_fully()
-        except (SourceError, OSError):
-            return None
-        assignments = {name: found.value for name, found in file.tree.body.attributes.items()}
-        is_encrypted = "sops" in assignments and "sops" not in self.declared
-        return None if is_encrypted else assignments
 
     def _twins_of(self, path: Path) -> Iterator[Path]:
         """`prod.json` for `dev.json`, and `prod/terraform.tfvars` for `dev/terraform.tfvars`."""
@@ -98,14 +75,11 @@ class VarFiles:
         root = self.root.folder
         fork = Path(os.path.commonpath([root, path]))
         relative, is_own = path.relative_to(fork), fork == root
+        if path not in self.twins and self._is_example(relative, is_own):
+            return None
         name = names.environment_name(relative, () if is_own else [root.name])
         if path in self.twins:
             return SettingsFile(path, name, self._read(path))
-        if self._is_example(relative, is_own):
-            return None
-        owner = self._owner_of(path)
-        if owner and not root.is_relative_to(owner):
-            return None
         file = SettingsFile(path, name, self._read(path))
         if not is_own and self._names_another_root(relative, file):
             return None
@@ -126,29 +100,7 @@ class VarFiles:
         root, top = self.root.folder, self._repository.top
         above = root.relative_to(top).parts[:-1] if root.is_relative_to(top) and not is_own else ()
         folders = (*relative.parts[:-1], *above)
-        return names.is_example_file(relative) or any(map(names.is_example_folder, folders))
-
-    def _owner_of(self, path: Path) -> Path | None:
-        """The nearest module or Terragrunt unit above a file, if that can make use of it."""
-        repository = self._repository
-        for folder in path.parents:
-            if folder == self.root.folder or folder in repository.unit_folders:
-                return folder
-            if folder in repository.module_folders and self._is_used_by(folder, path):
-                return folder
-        return None
-
-    def _is_used_by(self, folder: Path, path: Path) -> bool:
-        try:
-            module = self._repository.workspace.module(folder, tofu=True)
-        except SourceError:
-            return True
-        if names.is_backend_config(path.relative_to(folder)):
-            return backend_of(module) is not None
-        if path.parent == folder and module.of_kind("resource", "data", "module"):
-            return True
-        variables = self._read(path)
-        return not variables or any(f"var.{name}" in module.declarations for name in variables)
+        return any(map(names.is_example_folder, folders))
 
     def _names_another_root(self, relative: Path, file: SettingsFile) -> bool:
         """As `config/network/prod.tfvars` does, for the root `app`."""
@@ -156,7 +108,7 @@ class VarFiles:
         words = {*relative.parts[:-1], stem, *stem.split(".")}
         if root.name in words:
             return False
-        for other in (folder for folder in repository.folders if folder.name in words):
+        for other in (folder for word in words for folder in repository.by_name.get(word, ())):
             # Only for a root that is one environment itself is `prod` another root's name.
             is_environment = names.is_usual_environment(other.name) and other.parent != root.parent
             if is_environment or names.is_environments_folder(other) or other in repository.callers:
