@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from tf_fix.fixes.checks.published import check_published_modules
 from collections.abc import Iterator, Sequence
 from importlib import import_module
 from pathlib import Path
@@ -55,7 +56,8 @@ def _choose(
             step = Step(survey, proposal, detections)
             check_reanalysis(step)
             rekeyed = (
-                () if proposal.alters_arguments else check_equivalence(step, states.unseen_callers)
+                () if proposal.alters_arguments else check_equivalence(step)
+            check_published_modules(step, states.unseen_callers)
             )
             for check in _CHECKS:
                 check(step)

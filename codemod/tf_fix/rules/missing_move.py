@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from tf_fix.rules.rule import Detection, Rule, block_address
-from tf_fix.state.missing_moves import Recreated
 from tf_fix.workspace.addresses import Address, address_text
+
+if TYPE_CHECKING:
+    from tf_fix.state.missing_moves import Recreated
 
 EXPLANATION = """\
 A state holds instances under keys that the configuration no longer has, and the next plan would

@@ -51,12 +51,13 @@ class GivenStates:
 
     def _with_unit_named(self, option: StateOption) -> StateOption:
         """A Terragrunt unit's folder, as ROOT or as the one PATH, stands for `ROOT@UNIT`."""
-        project = self.project
-        folders = [option.root] if option.root else project.folders
-        for root, units in project.repository.units.items():
-            if not option.name and any([unit.folder] == folders != [root] for unit in units):
-                names = (d.name for d in project.deployments(root) if [d.unit] == folders)
-                return option._replace(root=root, name=next(names))
+        folders = [option.root] if option.root else self.project.folders
+        if option.name or len(folders) > 1:
+            return option
+        for root, units in self.project.repository.units.items():
+            if root != folders[0] and any(unit.folder == folders[0] for unit in units):
+                deployment = next(d for d in self.project.deployments(root) if d.unit == folders[0])
+                return option._replace(root=root, name=deployment.name)
         return option
 
     def _root_of(self, option: StateOption) -> Path:

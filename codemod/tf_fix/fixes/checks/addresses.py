@@ -8,7 +8,7 @@ from pathlib import Path
 
 from tf_fix.evaluate.plan import Plan
 from tf_fix.findings import Fix
-from tf_fix.fixes.checks.assumptions import all_of, assumption_of
+from tf_fix.fixes.checks.assumptions import all_of, assumption_of, data_sources_unchanged
 from tf_fix.fixes.checks.comparison import Comparison
 from tf_fix.fixes.checks.step import Step
 from tf_fix.fixes.moved_blocks import with_moved_blocks
@@ -30,7 +30,7 @@ from tf_fix.state.pairing import (
 from tf_fix.state.renaming import Renaming
 from tf_fix.state.replay import Move, declared_moves, replay
 from tf_fix.state.world import StateWorld
-from tf_fix.workspace.addresses import Address, without_keys
+from tf_fix.workspace.addresses import Address
 from tf_fix.workspace.deployments import Deployment
 
 
@@ -51,7 +51,7 @@ def with_moves(step: Step, states: GivenStates, rekeyed: Sequence[Path]) -> tupl
             _compare(step, deployment, state)
         notes += _stale_states(step, deployed) if is_rekeyed else ()
         if moves:
-            assumptions += (a for found in deployed for a in _stored_read_in_keys(step, found))
+            assumptions += (a for found in deployed for a in data_sources_unchanged(step, found))
             block = step.detections[0].declaration
             later, remarks = with_moved_blocks(later, deployed[0].deployment, moves, block)
             names = ", ".join(sorted(deployment.name for deployment, _ in deployed))
@@ -117,34 +117,6 @@ def _pair(renaming: Renaming, plan: Plan, world: StateWorld) -> dict[Address, Ad
     if pairs and (doubt := Evidence(plan, world, keys).doubt()):
         raise Unpairable(doubt)
     return pairs
-
-
-def _stored_read_in_keys(step: Step, deployed: Deployed) -> Iterator[str]:
-    """A state has what a data source gave last time, and the next plan reads it again."""
-    deployment, state = deployed
-    for renaming in step.stateful_renamings:
-        world = StateWorld(state, step.stateful_renamings)
-        pairs = pair(step.after.plan(deployment, world), state, renaming)
-        for name in world.data_read if pairs else ():
-            changed = StateWorld(_with_other_results(state, name), step.stateful_renamings)
-            if may_pair_otherwise(renaming, pairs, step.after.plan(deployment, changed)):
-                yield f"{name} still gives what the state holds, since the new keys come from it"
-
-
-def _with_other_results(state: State, data_source: str) -> State:
-    def other(data: object) -> object:
-        if isinstance(data, dict):
-            return {key: other(item) for key, item in data.items()}
-        if isinstance(data, list):
-            return list(map(other, data))
-        return f"{data}-other" if isinstance(data, str) else data
-
-    instances = dict(state.instances)
-    for address, stored in state.instances.items():
-        if without_keys(address) == data_source:
-            attributes = {name: other(value) for name, value in stored.attributes.items()}
-            instances[address] = stored._replace(attributes=attributes)
-    return state._replace(instances=instances)
 
 
 def _stale_states(step: Step, deployed: Sequence[Deployed]) -> Iterator[str]:

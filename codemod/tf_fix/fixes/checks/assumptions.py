@@ -16,7 +16,11 @@ from tf_fix.fixes.checks.step import Step
 from tf_fix.fixes.checks.variables import other_inputs
 from tf_fix.fixes.proposal import Unequal
 from tf_fix.rules.counterparts import counterpart
+from tf_fix.state.files import State
+from tf_fix.state.given import Deployed
+from tf_fix.state.pairing import may_pair_otherwise, pair
 from tf_fix.state.renaming import Renaming
+from tf_fix.state.world import StateWorld
 from tf_fix.values.model import Known, Value
 from tf_fix.workspace.addresses import Address, without_keys
 from tf_fix.workspace.addresses import Step as AddressStep
@@ -161,3 +165,31 @@ def _ties_of(resource: Resource) -> dict[str, Any]:
     ignored = ignored_changes(block)
     arguments = {} if "all" in ignored else plain_arguments(block, resource.scope)
     return {name: value for name, value in arguments.items() if name not in idle | ignored}
+
+
+def data_sources_unchanged(step: Step, deployed: Deployed) -> Iterator[str]:
+    """A state has what a data source gave last time, and the next plan reads it again."""
+    deployment, state = deployed
+    for renaming in step.stateful_renamings:
+        world = StateWorld(state, step.stateful_renamings)
+        pairs = pair(step.after.plan(deployment, world), state, renaming)
+        for name in world.data_read if pairs else ():
+            changed = StateWorld(_with_other_results(state, name), step.stateful_renamings)
+            if may_pair_otherwise(renaming, pairs, step.after.plan(deployment, changed)):
+                yield f"{name} still gives what the state holds, since the new keys come from it"
+
+
+def _with_other_results(state: State, data_source: str) -> State:
+    def other(data: object) -> object:
+        if isinstance(data, dict):
+            return {key: other(item) for key, item in data.items()}
+        if isinstance(data, list):
+            return list(map(other, data))
+        return f"{data}-other" if isinstance(data, str) else data
+
+    instances = dict(state.instances)
+    for address, stored in state.instances.items():
+        if without_keys(address) == data_source:
+            attributes = {name: other(value) for name, value in stored.attributes.items()}
+            instances[address] = stored._replace(attributes=attributes)
+    return state._replace(instances=instances)

@@ -13,7 +13,6 @@ from tf_fix.fixes.checks.step import Step
 from tf_fix.fixes.checks.variables import WithInputs, other_inputs
 from tf_fix.fixes.proposal import Withheld
 from tf_fix.fixes.translate.companions import is_companion
-from tf_fix.project.unseen_callers import UnseenCallers
 from tf_fix.workspace.addresses import without_keys
 from tf_fix.workspace.sources import SourceError
 
@@ -24,7 +23,7 @@ _UNKNOWNS = (
 )
 
 
-def check_equivalence(step: Step, callers: UnseenCallers) -> list[Path]:
+def check_equivalence(step: Step) -> list[Path]:
     """The roots in which instances get new keys. Raises Withheld."""
     rekeyed = {found.instance.run.deployment.root for found in step.detections if step.renamings}
     for root in step.roots:
@@ -37,7 +36,6 @@ def check_equivalence(step: Step, callers: UnseenCallers) -> list[Path]:
                 problem = f"{error.path.name} cannot be read, and its root uses this module"
                 raise Withheld(problem) from error
     _check_unseen_callers(step)
-    _check_published_modules(step, callers)
     return sorted(rekeyed)
 
 
@@ -84,37 +82,6 @@ def _check_unseen_callers(step: Step) -> None:
             if new.moved and _works(comparison, scenario):
                 raise Withheld(
                     f"the only rewrite found would give new keys to a call that works, {words}"
-                )
-
-
-def _check_published_modules(step: Step, callers: UnseenCallers) -> None:
-    """A caller that we cannot see gets no moved blocks, so it must keep every address."""
-    project = step.before.project
-    above = project.repository.leading_to(r.folder for r in step.stateful_renamings)
-    published = set(filter(callers.is_published, above))
-    if not published:
-        return
-    for root in step.roots:
-        for deployment in project.deployments(root):
-            for instance in step.before.plan(deployment, MadeUp(Scenario())).instances_of(
-                published
-            ):
-                variables = [v for v in instance.module.of_kind("variable") if not is_companion(v)]
-                given = {
-                    variable.name: instance.resolve(variable.address) for variable in variables
-                }
-                comparison = Comparison(
-                    step, deployment.of_module(instance.calls, instance.module.folder)
-                )
-                world = MadeUp(Scenario(variables=given))
-                _, new = comparison.outcomes(world, MadeUp(world.scenario, step.renamings))
-                # Where these inputs turn the block off, others may not.
-                if not new.moved and (new.has_renamed_instances or step.proposal.is_opt_in):
-                    continue
-                name = instance.call.address if instance.call else "this"
-                raise Withheld(
-                    f"{name} is a published module, and new keys would recreate what its other"
-                    " callers have deployed"
                 )
 
 
