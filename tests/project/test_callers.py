@@ -107,6 +107,12 @@ def test_a_unit_whose_state_is_chosen_at_run_time_may_be_several(tmp_path):
     assert "chosen when Terragrunt runs" in refused(tmp_path, files, "--state", "s.json")
 
 
+def test_keys_from_an_opaque_input_are_no_obstacle(tmp_path):
+    text = KEYS.replace('["a", "b"]', "var.zones") + 'variable "zones" { type = list(string) }'
+    inputs = 'inputs = { zones = split(",", get_env("ZONES")) }'
+    written(tmp_path, {"main.tf": text, "terragrunt.hcl": inputs}, "--no-state")
+
+
 GENERATE = 'generate "g" {\n  path = "g.tf"\n  if_exists = "overwrite"\n  contents = "%s"\n}\n'
 
 

@@ -75,6 +75,12 @@ def test_each_file_is_named_after_its_environment(tmp_path, pattern):
         ({"dev.tfvars": DEV, "prod.tfvars.enc": "x"}, ["dev", "prod"]),
         ({"env/dev.json": '{"env": "dev"}', "env/prod.json": '{"env": "prod"}'}, ["dev", "prod"]),
         ({".p/dev.tfvars": DEV, ".p/prod.tfvars": PROD, ".gitignore": ".p/"}, ["dev", "prod"]),
+        ({"dev.tfvars": DEV, "example.com.tfvars": PROD}, ["dev", "example.com"]),
+        ({"s/www/terraform.tfvars": DEV, "s/docs/terraform.tfvars": PROD}, ["docs", "www"]),
+        (
+            {"dev/a.auto.tfvars": DEV, "prod/a.auto.tfvars": PROD, "prod/b.auto.tfvars": TOKEN},
+            ["dev", "prod"],
+        ),
         ({"prod.json": '{"version": 4, "resources": []}'}, []),
         ({"common.tfvars": "size = 2", "secrets.tfvars": TOKEN}, []),
         ({"example.tfvars": PROD, "tests/big.tfvars": PROD, "prod.sample.tfvars": PROD}, []),
@@ -149,6 +155,18 @@ def test_a_file_that_cannot_be_read_is_named_with_the_cause(tmp_path):
     assert done.stderr.startswith("prod.tfvars:1:") and "taken as not known" in done.stderr
 
 
+def test_a_file_that_roots_share_is_that_of_the_only_one_that_declares_a_variable(tmp_path):
+    others = "a = 1\nb = 2\nc = 3\n"
+    files = {"envs/dev.tfvars": DEV + others, "envs/prod.tfvars": PROD + others}
+    assert names(inventory(tmp_path, files, "app")) == ["dev", "prod"]
+
+
+def test_workspaces_are_paired_with_the_files_that_they_are_named_after(tmp_path):
+    files = {f"terraform.tfstate.d/shop-{name}/.keep": "" for name in ("dev", "prod")}
+    found = inventory(tmp_path, files | {"dev.tfvars": DEV, "prod.tfvars": PROD}).deployments
+    assert [(d.name, d.workspace) for d in found] == [("dev", "shop-dev"), ("prod", "shop-prod")]
+
+
 def test_a_sibling_folder_is_searched_without_git(tmp_path):
     write(tmp_path, {"app/main.tf": VARIABLES, "envs/dev.tfvars": DEV, "envs/prod.tfvars": PROD})
     assert [d["name"] for d in report(tmp_path / "app")["deployments"]] == ["dev", "prod"]
@@ -157,7 +175,7 @@ def test_a_sibling_folder_is_searched_without_git(tmp_path):
 def test_backend_configurations_and_workspaces_are_deployments(tmp_path):
     files = {
         "b.tf": BACKEND % "",
-        "dev.s3.tfbackend": 'key = "a"',
+        "dev.local.tfbackend": 'key = "a"',
         "backend/prod.tfvars": "key = 1",
     }
     assert names(inventory(tmp_path / "a", files)) == ["dev", "prod"]

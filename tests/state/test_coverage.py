@@ -54,6 +54,11 @@ def test_no_number_of_states_settles_a_partial_backend(tmp_path):
     written(tmp_path, {}, *BOTH, "--no-other-deployments")
 
 
+def test_a_missing_state_and_a_partial_backend_are_named_at_once(tmp_path):
+    said = refused(tmp_path, FILES | PARTIAL, "--state", "dev.json")
+    assert "--state .@prod=FILE" in said and 'backend "s3" leaves bucket' in said
+
+
 def test_listed_deployments_settle_it(tmp_path):
     written(
         tmp_path, PARTIAL | {".tf-fix.toml": ENTRY.format("dev", "") + ENTRY.format("prod", "")}

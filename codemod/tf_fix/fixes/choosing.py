@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from tf_fix.fixes.checks.published import check_published_modules
 from collections.abc import Iterator, Sequence
 from importlib import import_module
 from pathlib import Path
@@ -16,6 +15,7 @@ from tf_fix.fixes.checks.links import check_links
 from tf_fix.fixes.checks.ordering import check_ordering
 from tf_fix.fixes.checks.other_readers import check_terragrunt_files, notes_on_other_readers
 from tf_fix.fixes.checks.positions import check_positions
+from tf_fix.fixes.checks.published import check_published_modules
 from tf_fix.fixes.checks.reads import check_reads
 from tf_fix.fixes.checks.reanalysis import check_reanalysis, is_cured, new_detections, uncured
 from tf_fix.fixes.checks.step import Step
@@ -55,10 +55,8 @@ def _choose(
         try:
             step = Step(survey, proposal, detections)
             check_reanalysis(step)
-            rekeyed = (
-                () if proposal.alters_arguments else check_equivalence(step)
+            rekeyed = () if proposal.alters_arguments else check_equivalence(step)
             check_published_modules(step, states.unseen_callers)
-            )
             for check in _CHECKS:
                 check(step)
         except Withheld as reason:

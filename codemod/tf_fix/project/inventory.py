@@ -12,7 +12,7 @@ from tf_fix.project.computed_sources import with_computed_sources
 from tf_fix.project.engines import engine_for, named_engine
 from tf_fix.project.environments import Environments
 from tf_fix.project.gaps import gaps_of
-from tf_fix.project.names import has_same_words
+from tf_fix.project.names import environment_of
 from tf_fix.project.pipelines import Gap
 from tf_fix.project.var_file_index import VarFileIndex
 from tf_fix.project.var_files import SettingsFile, VarFiles
@@ -30,7 +30,7 @@ from tf_fix.workspace.deployments import (
     loading_order,
     module_tree,
 )
-from tf_fix.workspace.local_state import local_state_files
+from tf_fix.workspace.local_state import local_workspaces
 from tf_fix.workspace.requirements import Warn, locked_versions
 from tf_fix.workspace.settings import DeploymentSetting, Settings
 from tf_fix.workspace.sources import EncryptedError, SourceError, SourceFile
@@ -128,10 +128,8 @@ class Inventory:
     def _find(self) -> Iterator[Deployment]:
         yield from map(self._of_entry, self._entries)
         yield from map(self._of_unit, self._units)
-        environments, workspaces = self._unlisted_environments(), {}
-        for workspace in self._local_workspaces():
-            namesakes = (name for name in environments if has_same_words(name, workspace))
-            workspaces[next(namesakes, workspace)] = workspace
+        environments, local = self._unlisted_environments(), self._local_workspaces()
+        workspaces = {environment_of(name, local, environments): name for name in local}
         names = {*environments, *workspaces}
         if self._entries or self._units:
             listed = {name for entry in self._entries for name in (entry.name, entry.workspace)}
@@ -154,7 +152,8 @@ class Inventory:
     def _local_workspaces(self) -> list[str]:
         """Empty where there is only the default one."""
         is_local = backend_kind(backend_of(self._module)) == "local"
-        names = list(local_state_files(self._module)) if is_local else []
+        states = local_workspaces(self._module) if is_local else {}
+        names = [name for name, path in states.items() if name != "default" or path.is_file()]
         return [] if names == ["default"] else names
 
     def _is_deployed_beside_units(self) -> bool:

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from pathlib import Path
+
+from tf_fix.workspace.backends import LOCATION_ARGUMENTS
 
 BACKEND_SUFFIX = ".tfbackend"
 VARIABLE_SUFFIXES = (".tfvars", ".tfvars.json")
@@ -38,6 +40,15 @@ def has_same_words(first: str, second: str) -> bool:
     return sorted(words_of(first)) == sorted(words_of(second))
 
 
+def environment_of(workspace: str, workspaces: Iterable[str], environments: Collection[str]) -> str:
+    """`prod` for `shop-prod`, beside `shop-dev`. Its own name if no environment has its words."""
+    named = [set(words_of(name)) for name in workspaces if name != "default"]
+    common = set.intersection(*named) if len(named) > 1 else set()
+    own = "-".join(word for word in words_of(workspace) if word not in common)
+    found = (e for name in (workspace, own) for e in environments if has_same_words(name, e))
+    return next(found, workspace)
+
+
 def stem_of(path: Path) -> str:
     return path.name.rpartition(".tfvars")[0] or path.stem
 
@@ -63,7 +74,13 @@ def is_environments_folder(folder: Path) -> bool:
 
 
 def is_example_file(path: Path) -> bool:
-    return any(_is(_EXAMPLE, word) for word in words_of(path.name))
+    """`prod.sample.tfvars` and `example.tfvars` are, and `example.com.tfvars` is not."""
+    words = [
+        w
+        for w in words_of(path.name)
+        if not _is(f"{_GENERIC}|{_ENVIRONMENT}|json|tfbackend|hcl", w)
+    ]
+    return bool(words) and _is(_EXAMPLE, words[-1])
 
 
 def is_example_folder(name: str) -> bool:
@@ -90,7 +107,14 @@ def is_usual_environment(name: str) -> bool:
 def environment_name(relative: Path, ignored: Iterable[str] = ()) -> tuple[str, ...]:
     """`("prod",)` for `envs/prod/terraform.tfvars` and `prod.secrets.tfvars`; () for `common.tfvars`."""
     filler = "|".join([_GENERIC, _SECRET, *map(re.escape, ignored)])
-    stem = re.sub(rf"(?i)^(?:(?:{filler})(?:[._-]|$))+", "", stem_of(relative))
+    stem = stem_of(relative)
+    if relative.suffix == BACKEND_SUFFIX:
+        # Terraform's manual suggests NAME.BACKEND.tfbackend.
+        stem = re.sub(rf"\.(?:{'|'.join(LOCATION_ARGUMENTS)})$", "", stem)
+    stem = re.sub(rf"(?i)^(?:(?:{filler})(?:[._-]|$))+", "", stem)
     stem = re.sub(rf"(?i)(?:(?:^|[._-])(?:{filler}|{_COMMON}))+$", "", stem)
     folders = [part for part in relative.parts[:-1] if not _is(f"{filler}|common", part)]
+    # The automatic files of one folder are always loaded together.
+    if ".auto." in relative.name and any(map(is_usual_environment, folders)):
+        stem = ""
     return tuple(dict.fromkeys(filter(None, (*folders, stem))))

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
@@ -28,6 +30,30 @@ class VarFileIndex:
     def within_reach_of(self, root: Path) -> list[Path]:
         """Those that no other module, unit or example has for itself."""
         return [path for home in (root, *root.parents, None) for path in self._homes.get(home, ())]
+
+    def is_example_folder(self, folder: Path, path: Path) -> bool:
+        """`sites/docs` is not, where `sites/www` has a file of the same name as `path`."""
+        if not names.is_example_folder(folder.name):
+            return False
+        cousins = (p.parent for p in self.repository.settings_files if p.name == path.name)
+        peers = (p for p in cousins if p.parent == folder.parent != self.repository.top)
+        return folder != path.parent or all(
+            names.is_example_folder(peer.name) or peer in self.repository.module_folders
+            for peer in peers
+        )
+
+    def is_declared_only_by(self, root: Path, variables: Iterable[str]) -> bool:
+        """Whether no other root has a use for one of these variables."""
+        return any(self._declarers.get(name, set()) <= {root} for name in variables)
+
+    @cached_property
+    def _declarers(self) -> dict[str, set[Path]]:
+        repository, declarers = self.repository, defaultdict(set)
+        for folder in (f for f in repository.folders if f not in repository.callers):
+            with suppress(SourceError):
+                for variable in repository.workspace.module(folder, tofu=True).of_kind("variable"):
+                    declarers[variable.name].add(folder)
+        return declarers
 
     def read(self, path: Path) -> Assignments | None:
         try:
@@ -70,7 +96,7 @@ class VarFileIndex:
             return True
         if folder not in repository.module_folders:
             is_inside = folder != repository.top and folder.is_relative_to(repository.top)
-            return names.is_example_folder(folder.name) and is_inside
+            return is_inside and self.is_example_folder(folder, path)
         try:
             module = repository.workspace.module(folder, tofu=True)
         except SourceError:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Collection, Iterator
 from contextlib import suppress
+from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
 
@@ -40,12 +41,12 @@ class VarFiles:
         used: Collection[Path],
     ) -> None:
         """`claimed` files are accounted for already. `used` ones surely deploy this root."""
-        self._repository, self._read, self.root = index.repository, index.read, root
+        self._index, self._repository, self.root = index, index.repository, root
         self.declared = {variable.name: variable for variable in root.of_kind("variable")}
         self.doubts: list[str] = []
         """About files that may be this root's, or not."""
         automatic = automatic_var_files(self._repository.workspace, root.folder)
-        self.automatic = [SettingsFile(path, (), self._read(path)) for path in automatic]
+        self.automatic = [SettingsFile(path, (), self._index.read(path)) for path in automatic]
         twins = {path: list(self._twins_of(path)) for path in used}
         self.twins = {twin for path, found in twins.items() if found for twin in (path, *found)}
         """Used files that have look-alikes beside them, and those look-alikes."""
@@ -57,7 +58,7 @@ class VarFiles:
 
     def _twins_of(self, path: Path) -> Iterator[Path]:
         """`prod.json` for `dev.json`, and `prod/terraform.tfvars` for `dev/terraform.tfvars`."""
-        own, repository = set(self._read(path) or ()), self._repository
+        own, repository = set(self._index.read(path) or ()), self._repository
         others: list[Path] = []
         with suppress(OSError):
             others += path.parent.glob(f"*{path.suffix}")
@@ -65,7 +66,7 @@ class VarFiles:
                 cousins = (folder / path.name for folder in path.parent.parent.iterdir())
                 others += (p for p in cousins if p.parent not in repository.module_folders)
         for other in others:
-            theirs = set(self._read(other) or ()) if other != path else set()
+            theirs = set(self._index.read(other) or ()) if other != path else set()
             is_alike = own & theirs and 2 * len(own & theirs) >= min(len(own), len(theirs))
             if is_alike and not names.is_example_file(other):
                 yield other
@@ -75,12 +76,12 @@ class VarFiles:
         root = self.root.folder
         fork = Path(os.path.commonpath([root, path]))
         relative, is_own = path.relative_to(fork), fork == root
-        if path not in self.twins and self._is_example(relative, is_own):
+        if path not in self.twins and self._is_example(path, fork):
             return None
         name = names.environment_name(relative, () if is_own else [root.name])
         if path in self.twins:
-            return SettingsFile(path, name, self._read(path))
-        file = SettingsFile(path, name, self._read(path))
+            return SettingsFile(path, name, self._index.read(path))
+        file = SettingsFile(path, name, self._index.read(path))
         if not is_own and self._names_another_root(relative, file):
             return None
         known = file.variables & self.declared.keys()
@@ -89,18 +90,22 @@ class VarFiles:
             return file if known and is_fit else None
         if path.suffix == names.BACKEND_SUFFIX or (names.is_backend_config(relative) and not known):
             return file._replace(is_backend_config=True) if backend_of(self.root) else None
-        if is_fit and (known or is_own):
+        if (is_fit and (known or is_own)) or self._index.is_declared_only_by(root, known):
             return file
         if known or is_own or (file.assignments is None and self.declared):
             self.doubts.append(f"{self.shown(path)} may be the variables of a deployment")
         return None
 
-    def _is_example(self, relative: Path, is_own: bool) -> bool:
+    def _is_example(self, path: Path, fork: Path) -> bool:
         """A root that is an example has its own files, and takes none that lie elsewhere."""
         root, top = self.root.folder, self._repository.top
-        above = root.relative_to(top).parts[:-1] if root.is_relative_to(top) and not is_own else ()
-        folders = (*relative.parts[:-1], *above)
-        return any(map(names.is_example_folder, folders))
+        above = (
+            root.relative_to(top).parts[:-1] if root.is_relative_to(top) and fork != root else ()
+        )
+        between = takewhile(lambda folder: folder != fork, path.parents)
+        return any(map(names.is_example_folder, above)) or any(
+            self._index.is_example_folder(folder, path) for folder in between
+        )
 
     def _names_another_root(self, relative: Path, file: SettingsFile) -> bool:
         """As `config/network/prod.tfvars` does, for the root `app`."""

@@ -15,7 +15,7 @@ from tf_fix.state.files import State, read_state
 from tf_fix.state.given import GivenStates
 from tf_fix.workspace.addresses import Address
 from tf_fix.workspace.backends import backend_kind, backend_of
-from tf_fix.workspace.local_state import local_state_files
+from tf_fix.workspace.local_state import local_state_files, local_workspaces
 from tf_fix.workspace.sources import SourceError
 
 Affected = Callable[[State], Collection[Address]]
@@ -79,26 +79,26 @@ def _missing_deployments(states: GivenStates, inventory: Inventory) -> Iterator[
     flags = " ".join(f"--state {shlex.quote(f'{root}@{name}')}=FILE" for name in absent)
     if not given:
         yield f"pass {flags}, or --no-state" if absent[1:] else "pass --state or --no-state"
+    are_listed = {"workspaces"} if states.are_pulled else set()
+    gaps = list(dict.fromkeys(gap for gap in inventory.gaps if gap.subject not in are_listed))
+    doubt = f"there may be more deployments, since {_listed([gap.reason for gap in gaps], '; ')}"
     if absent:
+        then = f"; {doubt}: if not, add" if gaps else ", or if there is none, pass"
         yield (
             f"pass the state of {', '.join(absent)} too, as {flags} (covered:"
-            f" {', '.join(covered) or 'none'}), or if there is none, pass --no-other-deployments"
+            f" {', '.join(covered) or 'none'}){then} --no-other-deployments"
         )
-    gaps = (
-        gap for gap in inventory.gaps if not (gap.subject == "workspaces" and states.are_pulled)
-    )
-    if found := list(dict.fromkeys(gaps)):
-        pull = "pass --pull-state, or " if all(gap.subject == "workspaces" for gap in found) else ""
-        reasons = _listed([gap.reason for gap in found], "; ")
-        settle = _TO_SETTLE.format(root=shlex.quote(root))
-        yield f"there may be more deployments, since {reasons}: {pull}{settle}"
+    if gaps:
+        pull = "pass --pull-state, or " if all(gap.subject == "workspaces" for gap in gaps) else ""
+        yield f"{doubt}: {pull}{_TO_SETTLE.format(root=shlex.quote(root))}"
 
 
 def _expected(states: GivenStates, inventory: Inventory) -> Iterator[str]:
-    local = local_state_files(inventory.base.root_module(states.project.workspace))
+    local = local_workspaces(inventory.base.root_module(states.project.workspace))
     for deployment in inventory.deployments:
         path = local.get(deployment.workspace or "") if deployment.origin == "files" else None
-        if deployment.origin and not (path and not read_state(path).managed):
+        is_unused = path and not (path.is_file() and read_state(path).managed)
+        if deployment.origin and not is_unused:
             yield deployment.name
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tf_fix.project.inventory import Inventory
-from tf_fix.project.names import has_same_words, is_usual_environment, words_of
+from tf_fix.project.names import environment_of, has_same_words, is_usual_environment, words_of
 from tf_fix.project.project import Project
 from tf_fix.project.unseen_callers import UnseenCallers
 from tf_fix.state.files import State, read_state
@@ -193,7 +193,12 @@ def _of_workspaces(inventory: Inventory, states: Mapping[str, State]) -> Iterato
     deployments = inventory.deployments
     used = [name for name, state in states.items() if state.managed]
     for name, state in states.items():
-        found = [d for d in deployments if has_same_words(name, d.workspace or d.name)]
+        environment = environment_of(name, states, [d.name for d in deployments])
+        found = [
+            d
+            for d in deployments
+            if d.workspace == name or (not d.workspace and d.name == environment)
+        ]
         is_only = used == [name] and len(deployments) == 1 and not deployments[0].workspace
         if not found and is_only and not _is_another(name, deployments[0]):
             yield Deployed(_in_workspace(_assumed(inventory, deployments[0]), name), state)

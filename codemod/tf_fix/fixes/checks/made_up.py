@@ -13,6 +13,7 @@ from tf_fix.fixes.translate.attributes import is_never_empty
 from tf_fix.fixes.translate.encodings import IN_NO_ID
 from tf_fix.state.renaming import Renaming, former_address
 from tf_fix.values.choices import options_of
+from tf_fix.values.contents import contents
 from tf_fix.values.conversion import convert
 from tf_fix.values.model import (
     FALSE,
@@ -144,6 +145,9 @@ class MadeUp(EmptyState):
         return NULL
 
     def variable(self, name: str, type_: Type, given: Value | None) -> Value:
+        # A Terragrunt unit may give a value of which a part is opaque.
+        if given and contents(given).opaque:
+            given = self._filled(given, f"var.{name}")
         value = self.scenario.variables.get(name) or given or self.invent(type_, f"var.{name}")
         self.variables[name] = type_, value
         return value
