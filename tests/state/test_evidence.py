@@ -115,6 +115,12 @@ def test_the_keys_of_a_source_bear_out_the_variable_that_lists_them(tmp_path):
     assert moves(tmp_path)[0] == ('link["id-a"]', 'link["a"]')
 
 
+def test_they_are_taken_from_the_state_where_that_variable_has_no_value(tmp_path):
+    text = KEYS.replace('["a", "b"]', "var.zones") + 'variable "zones" { type = list(string) }'
+    written(tmp_path, {"main.tf": text, "state.json": state()}, *STATE)
+    assert moves(tmp_path) == [('link["id-a"]', 'link["a"]'), ('link["id-b"]', 'link["b"]')]
+
+
 INSTALLED = """
 variable "targets" {}
 

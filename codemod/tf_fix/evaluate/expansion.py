@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 from hcl_cst import nodes
@@ -92,6 +92,22 @@ class Expansion:
     @property
     def in_sight(self) -> bool:
         return len(self.outcomes) == 1 and self.outcomes[0].in_sight
+
+    @property
+    def is_opaque(self) -> bool:
+        """Whether Terraform will have the keys, though the source does not show them."""
+        is_sound = not (self.failure or self.invalid or self.blind)
+        return is_sound and self.kind in ("count", "for_each") and not self.in_sight
+
+    def take_keys(self, keys: Sequence[Key]) -> None:
+        """Go on with these instances, if they are of the kind that the block has."""
+        if keys and self.kind == "count" and set(keys) == set(range(len(keys))):
+            repeats = [Repeat(index, _count(number(index))) for index in range(len(keys))]
+        elif keys and self.kind == "for_each" and all(isinstance(key, str) for key in keys):
+            repeats = [Repeat(key, _each(string(key), Opaque())) for key in sorted(map(str, keys))]
+        else:
+            return
+        self.outcomes = [Outcome((), tuple(repeats))]
 
     def value(self, instance: Callable[[Repeat], Value]) -> Value:
         """What a reference to the block gives."""

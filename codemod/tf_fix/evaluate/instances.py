@@ -192,6 +192,8 @@ class ModuleInstance:
                 self.abandon(declaration, TOO_MANY_INSTANCES)
             else:
                 made = Expansion(declaration.repetition, self.scope)
+                if made.is_opaque:
+                    made.take_keys(self.run.world.instance_keys(self, declaration))
                 # In a cycle it was asked for again meanwhile, and that answer names the cycle.
                 self._expansions.setdefault(declaration, made)
                 self.run.instances_made += sum(len(outcome.repeats) for outcome in made.outcomes)

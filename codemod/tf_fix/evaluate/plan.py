@@ -19,7 +19,7 @@ from tf_fix.providers.facts import Fact, Facts
 from tf_fix.values.model import EvaluationError, Known, Value
 from tf_fix.values.types import Type
 from tf_fix.values.versions import Version
-from tf_fix.workspace.addresses import parse_address, without_keys
+from tf_fix.workspace.addresses import Key, parse_address, without_keys
 from tf_fix.workspace.deployments import Deployment, module_tree
 from tf_fix.workspace.engine import Engine, Feature
 from tf_fix.workspace.modules import Declaration
@@ -45,6 +45,9 @@ class World(Protocol):
 
     def variable(self, name: str, type_: Type, given: Value | None) -> Value:
         """A root variable, or with the name `terraform.workspace`, that."""
+
+    def instance_keys(self, instance: ModuleInstance, block: Declaration) -> Sequence[Key]:
+        """For a block whose `for_each` or `count` is opaque. Empty to leave it so."""
 
     def impure(self, name: str) -> Value: ...
 

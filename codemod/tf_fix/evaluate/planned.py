@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache, partial
 from typing import NamedTuple
 
@@ -10,6 +10,7 @@ from hcl_cst import nodes, parse_expression
 from tf_fix.evaluate.bodies import nested_blocks, written_values
 from tf_fix.evaluate.deferral import Deferral, deferral_of
 from tf_fix.evaluate.expressions import evaluate, try_evaluate
+from tf_fix.evaluate.instances import ModuleInstance
 from tf_fix.evaluate.resources import META_ARGUMENTS, Resource
 from tf_fix.evaluate.scope import Scope
 from tf_fix.providers.blocks import Filling, filling_of
@@ -38,7 +39,8 @@ from tf_fix.values.model import (
 from tf_fix.values.refinements import unrefined
 from tf_fix.values.sets import set_value
 from tf_fix.values.types import ANY, PRIMITIVES, STRING, Type, set_of
-from tf_fix.workspace.modules import Arguments
+from tf_fix.workspace.addresses import Key
+from tf_fix.workspace.modules import Arguments, Declaration
 from tf_fix.workspace.type_expressions import read_type
 
 ALWAYS_COMPUTED = ("id", "arn")
@@ -329,6 +331,9 @@ class EmptyState:
 
     def variable(self, name: str, type_: Type, given: Value | None) -> Value:
         return given or convert(Opaque(), type_)
+
+    def instance_keys(self, instance: ModuleInstance, block: Declaration) -> Sequence[Key]:
+        return ()
 
     def impure(self, name: str) -> Value:
         origin = Origin(f"{name}()", f"{name}() is called during apply")

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 
+from tf_fix.evaluate.expansion import Repeat
+from tf_fix.evaluate.instances import ModuleInstance
 from tf_fix.evaluate.planned import EmptyState, Section, facts_of
 from tf_fix.evaluate.resources import Resource
 from tf_fix.state.files import State, Stored
@@ -14,7 +16,8 @@ from tf_fix.values.conversion import convert
 from tf_fix.values.model import NULL, SECRET, Invalid, Value
 from tf_fix.values.python import from_python
 from tf_fix.values.types import Type
-from tf_fix.workspace.addresses import Address
+from tf_fix.workspace.addresses import Address, Key
+from tf_fix.workspace.modules import Declaration
 
 
 class StateWorld(EmptyState):
@@ -38,6 +41,21 @@ class StateWorld(EmptyState):
         value = super().variable(name, type_, self._variables.get(name) or given)
         self.variables_read[name] = type_, value
         return value
+
+    def instance_keys(self, instance: ModuleInstance, block: Declaration) -> Sequence[Key]:
+        """To pair a re-keyed block, the blocks that it reads are taken as they are deployed."""
+        if not self.renamings or any(r.applies(instance, block) for r in self.renamings):
+            return ()
+        address = former_address(self.renamings, instance, block, Repeat(None, {}))
+        if address is None:
+            return ()
+        depth = len(address) - 1
+        inside = (
+            held[depth]
+            for held in self.state.instances
+            if held[:depth] == address[:-1] and held[depth:]
+        )
+        return list({step.key: None for step in inside if step.block == block.address})
 
     def find(self, resource: Resource) -> tuple[Address, Stored] | None:
         """Where the state has an instance, and what it holds there."""
