@@ -33,7 +33,10 @@ resource "terraform_data" "user" {{
 }}
 """
 KINDS = (
-    ("fixed", "for_each = toset([terraform_data.a.id, terraform_data.b.id])"),
+    (
+        "fixed",
+        "for_each = toset([terraform_data.a.id, terraform_data.b.id])\n  input    = each.key",
+    ),
     ("fixed", 'count = terraform_data.a.id != "" ? 1 : 0'),
     ("clean", "for_each = { a = terraform_data.a.id }"),
     ("needs-split", 'count = length(split("-", terraform_data.a.id)) - 3'),
