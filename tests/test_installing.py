@@ -16,6 +16,7 @@ resource "terraform_data" "net" {}
 
 resource "terraform_data" "link" {
   for_each = toset([terraform_data.net.id])
+  input    = each.key
 }
 """
 

@@ -1,5 +1,6 @@
 """Deploying, splitting and following the printed steps, with a real engine."""
 
+import json
 import shlex
 import shutil
 
@@ -220,7 +221,7 @@ def test_a_new_root_that_shares_the_state_is_refused(root):
 def test_the_guard_stays_while_a_deployment_is_out_of_reach(root):
     deploy(root, BASE)
     elsewhere, stored = root.parent / "other.tfstate", (root / "terraform.tfstate").read_text()
-    elsewhere.write_text(stored.replace('"lineage": "', '"lineage": "other-'))
+    elsewhere.write_text(json.dumps(json.loads(stored) | {"lineage": "other"}))
     states = StateOption(root / "terraform.tfstate"), StateOption(elsewhere, root, "other")
     *inits, script, first, _ = commands_of(split_deployed(root, states=states))
     for command in inits:
