@@ -8,11 +8,11 @@ from lsprotocol import types
 
 from tf_fix import terragrunt
 from tf_fix.project.files import SKIPPED_FOLDERS
+from tf_fix.project.names import VARIABLE_SUFFIXES
 from tf_fix.workspace.workspace import is_configuration
 
 WATCHERS = (types.FileSystemWatcher("**/*"),)
 
-_VARIABLES = (".tfvars", ".tfvars.json")
 # Settings, version pins, and what `file()` usually reads. A folder has no suffix.
 _OTHERS = ("", ".hcl", ".toml", ".json", ".yaml", ".yml", ".csv", ".txt", ".tftpl", ".tpl")
 
@@ -20,7 +20,9 @@ _OTHERS = ("", ".hcl", ".toml", ".json", ".yaml", ".yml", ".csv", ".txt", ".tftp
 def is_buffer_read(path: Path) -> bool:
     """Whether its unsaved text is analysed."""
     name = path.name
-    is_source = is_configuration(name) or name.endswith(_VARIABLES) or name == terragrunt.FILE_NAME
+    is_source = (
+        is_configuration(name) or name.endswith(VARIABLE_SUFFIXES) or name == terragrunt.FILE_NAME
+    )
     return is_source and SKIPPED_FOLDERS.isdisjoint(path.parts)
 
 

@@ -12,6 +12,7 @@ from tf_fix.terragrunt.files import CannotFollow, Files
 from tf_fix.terragrunt.following import follow
 from tf_fix.terragrunt.stacks import Stack
 from tf_fix.terragrunt.units import UnfollowedUnit, Unit
+from tf_fix.workspace.local_state import DEFAULT_STATE
 from tf_fix.workspace.sources import SourceError
 from tf_fix.workspace.workspace import Workspace
 
@@ -53,7 +54,7 @@ def discover(
 
 def _has_run(files: Files, folder: Path) -> bool:
     """Whether Terragrunt has left signs of running in the folder itself."""
-    return any(files.exists(folder / name) for name in (CACHE_FOLDER, "terraform.tfstate"))
+    return any(files.exists(folder / name) for name in (CACHE_FOLDER, DEFAULT_STATE))
 
 
 def _outermost_stacks(files: Files, folders: Sequence[Path]) -> list[Stack]:

@@ -13,14 +13,14 @@ from tf_fix.fixes.split.file_settings import file_settings_in
 from tf_fix.fixes.split.paths import from_below, setting_from_below, starts
 from tf_fix.fixes.split.stages import Stage
 from tf_fix.workspace.backends import backend_kind, backend_of, backends_in, missing_arguments
-from tf_fix.workspace.local_state import WORKSPACES_FOLDER
+from tf_fix.workspace.local_state import DEFAULT_STATE, WORKSPACES_FOLDER
 from tf_fix.workspace.modules import Module, literal_of
 
 MARK = "FILL_IN"
 """No backend has a setting of this name, so `init` and `plan` stop at it."""
 
 _DERIVED = frozenset({"local", "s3", "gcs", "azurerm", "remote", "cloud"})
-_LOCAL_DEFAULTS = {"path": "terraform.tfstate", "workspace_dir": WORKSPACES_FOLDER}
+_LOCAL_DEFAULTS = {"path": DEFAULT_STATE, "workspace_dir": WORKSPACES_FOLDER}
 
 Settings = Mapping[str, nodes.Expression]
 Changed = dict[nodes.Expression, nodes.Expression]

@@ -19,11 +19,10 @@ from tf_fix.fixes.split.opening import written_in
 from tf_fix.fixes.split.paths import opens
 from tf_fix.fixes.split.spellings import ANYTHING, Spellings, absolute
 from tf_fix.fixes.split.stages import Layout
-from tf_fix.fixes.split.state_places import STATE_FILE
 from tf_fix.fixes.split.templates import Templates
 from tf_fix.fixes.split.trees import Roots, frames_of
 from tf_fix.rules.survey import Survey
-from tf_fix.workspace.local_state import WORKSPACES_FOLDER
+from tf_fix.workspace.local_state import DEFAULT_STATE, WORKSPACES_FOLDER
 from tf_fix.workspace.requirements import LOCK_FILE
 from tf_fix.workspace.sources import SourceError
 
@@ -43,7 +42,7 @@ _PATTERN_ARGUMENTS = {"kubectl_path_documents": "pattern", "kubectl_filename_lis
 _WORDS = ("fileset", "source_dir")
 
 # What the engine and the hand-over add to a new root.
-_LATER_FILES = (LOCK_FILE, STATE_FILE, f"{STATE_FILE}.backup")
+_LATER_FILES = (LOCK_FILE, DEFAULT_STATE, f"{DEFAULT_STATE}.backup")
 _LATER_FOLDERS = (".terraform", WORKSPACES_FOLDER, "handover-backups")
 
 

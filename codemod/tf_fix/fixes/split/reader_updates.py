@@ -13,9 +13,9 @@ from tf_fix.fixes.split.backends import Backend
 from tf_fix.fixes.split.other_roots import Read, Reader
 from tf_fix.fixes.split.spellings import may_be_equal
 from tf_fix.fixes.split.stages import Layout, Stage, unused
-from tf_fix.fixes.split.state_places import STATE_FILE
 from tf_fix.project.project import Project
 from tf_fix.workspace.dependencies import readers_of
+from tf_fix.workspace.local_state import DEFAULT_STATE
 from tf_fix.workspace.modules import literal_of
 from tf_fix.workspace.sources import SourceFile
 
@@ -131,7 +131,7 @@ class ReaderUpdates:
         text = literal_of(self._backend.settings_in(stage).get(name))
         if name != "path":
             return str(text)
-        path = str(text or STATE_FILE)
+        path = str(text or DEFAULT_STATE)
         if os.path.isabs(path):
             return path
         return Path(os.path.relpath(stage.folder / path, reader.frame.module.folder)).as_posix()

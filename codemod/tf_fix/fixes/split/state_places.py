@@ -11,10 +11,9 @@ from hcl_cst import nodes
 from tf_fix.fixes.split.flow import Frame, Part
 from tf_fix.fixes.split.spellings import ANYTHING, Spellings, absolute, may_be_equal
 from tf_fix.workspace.backends import backend_kind, backend_of, missing_arguments
-from tf_fix.workspace.local_state import WORKSPACES_FOLDER
+from tf_fix.workspace.local_state import DEFAULT_STATE, WORKSPACES_FOLDER
 from tf_fix.workspace.modules import Declaration, Module, literal_of
 
-STATE_FILE = "terraform.tfstate"
 _KINDS = ("local", "s3", "gcs", "azurerm", "remote")
 _ALIASES = {"cloud": "remote", "azure": "azurerm", "_local": "local"}
 
@@ -41,7 +40,7 @@ _OTHER = Place("another kind")
 def places_of_root(module: Module, is_overridden: bool) -> set[Place]:
     """Of all its workspaces."""
     backend, root = backend_of(module), module.folder
-    if backend is None and not any((root / n).exists() for n in (STATE_FILE, WORKSPACES_FOLDER)):
+    if backend is None and not any((root / n).exists() for n in (DEFAULT_STATE, WORKSPACES_FOLDER)):
         # A pipeline may add a backend, and HCP Terraform needs none.
         elsewhere = (Place(kind) for kind in _KINDS if kind != "local")
         return {*_places("local", lambda _: set(), {"default", ANYTHING}, root), *elsewhere, _OTHER}
@@ -98,8 +97,8 @@ def _places(kind: str, setting: Setting, workspaces: set[str], root: Path) -> It
 
     kind, others = _ALIASES.get(kind, kind), workspaces - {"default"}
     if kind == "local":
-        named = joined(given("workspace_dir", WORKSPACES_FOLDER), "/", others, "/", STATE_FILE)
-        names = [{absolute(p, root) for p in by_workspace(given("path", STATE_FILE), named)}]
+        named = joined(given("workspace_dir", WORKSPACES_FOLDER), "/", others, "/", DEFAULT_STATE)
+        names = [{absolute(p, root) for p in by_workspace(given("path", DEFAULT_STATE), named)}]
     elif kind == "s3":
         named = joined(given("workspace_key_prefix", "env:"), "/", others, "/", given("key"))
         names = [given("bucket"), by_workspace(given("key"), named)]
