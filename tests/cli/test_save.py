@@ -103,7 +103,7 @@ def test_trouble_elsewhere_leaves_the_buffer(root, files, options):
 
 
 def test_a_bug_leaves_the_buffer(root, monkeypatch):
-    monkeypatch.setattr("tf_fix.pipeline.open_survey", lambda options: {}["secret"])
+    monkeypatch.setattr("tf_fix.pipeline.open_analyzer", lambda options: {}["secret"])
     outcome = save(root, COUNTED, env={"TF_FIX_DEBUG": ""})
     assert outcome.stdout == COUNTED
     assert "a bug in tf-fix (KeyError)" in outcome.stderr

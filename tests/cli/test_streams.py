@@ -103,7 +103,7 @@ def test_ctrl_c_is_one_line(tmp_path):
 
 
 def test_a_bug_is_one_line_that_quotes_no_value(tmp_path, monkeypatch):
-    monkeypatch.setattr("tf_fix.cli.check.open_survey", lambda _: {}["hunter2"])
+    monkeypatch.setattr("tf_fix.cli.check.open_analyzer", lambda _: {}["hunter2"])
     outcome = tf_fix(tmp_path, env={"TF_FIX_DEBUG": ""})
     assert outcome.status == 2
     assert "a bug in tf-fix (KeyError)" in outcome.stderr

@@ -3,7 +3,7 @@
 from configurations import write
 from hcl_cst import parse_expression
 from tf_fix.evaluate.expressions import try_evaluate
-from tf_fix.pipeline import open_survey
+from tf_fix.pipeline import open_analyzer
 from tf_fix.pipeline.options import Options
 from tf_fix.workspace.engine import Engine
 
@@ -95,9 +95,9 @@ INPUTS = {
 def evaluator(folder, files=PRELUDE, engine="terraform"):
     """A function from the text of an expression to its value, or to Invalid."""
     root = write(folder, files)
-    survey = open_survey(Options((root,), "find", {"engine": Engine.parse(engine)}))
-    [deployment] = survey.project.deployments(root)
-    return lambda text: try_evaluate(parse_expression(text), survey.plan(deployment).root.scope)
+    analyzer = open_analyzer(Options((root,), "find", {"engine": Engine.parse(engine)}))
+    [deployment] = analyzer.project.deployments(root)
+    return lambda text: try_evaluate(parse_expression(text), analyzer.plan(deployment).root.scope)
 
 
 def probe_block(name, argument, expression):

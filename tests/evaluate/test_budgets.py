@@ -79,19 +79,19 @@ BUDGETS = {
 }
 
 
-def blind_of(folder, definitions, files=None):
+def unsupported_in(folder, definitions, files=None):
     """Why `local.value` is opaque."""
     source = {"main.tf": f"locals {{\n{definitions}\n}}\n", **(files or {})}
     found = contents(evaluator(folder, source)("local.value"))
     assert found.opaque and not found.unknown
-    return found.blind
+    return found.unsupported
 
 
 @pytest.mark.parametrize(("definitions", "budget"), BUDGETS.values(), ids=BUDGETS)
 def test_a_value_past_a_budget_is_opaque_and_names_it(definitions, budget, tmp_path, monkeypatch):
     # Using up all the steps takes seconds, and shows nothing more.
     monkeypatch.setattr("tf_fix.evaluate.plan.MOST_STEPS", 300_000)
-    assert budget in blind_of(tmp_path, definitions)
+    assert budget in unsupported_in(tmp_path, definitions)
 
 
 @pytest.mark.parametrize(
@@ -111,7 +111,7 @@ def test_a_block_past_a_budget_is_unchecked(argument, expression, budget, tmp_pa
 
 def test_a_template_that_includes_itself_stops(tmp_path):
     files = {"self.tpl": '${templatefile("self.tpl", {})}${templatefile("self.tpl", {})}'}
-    assert "8 deep" in blind_of(tmp_path, 'value = templatefile("self.tpl", {})', files)
+    assert "8 deep" in unsupported_in(tmp_path, 'value = templatefile("self.tpl", {})', files)
 
 
 READERS = ['file("@")', 'filebase64("@")', 'filesha256("@")', 'templatefile("@", {})']
@@ -121,7 +121,7 @@ READERS = ['file("@")', 'filebase64("@")', 'filesha256("@")', 'templatefile("@",
 @pytest.mark.parametrize("call", READERS)
 def test_a_fifo_is_not_opened(call, tmp_path):
     os.mkfifo(tmp_path / "pipe")
-    assert "regular files" in blind_of(tmp_path, f"value = {call.replace('@', 'pipe')}")
+    assert "regular files" in unsupported_in(tmp_path, f"value = {call.replace('@', 'pipe')}")
 
 
 def test_a_device_is_not_opened(tmp_path):
@@ -129,13 +129,13 @@ def test_a_device_is_not_opened(tmp_path):
         os.mknod(tmp_path / "device", stat.S_IFCHR | 0o600, os.stat(os.devnull).st_rdev)
     except (AttributeError, PermissionError):
         pytest.skip("this user cannot make a device")
-    assert "regular files" in blind_of(tmp_path, 'value = file("device")')
+    assert "regular files" in unsupported_in(tmp_path, 'value = file("device")')
 
 
 def test_a_large_file_is_not_read_whole(tmp_path):
     with open(tmp_path / "large", "wb") as file:
         file.truncate(20_000_000)
-    assert "10,000,000 bytes" in blind_of(tmp_path, 'value = file("large")')
+    assert "10,000,000 bytes" in unsupported_in(tmp_path, 'value = file("large")')
 
 
 @pytest.mark.parametrize("call", [*READERS, 'fileexists("@")', 'fileset(".", "@")'])
@@ -148,8 +148,8 @@ def test_nothing_outside_the_repository_is_read(call, path, tmp_path):
     if path == "ABSOLUTE":
         path = (outside / "note").as_posix()
         call = call.replace('".", "@"', f'"{outside.as_posix()}", "*"')
-    blind = blind_of(repository, f"value = {call.replace('@', path)}")
-    assert "outside the repository" in blind
+    unsupported = unsupported_in(repository, f"value = {call.replace('@', path)}")
+    assert "outside the repository" in unsupported
 
 
 def test_a_link_within_the_repository_is_read(tmp_path):
@@ -159,4 +159,4 @@ def test_a_link_within_the_repository_is_read(tmp_path):
 
 def test_a_missing_file_may_be_built_later(tmp_path):
     value = evaluator(tmp_path)('file("built.json")')
-    assert isinstance(value, Opaque) and value.blind is None
+    assert isinstance(value, Opaque) and value.unsupported is None

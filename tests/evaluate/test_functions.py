@@ -73,7 +73,7 @@ def test_a_call_gives_what_the_engine_gives(call, evaluate, engine_results):
         pytest.skip(f"{engine_name()} lacks {call.partition('(')[0]}()")
     value, real = evaluate(call.lstrip("~")), engine_results[call]
     if real == UNKNOWN:
-        assert contents(value).blind
+        assert contents(value).unsupported
     elif call.startswith("~") and not contents(value).plain:
         assert not real or allows(value, real[0])
     else:

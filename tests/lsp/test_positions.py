@@ -3,14 +3,14 @@ from hypothesis import strategies as st
 from pygls.workspace import PositionCodec
 
 from lsp_client import edited, offset_of
-from tf_fix.lsp.positions import Text
+from tf_fix.lsp.positions import ClientText
 
 TEXTS = st.lists(st.sampled_from(["a", "b", "🚀", "\n", "\r\n", "\r", "\u2028"])).map("".join)
 
 
 @given(TEXTS, TEXTS)
 def test_the_edits_give_the_new_text_and_never_split_a_line_end(before, after):
-    edits = Text(before, PositionCodec()).edits_to(after)
+    edits = ClientText(before, PositionCodec()).edits_to(after)
     assert edited(before, edits) == after
     for edit in edits:
         for position in (edit.range.start, edit.range.end):
@@ -19,5 +19,5 @@ def test_the_edits_give_the_new_text_and_never_split_a_line_end(before, after):
 
 
 def test_an_edit_covers_only_what_differs():
-    [edit] = Text("x\n🚀 = old + 1\ny\n", PositionCodec()).edits_to("x\n🚀 = new + 1\ny\n")
+    [edit] = ClientText("x\n🚀 = old + 1\ny\n", PositionCodec()).edits_to("x\n🚀 = new + 1\ny\n")
     assert (str(edit.range), edit.new_text) == ("1:5-1:8", "new")

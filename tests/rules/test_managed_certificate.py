@@ -3,9 +3,10 @@ import json
 import pytest
 
 from configurations import run_on, verdicts, write
+from tf_fix.analysis.analyzer import Analyzer
 from tf_fix.fixes.managed_certificate import propose
 from tf_fix.project.project import Project
-from tf_fix.rules.survey import Survey
+from tf_fix.rules import RULES
 
 ADDRESS = "azurerm_container_app_custom_domain.this"
 BOTH = "certificate_binding_type, container_app_environment_certificate_id"
@@ -45,16 +46,18 @@ def finding(folder, files):
     return found
 
 
-def detections(survey):
-    return [d for ds in survey.analysis(survey.project.roots[0]).detections.values() for d in ds]
+def detections(analyzer):
+    return [
+        d for ds in analyzer.analysis(analyzer.project.roots[0]).detections.values() for d in ds
+    ]
 
 
 def fixed(folder, files, name="main.tf", strict=False):
     """The file after the fix, which must leave no error."""
-    survey = Survey(Project([write(folder, files)], {"strict": strict}))
-    later = survey.with_changes(next(propose(survey, detections(survey))).changes)
+    analyzer = Analyzer(Project([write(folder, files)], {"strict": strict}), RULES)
+    later = analyzer.with_changes(next(propose(analyzer, detections(analyzer))).changes)
     assert [d for d in detections(later) if strict or d.severity == "error"] == []
-    return later.workspace.file(survey.project.roots[0] / name).text
+    return later.workspace.file(analyzer.project.roots[0] / name).text
 
 
 @pytest.mark.parametrize(
@@ -166,8 +169,8 @@ def test_only_strict_adds_the_order(tmp_path):
     ],
 )
 def test_what_cannot_be_fixed_safely_says_why(tmp_path, text, why):
-    (found,) = detections(Survey(Project([write(tmp_path, text)])))
-    assert why in found.incurable
+    (found,) = detections(Analyzer(Project([write(tmp_path, text)]), RULES))
+    assert why in found.unfixable
 
 
 @pytest.mark.parametrize("lifecycle", [{}, {"lifecycle": {"ignore_changes": [BOTH.split(",")[0]]}}])

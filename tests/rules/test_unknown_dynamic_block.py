@@ -3,10 +3,11 @@ import json
 import pytest
 
 from configurations import run_on, verdicts, write
+from tf_fix.analysis.analyzer import Analyzer
+from tf_fix.fixes.candidates import FixRejected
 from tf_fix.fixes.lookups import propose
-from tf_fix.fixes.proposal import Withheld
 from tf_fix.project.project import Project
-from tf_fix.rules.survey import Survey
+from tf_fix.rules import RULES
 
 ADDRESS = "aws_cloudfront_distribution.this"
 CUSTOM_ORIGIN = """
@@ -58,10 +59,10 @@ UNLESS_S3 = 'lookup(origin.value, "is_s3", false) ? [] : [1]'
 
 def fixed(folder, files, name="main.tf"):
     """The file after the fix, which must leave nothing to report."""
-    survey = Survey(Project([write(folder, files)]))
-    (root,) = survey.project.roots
-    (detections,) = survey.analysis(root).detections.values()
-    later = survey.with_changes(next(propose(survey, detections)).changes)
+    analyzer = Analyzer(Project([write(folder, files)]), RULES)
+    (root,) = analyzer.project.roots
+    (detections,) = analyzer.analysis(root).detections.values()
+    later = analyzer.with_changes(next(propose(analyzer, detections)).changes)
     assert not later.analysis(root).detections
     return later.workspace.file(root / name).text
 
@@ -201,7 +202,7 @@ def test_an_installed_module_is_not_edited(tmp_path):
         ".terraform/modules/modules.json": json.dumps(manifest),
         ".terraform/modules/cdn/main.tf": distribution(UNLESS_S3),
     }
-    with pytest.raises(Withheld, match="or later"):
+    with pytest.raises(FixRejected, match="or later"):
         fixed(tmp_path, files)
 
 

@@ -59,7 +59,7 @@ def test_what_is_known_only_at_run_time_is_opaque(tmp_path, expression):
     assert shown_inputs(found) == {"a": OPAQUE, "b": [1, OPAQUE]}
     assert not found.has_unknown_inputs
     # Even a string may be read as a list, if that is the variable's type.
-    assert (found.inputs["a"].type, found.inputs["a"].blind) == (ANY, None)
+    assert (found.inputs["a"].type, found.inputs["a"].unsupported) == (ANY, None)
     assert not (tmp_path / "ran").exists()
 
 

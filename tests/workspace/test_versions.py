@@ -3,15 +3,15 @@
 import pytest
 
 from configurations import write
-from tf_fix.pipeline import open_survey
+from tf_fix.pipeline import open_analyzer
 from tf_fix.pipeline.options import Options
 from tf_fix.workspace.engine import NEWEST, Engine
 
 
 def plan_of(folder, files, **settings):
     write(folder, {".git/HEAD": "", "live/main.tf": "", **files})
-    survey = open_survey(Options((folder / "live",), settings=settings))
-    return survey.plan(survey.project.deployments(folder / "live")[0])
+    analyzer = open_analyzer(Options((folder / "live",), settings=settings))
+    return analyzer.plan(analyzer.project.deployments(folder / "live")[0])
 
 
 def requiring(constraint):

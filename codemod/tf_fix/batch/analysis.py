@@ -12,14 +12,14 @@ from tf_fix.batch.confinement import OUTSIDE, confined_to
 from tf_fix.batch.copying import DATA_FOLDER, is_inside
 from tf_fix.batch.job import Failure, Job
 from tf_fix.batch.listing import ListedState, parse_state_option
-from tf_fix.engine.program import find_program
 from tf_fix.findings import Problem, Result
-from tf_fix.pipeline import open_survey
+from tf_fix.pipeline import open_analyzer
 from tf_fix.pipeline.baseline import run_past_baseline
 from tf_fix.pipeline.describing import problem_of
 from tf_fix.pipeline.options import Options
 from tf_fix.report.wording import relative
 from tf_fix.rules import RULES
+from tf_fix.terraform_cli.program import find_program
 from tf_fix.workspace.requirements import LOCK_FILE
 from tf_fix.workspace.settings import FILE_NAME, StateOption
 from tf_fix.workspace.sources import SourceError
@@ -51,12 +51,12 @@ def analyse(options: Options, checkout: Checkout) -> Result:
     """Writes nothing. Raises Failure."""
     with _limits(options, checkout):
         try:
-            survey = open_survey(options)
+            analyzer = open_analyzer(options)
         except SourceError as error:
             return Result(checkout.top, problems=(problem_of(error),))
-        for name in set(survey.project.settings.ignore) - set(RULES):
+        for name in set(analyzer.project.settings.ignore) - set(RULES):
             raise Failure(f"{FILE_NAME}: there is no rule {name}")
-        result = run_past_baseline(options, survey)
+        result = run_past_baseline(options, analyzer)
     for path in _uncommitted_sources(result, options, checkout):
         name = shown_path(path, checkout.top)
         raise Failure(f"a fix draws on {name}, which is not committed: run tf-fix --write there")
@@ -93,9 +93,9 @@ def _limits(options: Options, checkout: Checkout) -> AbstractContextManager[None
 def initialise(options: Options, top: Path) -> Iterator[str]:
     """Run `init`, without which no state can be pulled. Gives a note for each failure."""
     try:
-        survey = open_survey(options)
-        for root in survey.project.roots:
-            deployments = survey.project.deployments(root)
+        analyzer = open_analyzer(options)
+        for root in analyzer.project.roots:
+            deployments = analyzer.project.deployments(root)
             if not any(deployment.unit for deployment in deployments):
                 program = find_program(deployments[0])
                 if not (done := program.run(root, "init", "-input=false")).succeeded:

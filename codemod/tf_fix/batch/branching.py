@@ -10,7 +10,7 @@ from urllib.parse import quote
 
 from tf_fix.batch.checkout import Checkout
 from tf_fix.batch.git import Git
-from tf_fix.batch.job import Failure, Job, Record
+from tf_fix.batch.job import Failure, Job, RepositoryRecord
 from tf_fix.batch.locations import is_url, refusal
 from tf_fix.batch.store import remote_refs
 from tf_fix.findings import Change
@@ -30,7 +30,9 @@ class Branch:
         self._ref = f"refs/heads/{self._name}"
         self._clone = f"clones/{job.entry.name}-{quote(os.fsencode(self._name), safe='')}.git"
 
-    def land(self, changes: Sequence[Change], message: str, record: Record) -> Record:
+    def land(
+        self, changes: Sequence[Change], message: str, record: RepositoryRecord
+    ) -> RepositoryRecord:
         """Gives the record with what was done. Raises Failure if that is nothing."""
         tree = self._store.tree_with(changes, self._checkout.top)
         remote = self._remote()

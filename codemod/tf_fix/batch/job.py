@@ -41,11 +41,11 @@ class Job(NamedTuple):
     request: Request
     entry: Entry
     scratch: Path
-    earlier: Record | None = None
+    earlier: RepositoryRecord | None = None
     """From a run that was interrupted."""
 
 
-class Record(NamedTuple):
+class RepositoryRecord(NamedTuple):
     """One repository in report.json. Later releases may add fields, but must keep these."""
 
     repository: str
@@ -72,14 +72,14 @@ class Record(NamedTuple):
         return f"{why}; {'pushed' if self.pushed else 'committed'} to {self.branch}{place}"
 
 
-class Outcome(NamedTuple):
-    record: Record
+class JobResult(NamedTuple):
+    record: RepositoryRecord
     texts: Mapping[str, str] = {}
     """By the keys of `attachments`."""
 
 
-def failed(entry: Entry, why: str) -> Outcome:
-    return Outcome(Record(entry.label, "failed", why))
+def failed(entry: Entry, why: str) -> JobResult:
+    return JobResult(RepositoryRecord(entry.label, "failed", why))
 
 
 def attachments(entry: Entry) -> dict[str, str]:

@@ -12,7 +12,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from tf_fix.batch.job import Outcome, Record, Request, attachments
+from tf_fix.batch.job import JobResult, RepositoryRecord, Request, attachments
 from tf_fix.batch.listing import Entry, parse_state_option
 from tf_fix.version import VERSION
 
@@ -33,11 +33,11 @@ class Journal:
         self._folder = folder
         self._request = request
 
-    def earlier(self, entry: Entry) -> Record | None:
+    def earlier(self, entry: Entry) -> RepositoryRecord | None:
         """What an interrupted run found, if it was asked the same and did not fail."""
         try:
             stored = json.loads(self._path(entry).read_bytes())
-            record = Record(**stored["record"])
+            record = RepositoryRecord(**stored["record"])
             is_same = stored["question"] == self._question(entry)
         except (OSError, ValueError, LookupError, TypeError):
             return None
@@ -45,7 +45,7 @@ class Journal:
         is_intact = all((self._folder.parent / name).exists() for name in files)
         return record if is_same and is_intact and record.status != "failed" else None
 
-    def add(self, entry: Entry, outcome: Outcome) -> Record:
+    def add(self, entry: Entry, outcome: JobResult) -> RepositoryRecord:
         self._path(entry).unlink(missing_ok=True)
         fields = outcome.record._asdict()
         if out := self._request.out:
@@ -57,10 +57,10 @@ class Journal:
                     (out / name).unlink(missing_ok=True)
         stored = {"question": self._question(entry), "record": fields}
         write_whole(self._path(entry), [json.dumps(stored)])
-        return Record(**fields)
+        return RepositoryRecord(**fields)
 
-    def record(self, entry: Entry) -> Record:
-        return Record(**json.loads(self._path(entry).read_bytes())["record"])
+    def record(self, entry: Entry) -> RepositoryRecord:
+        return RepositoryRecord(**json.loads(self._path(entry).read_bytes())["record"])
 
     def discard(self) -> None:
         shutil.rmtree(self._folder)

@@ -7,7 +7,7 @@ import os
 from tf_fix.batch.analysis import analyse, initialise, options_for
 from tf_fix.batch.branching import Branch
 from tf_fix.batch.checkout import Checkout, check_out, current_commit, shown_path
-from tf_fix.batch.job import Failure, Job, Outcome, Record, failed
+from tf_fix.batch.job import Failure, Job, JobResult, RepositoryRecord, failed
 from tf_fix.batch.message import commit_message
 from tf_fix.batch.verdict import verdict
 from tf_fix.findings import Result, describe_bug
@@ -23,14 +23,14 @@ their moved blocks: applying it could destroy and recreate what is deployed.
 """
 
 
-def migrate(job: Job) -> Outcome | None:
+def migrate(job: Job) -> JobResult | None:
     """None when the earlier record still holds. Changes the working directory."""
     try:
         if job.earlier and job.earlier.base and job.earlier.base == current_commit(job):
             return None
         if checkout := check_out(job):
             return _migrate(job, checkout)
-        return Outcome(Record(job.entry.label, "clean", "it has no commits"))
+        return JobResult(RepositoryRecord(job.entry.label, "clean", "it has no commits"))
     except Failure as failure:
         return failed(job.entry, str(failure))
     except OSError as error:
@@ -40,7 +40,7 @@ def migrate(job: Job) -> Outcome | None:
         return failed(job.entry, describe_bug(error))
 
 
-def _migrate(job: Job, checkout: Checkout) -> Outcome:
+def _migrate(job: Job, checkout: Checkout) -> JobResult:
     # Paths in notes are relative to it.
     os.chdir(checkout.top)
     options, notes = options_for(job, checkout)
@@ -49,7 +49,7 @@ def _migrate(job: Job, checkout: Checkout) -> Outcome:
     status, why = verdict(result, checkout.top, bool(options.settings.get("unsafe_fixes")))
     if status == "failed" and init_failures:
         why = init_failures[0]
-    record = Record(job.entry.label, status, why, checkout.base)
+    record = RepositoryRecord(job.entry.label, status, why, checkout.base)
     texts = {}
     if result.changes and status != "failed":
         texts["patch"] = unified_diff(result.changes, checkout.top)
@@ -62,7 +62,7 @@ def _migrate(job: Job, checkout: Checkout) -> Outcome:
         except Failure as failure:
             record = record._replace(status="failed", why=str(failure))
     result = result._replace(notes=(*notes, *init_failures, *result.notes))
-    return Outcome(_with_details(record, result, checkout), texts)
+    return JobResult(_with_details(record, result, checkout), texts)
 
 
 def _preview(options: Options, checkout: Checkout) -> dict[str, str]:
@@ -73,7 +73,7 @@ def _preview(options: Options, checkout: Checkout) -> dict[str, str]:
     return {"preview": _PREVIEW_WARNING + unified_diff(result.changes, checkout.top)}
 
 
-def _with_details(record: Record, result: Result, checkout: Checkout) -> Record:
+def _with_details(record: RepositoryRecord, result: Result, checkout: Checkout) -> RepositoryRecord:
     report = json_report(result if record.commit else unapplied(result), checkout.top)
     for row, problem in zip(report["problems"], result.problems, strict=True):
         row["path"] = shown_path(problem.path, checkout.top)

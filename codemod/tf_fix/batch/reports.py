@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from textwrap import indent
 
-from tf_fix.batch.job import HEADINGS, Record, Status
+from tf_fix.batch.job import HEADINGS, RepositoryRecord, Status
 from tf_fix.batch.journal import Journal, write_whole
 from tf_fix.batch.listing import Entry
 from tf_fix.batch.markdown import code, prose
@@ -45,7 +45,7 @@ class Report:
     def _undone(self) -> int:
         return len(self._entries) - len(self.statuses)
 
-    def _records(self, *statuses: Status) -> Iterator[Record]:
+    def _records(self, *statuses: Status) -> Iterator[RepositoryRecord]:
         wanted = (entry for entry in self._entries if self.statuses.get(entry.label) in statuses)
         return map(self._journal.record, wanted)
 
@@ -63,7 +63,7 @@ class Report:
             yield from map(_item, self._records(status))
 
 
-def _item(record: Record) -> str:
+def _item(record: RepositoryRecord) -> str:
     files = {"patch": record.patch, "message": record.message, "preview": record.preview}
     links = "".join(f" [{text}]({name})" for text, name in files.items() if name)
     return f"- {code(record.repository)}: {prose(record.in_words())}.{links}\n"

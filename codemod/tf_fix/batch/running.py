@@ -9,13 +9,13 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
-from tf_fix.batch.job import Job, Outcome, Record, Request, failed
+from tf_fix.batch.job import Job, JobResult, RepositoryRecord, Request, failed
 from tf_fix.batch.journal import open_journal
 from tf_fix.batch.listing import Entry
 from tf_fix.batch.reports import Report
 from tf_fix.batch.workers import STOPPING_SIGNALS, run_jobs
 
-Tell = Callable[[Record, bool], None]
+Tell = Callable[[RepositoryRecord, bool], None]
 """Takes each record as it is ready, and whether it is from an interrupted run."""
 
 
@@ -37,7 +37,7 @@ def run_batch(
             if not entry.fault
         )
 
-        def finish(entry: Entry, outcome: Outcome | None) -> None:
+        def finish(entry: Entry, outcome: JobResult | None) -> None:
             record = journal.add(entry, outcome) if outcome else journal.record(entry)
             report.statuses[entry.label] = record.status
             tell(record, outcome is None)

@@ -18,7 +18,7 @@ from multiprocessing.connection import wait
 
 import hcl_cst
 from tf_fix.batch.git import unattended
-from tf_fix.batch.job import Job, Outcome, failed
+from tf_fix.batch.job import Job, JobResult, failed
 from tf_fix.batch.migration import migrate
 
 STOPPING_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
@@ -30,7 +30,7 @@ _LONGEST_WAIT = 3600
 
 def run_jobs(
     jobs: Iterable[Job], at_once: int, timeout: float
-) -> Generator[tuple[Job, Outcome | None], None, None]:
+) -> Generator[tuple[Job, JobResult | None], None, None]:
     """In the order in which they end. Closing it stops those that are under way."""
     _warm_up()
     waiting, running = iter(jobs), list[_Worker]()
@@ -79,10 +79,10 @@ class _Worker:
     def is_over(self) -> bool:
         return not self.process.is_alive() or time.monotonic() >= self.deadline
 
-    def outcome(self) -> Outcome | None:
+    def outcome(self) -> JobResult | None:
         code = self.process.exitcode
         if code == 0:
-            outcome: Outcome | None = pickle.loads((self.job.scratch / _OUTCOME).read_bytes())
+            outcome: JobResult | None = pickle.loads((self.job.scratch / _OUTCOME).read_bytes())
             return outcome
         if code is None:
             return failed(self.job.entry, f"it took more than {self._timeout:g} s (--timeout)")

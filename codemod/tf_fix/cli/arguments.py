@@ -89,10 +89,11 @@ def _check_paths(arguments: Namespace) -> None:
 
 
 def _check_rules(names: Sequence[str]) -> None:
-    from tf_fix.rules import check_rules
+    from tf_fix.analysis.rule import check_rules
+    from tf_fix.rules import RULES
 
     try:
-        check_rules(names)
+        check_rules(names, RULES)
     except ValueError as error:
         raise UsageError(str(error)) from error
 

@@ -12,7 +12,7 @@ from pathlib import Path
 from tqdm import tqdm
 
 from tf_fix.batch.git import Git
-from tf_fix.batch.job import HEADINGS, Record, Request, Status
+from tf_fix.batch.job import HEADINGS, RepositoryRecord, Request, Status
 from tf_fix.batch.listing import Entry, parse_list, shard_of
 from tf_fix.cli.arguments import UsageError, options_from
 from tf_fix.cli.status import CLEAN, FINDINGS, TROUBLE, fails
@@ -99,7 +99,7 @@ class _Display:
         self._terminal = terminal_of(self._stream)
         self._resumed = 0
 
-    def tell(self, record: Record, is_resumed: bool) -> None:
+    def tell(self, record: RepositoryRecord, is_resumed: bool) -> None:
         self.has_findings |= _fails(record, self._arguments.fail_on or "error")
         self._resumed += is_resumed
         heading = self._terminal.paint(
@@ -127,6 +127,6 @@ class _Display:
             yield f"The summary is {self._arguments.out / 'summary.md'}."
 
 
-def _fails(record: Record, fail_on: str) -> bool:
+def _fails(record: RepositoryRecord, fail_on: str) -> bool:
     remaining = {f["severity"] for f in record.findings if not (f["fix"] and f["fix"]["applied"])}
     return fails(remaining, bool(record.unchecked), fail_on)

@@ -9,17 +9,17 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from tf_fix.analysis.analyzer import Analyzer
 from tf_fix.cli.arguments import options_from
 from tf_fix.cli.status import exit_status
 from tf_fix.cli.streams import send, show, terminal_of
 from tf_fix.findings import Problem, Result
-from tf_fix.pipeline import open_survey
+from tf_fix.pipeline import open_analyzer
 from tf_fix.pipeline.baseline import run_past_baseline, update_baseline
 from tf_fix.pipeline.describing import problem_of
 from tf_fix.pipeline.workers import usable_cores
 from tf_fix.project.files import git_top
 from tf_fix.report.text import problem_lines, text_report
-from tf_fix.rules.survey import Survey
 from tf_fix.workspace.settings import Settings
 from tf_fix.workspace.sources import SourceError
 
@@ -32,19 +32,19 @@ def check(arguments: Namespace) -> int:
     here = Path.cwd()
     separate: Changes = {}
     try:
-        survey = open_survey(options)
+        analyzer = open_analyzer(options)
     except SourceError as error:
         settings = Settings(here, format=arguments.format or "text")
         result = Result(here, problems=(problem_of(error),))
     else:
-        settings = survey.project.settings
+        settings = analyzer.project.settings
         work = update_baseline if arguments.update_baseline else run_past_baseline
-        result = work(options._replace(jobs=settings.jobs or usable_cores()), survey)
-        result = result._replace(problems=(*result.problems, *_unused_vars(survey, result)))
+        result = work(options._replace(jobs=settings.jobs or usable_cores()), analyzer)
+        result = result._replace(problems=(*result.problems, *_unused_vars(analyzer, result)))
         if settings.format == "sarif" and options.mode == "show":
-            from tf_fix.pipeline.separating import separate_changes
+            from tf_fix.pipeline.isolated_fixes import separate_changes
 
-            separate = separate_changes(options, survey, result)
+            separate = separate_changes(options, analyzer, result)
     if arguments.diff:
         result = _print_diff(result, here)
     stream = sys.stderr if arguments.diff else sys.stdout
@@ -59,12 +59,12 @@ def check(arguments: Namespace) -> int:
     return exit_status(result, settings.fail_on, settings.exit_zero or arguments.update_baseline)
 
 
-def _unused_vars(survey: Survey, result: Result) -> Iterator[Problem]:
+def _unused_vars(analyzer: Analyzer, result: Result) -> Iterator[Problem]:
     """Terraform refuses such a name. Here it may be meant for a root that was not named."""
     if result.roots and not any(problem.is_fatal for problem in result.problems):
-        for name in survey.project.undeclared_variables():
+        for name in analyzer.project.undeclared_variables():
             message = f"--var {name} has no effect: no root module declares that variable"
-            yield Problem(survey.project.base, message, is_fatal=False)
+            yield Problem(analyzer.project.base, message, is_fatal=False)
 
 
 def _print_diff(result: Result, here: Path) -> Result:

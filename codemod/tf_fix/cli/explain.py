@@ -10,8 +10,8 @@ from tf_fix.cli.arguments import options_from
 from tf_fix.cli.check import show_problems
 from tf_fix.cli.status import CLEAN, exit_status
 from tf_fix.cli.streams import show, terminal_of
+from tf_fix.explain.why import Question, why
 from tf_fix.findings import Result
-from tf_fix.pipeline.why import Question, why
 from tf_fix.report.why import why_report
 from tf_fix.rules import RULES
 

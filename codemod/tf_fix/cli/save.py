@@ -54,16 +54,16 @@ def _fixed(arguments: Namespace, buffer: bytes) -> bytes:
 
 
 def _run(arguments: Namespace, path: Path, text: str) -> Result:
-    from tf_fix.pipeline import open_survey
+    from tf_fix.pipeline import open_analyzer
     from tf_fix.pipeline.baseline import run_past_baseline
 
     # Naming the file keeps the findings that are in it, or that its module calls lead to.
     options = options_from(arguments)._replace(paths=(path,), buffers={path: text})
     options = options._replace(mode="safe", within=path)
-    survey = open_survey(options)
+    analyzer = open_analyzer(options)
     # The analysis parses only what it reaches, and would miss a half-typed line elsewhere.
-    survey.workspace.file(path).parse_fully()
-    return run_past_baseline(options, survey)
+    analyzer.workspace.file(path).parse_fully()
+    return run_past_baseline(options, analyzer)
 
 
 def _locate(name: str, buffer: bytes) -> Path:

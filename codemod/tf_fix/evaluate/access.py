@@ -68,9 +68,9 @@ def _element(collection: Value, key: Value) -> Value:
         return merged_entry(collection, key.data)
     if isinstance(collection, Opaque) and not collection.members:
         symbol = ("[]", collection.symbol, symbol_of(key))
-        blind = collection.blind or getattr(key, "blind", None)
-        return Opaque(_element_type(collection.type, key), blind=blind, symbol=symbol)
-    return any_member(members_of(collection), getattr(key, "blind", None))
+        unsupported = collection.unsupported or getattr(key, "unsupported", None)
+        return Opaque(_element_type(collection.type, key), unsupported=unsupported, symbol=symbol)
+    return any_member(members_of(collection), getattr(key, "unsupported", None))
 
 
 def _position(key: Known, length: int) -> int:

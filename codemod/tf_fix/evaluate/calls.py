@@ -9,7 +9,7 @@ from hcl_cst import nodes
 from tf_fix.evaluate.costs import affordable
 from tf_fix.evaluate.functions.registry import OUT_OF_STEPS
 from tf_fix.evaluate.losses import lost, quoted
-from tf_fix.evaluate.risks import TRIAL, Trial
+from tf_fix.evaluate.risks import TRIAL, TryScope
 from tf_fix.evaluate.scope import Evaluate, Scope
 from tf_fix.values.choices import (
     attempt,
@@ -51,14 +51,14 @@ def evaluate_call(node: nodes.Call, scope: Scope, evaluate: Evaluate) -> Value:
     function = scope.find_function(name)
     if function is None:
         return _unmodelled(name, arguments)
-    run = scope.namespace.run
+    plan = scope.namespace.plan
 
     def call(*given: Value) -> Value:
         if not affordable(given, scope, function.deep):
-            return Opaque(blind=OUT_OF_STEPS)
-        result = function.call(run.context, run.arguments_for(name, list(given)))
+            return Opaque(unsupported=OUT_OF_STEPS)
+        result = function.call(plan.context, plan.arguments_for(name, list(given)))
         if not affordable([result], scope, function.deep):
-            return Opaque(result.type, blind=OUT_OF_STEPS)
+            return Opaque(result.type, unsupported=OUT_OF_STEPS)
         if isinstance(result, Unknown) and not any(isinstance(v, Unknown) for v in given):
             if not given or not contents_of(given).unknown:
                 return result.replace(origin=result.origin._replace(place=scope.place(node)))
@@ -75,7 +75,7 @@ def evaluate_call(node: nodes.Call, scope: Scope, evaluate: Evaluate) -> Value:
         spread = (item.marked(last.marks) for item in members_of(last))
         if isinstance(last, Known):
             return distribute(call, *arguments[:-1], *spread)
-        unseen = Opaque(blind=getattr(last, "blind", None))
+        unseen = Opaque(unsupported=getattr(last, "unsupported", None))
         return distribute(call_unordered, *arguments[:-1], unseen, *spread)
 
     def call_unordered(*given: Value) -> Value:
@@ -90,14 +90,14 @@ def _unmodelled(name: str, arguments: Sequence[Value]) -> Value:
     found = contents_of(arguments)
     if found.unknown:
         return doubted(found.unknown.derive(ANY), f"{name}() needs all of its arguments")
-    return Opaque(blind=found.blind, marks=found.marks)
+    return Opaque(unsupported=found.unsupported, marks=found.marks)
 
 
 def _outcomes(
     argument: nodes.Expression, scope: Scope, evaluate: Evaluate, is_last: bool = False
 ) -> list[tuple[Guards, Value]]:
     """What `try` sees of an argument: Invalid, Unknown if it holds any, or the value."""
-    if not scope.namespace.run.refining:
+    if not scope.namespace.plan.refining:
         for traversal in traversals(argument):
             named = attempt(partial(evaluate, traversal, scope))
             if unknown := contents(named).unknown:
@@ -106,7 +106,7 @@ def _outcomes(
                     unknown = doubted(unknown, f"{quoted(traversal)} works")
                 return [((), unknown.derive(ANY))]
     seen: list[tuple[Guards, Value]] = []
-    trial = Trial()
+    trial = TryScope()
     value = attempt(lambda: evaluate(argument, scope.bind({TRIAL: trial})))
     for guards, option in options_of(value):
         unknown = contents(option).unknown
@@ -146,8 +146,8 @@ def _can(node: nodes.Call, scope: Scope, evaluate: Evaluate) -> Value:
         if isinstance(option, Unknown):
             why = "can() gives an unknown when the value holds one"
             return lost(option.derive(BOOL), why, node, scope)
-        if isinstance(option, Opaque) and option.blind:
-            return Opaque(BOOL, blind=option.blind)
+        if isinstance(option, Opaque) and option.unsupported:
+            return Opaque(BOOL, unsupported=option.unsupported)
         return FALSE if isinstance(option, Invalid) else TRUE
 
     return choose(

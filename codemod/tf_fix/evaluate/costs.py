@@ -20,11 +20,11 @@ def affordable(values: Iterable[Value], scope: Scope, deep: bool = True) -> bool
             steps += weight(value) // _PARTS_IN_A_STEP
         if isinstance(value, Known) and isinstance(value.data, str | tuple | dict):
             steps += len(value.data) // _CHARACTERS_IN_A_STEP
-    return not steps or scope.namespace.run.spend(steps)
+    return not steps or scope.namespace.plan.spend(steps)
 
 
 def bounded(value: Value) -> Value:
     """Sharing lets a short expression make a value that is too large to go through."""
     if weight(value) > MOST_PARTS:
-        return Opaque(blind=f"a value has more than {MOST_PARTS:,} parts")
+        return Opaque(unsupported=f"a value has more than {MOST_PARTS:,} parts")
     return value

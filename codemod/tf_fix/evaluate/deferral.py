@@ -76,5 +76,5 @@ def _pending(instance: ModuleInstance, address: str) -> Iterator[Guards]:
                 yield from ((*child.repeat.guards, *g) for g in _pending(child, inner.address))
     elif declaration.kind == "resource":
         name = ".".join(filter(None, (without_keys(instance.path), address)))
-        if name not in instance.run.imported:
+        if name not in instance.plan.imported:
             yield from (repeat.guards for repeat in instance.expansion(declaration).repeats)

@@ -47,28 +47,28 @@ class Repeat(NamedTuple):
     guards: Guards = ()
 
 
-class Outcome(NamedTuple):
+class GuardedRepeats(NamedTuple):
     guards: Guards
     repeats: tuple[Repeat, ...]
-    in_sight: bool = True
+    is_static: bool = True
 
 
 class Expansion:
     def __init__(self, argument: nodes.Attribute | None, scope: Scope) -> None:
         self.kind = argument.name if argument else None
-        self.outcomes: list[Outcome] = []
+        self.outcomes: list[GuardedRepeats] = []
         self.failure: Unknown | None = None
         """What stops the plan here."""
-        self.blind: str | None = None
+        self.unsupported: str | None = None
         self.invalid = False
         """Whether Terraform rejects it for some other reason."""
         if argument is None:
-            self.outcomes.append(Outcome((), (Repeat(None, {}),)))
+            self.outcomes.append(GuardedRepeats((), (Repeat(None, {}),)))
             return
         try:
             value = evaluate(argument.value, scope)
         except EvaluationError as error:
-            value, self.blind = Invalid(), f"its {self.kind} {NOT_EVALUATED}: {error}"
+            value, self.unsupported = Invalid(), f"its {self.kind} {NOT_EVALUATED}: {error}"
         failures: list[Unknown] = []
         options = options_of(value)
         for guards, option in options:
@@ -90,14 +90,14 @@ class Expansion:
         return [repeat for outcome in self.outcomes for repeat in outcome.repeats]
 
     @property
-    def in_sight(self) -> bool:
-        return len(self.outcomes) == 1 and self.outcomes[0].in_sight
+    def is_static(self) -> bool:
+        return len(self.outcomes) == 1 and self.outcomes[0].is_static
 
     @property
     def is_opaque(self) -> bool:
         """Whether Terraform will have the keys, though the source does not show them."""
-        is_sound = not (self.failure or self.invalid or self.blind)
-        return is_sound and self.kind in ("count", "for_each") and not self.in_sight
+        is_sound = not (self.failure or self.invalid or self.unsupported)
+        return is_sound and self.kind in ("count", "for_each") and not self.is_static
 
     def take_keys(self, keys: Sequence[Key]) -> None:
         """Go on with these instances, if they are of the kind that the block has."""
@@ -107,7 +107,7 @@ class Expansion:
             repeats = [Repeat(key, _each(string(key), Opaque())) for key in sorted(map(str, keys))]
         else:
             return
-        self.outcomes = [Outcome((), tuple(repeats))]
+        self.outcomes = [GuardedRepeats((), tuple(repeats))]
 
     def value(self, instance: Callable[[Repeat], Value]) -> Value:
         """What a reference to the block gives."""
@@ -115,12 +115,12 @@ class Expansion:
             (o.guards, self._shape(o, list(map(instance, o.repeats)))) for o in self.outcomes
         )
 
-    def _shape(self, outcome: Outcome, instances: list[Value]) -> Value:
+    def _shape(self, outcome: GuardedRepeats, instances: list[Value]) -> Value:
         if self.kind in (None, "enabled"):
             return instances[0] if instances else NULL
-        if not outcome.in_sight:
+        if not outcome.is_static:
             type_ = Type("list" if self.kind == "count" else "map", ANY)
-            return opaque_collection(type_, instances, self.blind)
+            return opaque_collection(type_, instances, self.unsupported)
         if self.kind == "count":
             return tuple_value(instances)
         return object_value(
@@ -133,7 +133,7 @@ class Expansion:
         if isinstance(value, Invalid):
             raise EvaluationError("the argument fails")
         if self.kind == "for_each":
-            failure = _unknown_keys(value, scope.namespace.run.context.engine)
+            failure = _unknown_keys(value, scope.namespace.plan.context.engine)
             if failure and not isinstance(value, Unknown):
                 loss = Loss(
                     "a set uses its elements as keys", scope.place(argument.value), failure.loss
@@ -145,15 +145,15 @@ class Expansion:
         if failure:
             self._unseen(guards, Opaque())
         elif isinstance(value, Known) and contents(value).opaque and value.kind == "set":
-            self._unseen(guards, Opaque(value.type, blind=contents(value).blind))
+            self._unseen(guards, Opaque(value.type, unsupported=contents(value).unsupported))
         elif isinstance(value, Known) and not is_open(value):
             self._listed(guards, value)
         elif isinstance(value, Opaque) and self.kind == "enabled":
-            self.blind = self.blind or value.blind
+            self.unsupported = self.unsupported or value.unsupported
             on, off = outcomes(value, "enabled")
             self.outcomes += [
-                Outcome((*guards, on), (Repeat(None, {}, (*guards, on)),)),
-                Outcome((*guards, off), ()),
+                GuardedRepeats((*guards, on), (Repeat(None, {}, (*guards, on)),)),
+                GuardedRepeats((*guards, off), ()),
             ]
         else:
             self._unseen(guards, value)
@@ -165,7 +165,7 @@ class Expansion:
             raise EvaluationError("count must be a whole number, and not negative")
         if size > MOST_INSTANCES:
             self._unseen(
-                guards, Opaque(blind=f"a block has more than {MOST_INSTANCES:,} instances")
+                guards, Opaque(unsupported=f"a block has more than {MOST_INSTANCES:,} instances")
             )
             return
         if self.kind == "enabled":
@@ -180,18 +180,24 @@ class Expansion:
                 Repeat(key, _each(string(key).marked(marks), entries[key].marked(marks)), guards)
                 for key in sorted(entries)
             ]
-        self.outcomes.append(Outcome(guards, tuple(repeats)))
+        self.outcomes.append(GuardedRepeats(guards, tuple(repeats)))
 
     def _unseen(self, guards: Guards, value: Value) -> None:
-        blind = contents(value).blind if kind_of(value) == "set" else getattr(value, "blind", None)
-        self.blind = self.blind or blind
+        unsupported = (
+            contents(value).unsupported
+            if kind_of(value) == "set"
+            else getattr(value, "unsupported", None)
+        )
+        self.unsupported = self.unsupported or unsupported
         if self.kind == "for_each":
-            key = Opaque(STRING, blind=blind)
+            key = Opaque(STRING, unsupported=unsupported)
             members = [key] if kind_of(value) == "set" else members_of(value)
             names = [_each(key, member) for member in members]
         else:
             names = [_count(Opaque(NUMBER)) if self.kind == "count" else {}]
-        self.outcomes.append(Outcome(guards, tuple(Repeat(None, n, guards) for n in names), False))
+        self.outcomes.append(
+            GuardedRepeats(guards, tuple(Repeat(None, n, guards) for n in names), False)
+        )
 
 
 def _sure_if_all_fail(

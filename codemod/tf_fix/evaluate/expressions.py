@@ -46,7 +46,7 @@ def evaluate(node: nodes.Expression, scope: Scope) -> Value:
     if isinstance(value, Known):
         return value
     if isinstance(value, Unknown):
-        return value if scope.namespace.run.refining else value.derive(value.type)
+        return value if scope.namespace.plan.refining else value.derive(value.type)
     note_risk(value, scope)
     return value
 
@@ -133,16 +133,16 @@ def _raised(outcome: Value | EvaluationError) -> Value:
 def _apply(node: nodes.Binary, left: Value | EvaluationError, scope: Scope) -> Value:
     operands = _raised(left), evaluate(node.right, scope)
     if not affordable(operands, scope):
-        return Opaque(blind=OUT_OF_STEPS)
+        return Opaque(unsupported=OUT_OF_STEPS)
     result = distribute(partial(operators.binary, node.operator), *operands)
-    if isinstance(result, Unknown) and not scope.namespace.run.refining:
+    if isinstance(result, Unknown) and not scope.namespace.plan.refining:
         result = result.derive(result.type)
     return lost(result, f"`{node.operator}` cannot be decided for an unknown", node, scope)
 
 
 def _logical(node: nodes.Binary, left: Value | EvaluationError, scope: Scope) -> Value:
     name, deciding = node.operator, node.operator == "||"
-    short_circuits = scope.namespace.run.context.engine.has(Feature.SHORT_CIRCUIT)
+    short_circuits = scope.namespace.plan.context.engine.has(Feature.SHORT_CIRCUIT)
     is_decided = isinstance(left, Known) and left.data is deciding
     if short_circuits and is_decided and TRIAL not in scope.names:
         return _raised(left)
@@ -194,10 +194,10 @@ def _remains(node: nodes.Expression, scope: Scope) -> Value:
 
 
 def _conditional(node: nodes.Conditional, scope: Scope) -> Value:
-    run = scope.namespace.run
+    plan = scope.namespace.plan
     condition = evaluate(node.condition, scope)
     if isinstance(condition, Known):
-        marking = run.context.engine.has(Feature.SENSITIVE_CONDITIONS)
+        marking = plan.context.engine.has(Feature.SENSITIVE_CONDITIONS)
         marks = condition.marks if marking else condition.marks & ~SENSITIVE
         truth = operators.operand(condition, BOOL)
         if isinstance(truth, Known) and truth.data:
@@ -208,7 +208,7 @@ def _conditional(node: nodes.Conditional, scope: Scope) -> Value:
         _branch(branch, scope) for branch in (node.if_true, node.if_false)
     )
     if not affordable([if_true, if_false], scope):
-        return Opaque(blind=OUT_OF_STEPS)
+        return Opaque(unsupported=OUT_OF_STEPS)
 
     def pick(decider: Value) -> Value:
         if isinstance(decider, Unknown):
@@ -221,7 +221,7 @@ def _conditional(node: nodes.Conditional, scope: Scope) -> Value:
         assert isinstance(decider, Opaque)
         holds, fails = outcomes(decider, quoted(node.condition))
         chosen = choose([((holds,), true_result), ((fails,), false_result)])
-        return _blinded(chosen, decider.blind) if decider.blind else chosen
+        return _as_unsupported(chosen, decider.unsupported) if decider.unsupported else chosen
 
     return distribute(pick, condition)
 
@@ -233,7 +233,7 @@ def _taken(taken: nodes.Expression, other: nodes.Expression, scope: Scope) -> Va
         return result
     shape = _branch(other, scope)[1]
     if not affordable([result, shape], scope):
-        return Opaque(blind=OUT_OF_STEPS)
+        return Opaque(unsupported=OUT_OF_STEPS)
     return _fitted(result, shape, scope)
 
 
@@ -244,9 +244,9 @@ def _fitted(result: Value, other: Value, scope: Scope) -> Value:
         type_ = operators.branch_type(option, other)
         if TRIAL in scope.names:
             operators.check_branches(option, other)
-            return convert(option, type_, scope.namespace.run.refining)
+            return convert(option, type_, scope.namespace.plan.refining)
         # With nothing to catch an error, our rougher types must not cost us the value.
-        converted = attempt(lambda: convert(option, type_, scope.namespace.run.refining))
+        converted = attempt(lambda: convert(option, type_, scope.namespace.plan.refining))
         return option if isinstance(converted, Invalid) else converted
 
     return distribute(fit, result)
@@ -255,12 +255,12 @@ def _fitted(result: Value, other: Value, scope: Scope) -> Value:
 def _either(condition: Unknown, scope: Scope, if_true: Value, if_false: Value) -> Value:
     if TRIAL in scope.names:
         operators.check_branches(if_true, if_false)
-    return operators.either(condition, if_true, if_false, scope.namespace.run.refining)
+    return operators.either(condition, if_true, if_false, scope.namespace.plan.refining)
 
 
-def _blinded(value: Value, blind: str) -> Value:
+def _as_unsupported(value: Value, unsupported: str) -> Value:
     """Keep the news that the condition could not be followed, among the value's options."""
-    return choose([((), value), ((), Opaque(value.type, blind=blind))])
+    return choose([((), value), ((), Opaque(value.type, unsupported=unsupported))])
 
 
 _FORMS: dict[type, Callable[[Any, Scope], Value]] = {

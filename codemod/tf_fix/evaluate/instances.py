@@ -54,7 +54,7 @@ class ModuleInstance:
         target: Target,
         caller: tuple[ModuleInstance, Declaration, Repeat] | None = None,
     ) -> None:
-        self.run = plan
+        self.plan = plan
         self.module = module
         self.target = target
         self.parent: ModuleInstance | None = caller[0] if caller else None
@@ -100,14 +100,14 @@ class ModuleInstance:
         value = self._values.get(address)
         if value is None:
             compute = self._definition(address)
-            if self.run.chain >= LONGEST_CHAIN:
-                return Opaque(blind=_TOO_LONG)
-            self._values[address] = Opaque(blind=f"{address} depends on itself")
-            self.run.chain += 1
+            if self.plan.chain >= LONGEST_CHAIN:
+                return Opaque(unsupported=_TOO_LONG)
+            self._values[address] = Opaque(unsupported=f"{address} depends on itself")
+            self.plan.chain += 1
             try:
                 value = self._contained(address, compute)
             finally:
-                self.run.chain -= 1
+                self.plan.chain -= 1
                 del self._values[address]
             self._values[address] = value
         return value
@@ -117,13 +117,13 @@ class ModuleInstance:
         try:
             value = compute()
         except EvaluationError as error:
-            return Opaque(blind=f"{address} {NOT_EVALUATED}: {error}")
+            return Opaque(unsupported=f"{address} {NOT_EVALUATED}: {error}")
         except ParseError as error:
-            return Opaque(blind=self.unreadable(error))
+            return Opaque(unsupported=self.unreadable(error))
         except RecursionError:
-            return Opaque(blind=_TOO_LONG)
+            return Opaque(unsupported=_TOO_LONG)
         if weight(value) > MOST_PARTS:
-            return Opaque(blind=f"{address} has more than {MOST_PARTS:,} parts")
+            return Opaque(unsupported=f"{address} has more than {MOST_PARTS:,} parts")
         return value
 
     def unreadable(self, error: ParseError) -> str:
@@ -132,7 +132,7 @@ class ModuleInstance:
             try:
                 file.parse_fully()
             except SourceError as problem:
-                self.run.problems[file.path] = problem
+                self.plan.problems[file.path] = problem
                 return f"{file.path.name} cannot be read"
         raise error
 
@@ -149,14 +149,14 @@ class ModuleInstance:
         return lambda: read.get(root, self._resource)(declaration)
 
     def _built_in(self, root: str, name: str) -> Value:
-        deployment = self.run.deployment
+        deployment = self.plan.deployment
         if root == "path" and name in ("module", "root") and deployment.unit is None:
             folder = self.module.folder if name == "module" else deployment.root
             return string(os.path.relpath(folder, deployment.root).replace(os.sep, "/"))
         if name == "workspace":
             given = None if deployment.workspace is None else string(deployment.workspace)
-            return self.run.world.variable(WORKSPACE, STRING, given)
-        return self.run.world.variable(f"{root}.{name}", STRING, None)
+            return self.plan.world.variable(WORKSPACE, STRING, given)
+        return self.plan.world.variable(f"{root}.{name}", STRING, None)
 
     def variable(self, declaration: Declaration) -> Variable:
         return variable_of(declaration, self._constant)
@@ -165,17 +165,17 @@ class ModuleInstance:
         return evaluate(node, self.scope)
 
     def _variable(self, declaration: Declaration) -> Value:
-        variable, refining = self.variable(declaration), self.run.refining
+        variable, refining = self.variable(declaration), self.plan.refining
         if self.call:
             argument = self.call.argument(declaration.name)
             passed = None if argument is None else evaluate(argument, self.call_scope)
             return variable.accept(passed, refining)
-        deployment, given = self.run.deployment, None
+        deployment, given = self.plan.deployment, None
         if (text := deployment.inputs.get(declaration.name)) is not None:
             given = variable.accept(variable.read_input(text, self._constant), refining)
         elif deployment.defaults_apply:
             given = variable.default
-        return self.run.world.variable(declaration.name, variable.type, given).marked(
+        return self.plan.world.variable(declaration.name, variable.type, given).marked(
             variable.marks
         )
 
@@ -188,15 +188,15 @@ class ModuleInstance:
 
     def expansion(self, declaration: Declaration) -> Expansion:
         if declaration not in self._expansions:
-            if declaration.repetition and self.run.instances_made > MOST_INSTANCES_IN_ALL:
+            if declaration.repetition and self.plan.instances_made > MOST_INSTANCES_IN_ALL:
                 self.abandon(declaration, TOO_MANY_INSTANCES)
             else:
                 made = Expansion(declaration.repetition, self.scope)
                 if made.is_opaque:
-                    made.take_keys(self.run.world.instance_keys(self, declaration))
+                    made.take_keys(self.plan.world.instance_keys(self, declaration))
                 # In a cycle it was asked for again meanwhile, and that answer names the cycle.
                 self._expansions.setdefault(declaration, made)
-                self.run.instances_made += sum(len(outcome.repeats) for outcome in made.outcomes)
+                self.plan.instances_made += sum(len(outcome.repeats) for outcome in made.outcomes)
         return self._expansions[declaration]
 
     def abandon(self, declaration: Declaration, reason: str) -> None:
@@ -227,7 +227,7 @@ class ModuleInstance:
     def _call(self, call: Declaration) -> Value:
         found = self._instantiate(call)
         if isinstance(found, str):
-            return self.expansion(call).value(lambda _: Opaque(blind=found))
+            return self.expansion(call).value(lambda _: Opaque(unsupported=found))
         children = iter(found)
         return self.expansion(call).value(lambda _: object_value(Outputs(next(children))))
 
@@ -249,7 +249,7 @@ class ModuleInstance:
         return self._children[call]
 
     def _load(self, call: Declaration) -> list[ModuleInstance] | str:
-        plan = self.run
+        plan = self.plan
         calls = [*self.calls, call]
         source = plan.deployment.source_of(calls)
         target = plan.deployment.target(plan.workspace, self.target, calls)
@@ -281,7 +281,7 @@ class _Abandoned(Expansion):
     def __init__(self, argument: nodes.Attribute, scope: Scope, reason: str) -> None:
         super().__init__(None, scope)
         self.kind, self.outcomes = argument.name, []
-        self._unseen((), Opaque(blind=reason))
+        self._unseen((), Opaque(unsupported=reason))
 
 
 class Outputs(Record):

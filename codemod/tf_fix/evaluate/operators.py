@@ -41,7 +41,7 @@ def _undecided(name: str, type_: Type, *operands: Value) -> Value:
     found = contents_of(operands)
     if found.unknown:
         return found.unknown.derive(type_, not_null=True)
-    return Opaque(type_, blind=found.blind, symbol=(name, *map(symbol_of, operands)))
+    return Opaque(type_, unsupported=found.unsupported, symbol=(name, *map(symbol_of, operands)))
 
 
 def negate(value: Value) -> Value:
@@ -72,7 +72,7 @@ def _calculate(name: str, left: Value, right: Value) -> Value:
         if name == "/" and left.data == right.data == 0:
             raise EvaluationError("zero cannot be divided by zero") from None
         # Terraform has infinities where we have none.
-        return Opaque(NUMBER, blind=TOO_MANY_DIGITS if right.data else None)
+        return Opaque(NUMBER, unsupported=TOO_MANY_DIGITS if right.data else None)
     return Opaque(NUMBER) if is_unsure(result, left.data, right.data) else number(result)
 
 

@@ -11,7 +11,7 @@ from typing import Protocol
 from hcl_cst import ParseError, parse_template
 from tf_fix.evaluate.built_files import may_be_built
 from tf_fix.evaluate.expressions import evaluate
-from tf_fix.evaluate.functions.registry import NotInSight
+from tf_fix.evaluate.functions.registry import NotStatic
 from tf_fix.evaluate.instances import ModuleInstance
 from tf_fix.evaluate.resources import Resource
 from tf_fix.evaluate.scope import Scope
@@ -120,7 +120,7 @@ class Plan:
     def readable_path(self, path: str) -> Path:
         real = Path(os.path.realpath(self.deployment.root / path.replace("\0", "")))
         if not real.is_relative_to(self.deployment.top):
-            raise NotInSight
+            raise NotStatic
         return real
 
     def may_appear(self, pattern: Path) -> bool:

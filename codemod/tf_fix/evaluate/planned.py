@@ -58,7 +58,7 @@ class Configured(Record):
         written = Section.of(resource).written(name)
         if written is not None and not is_null(written):
             return written
-        for fact in resource.instance.run.facts_about(
+        for fact in resource.instance.plan.facts_about(
             resource.declaration.kind, resource.type, name
         ):
             if fact.default is not None:
@@ -94,7 +94,7 @@ def facts_of(resource: Resource, path: str, surely: bool = True) -> list[Fact]:
             return verdict.data is True
         return verdict is None or not (surely or isinstance(verdict, Invalid))
 
-    facts = resource.instance.run.facts_about(resource.declaration.kind, resource.type, path)
+    facts = resource.instance.plan.facts_about(resource.declaration.kind, resource.type, path)
     return list(filter(holds, facts))
 
 
@@ -141,7 +141,7 @@ class Section(NamedTuple):
         if (schema := self.attribute_schema(name)) is None:
             return value
         converted = attempt(
-            lambda: convert(value, schema.type, self.resource.instance.run.refining)
+            lambda: convert(value, schema.type, self.resource.instance.plan.refining)
         )
         return value if isinstance(converted, Invalid) else converted
 
@@ -178,7 +178,7 @@ class Section(NamedTuple):
             return Filling(True, True)
         if self.path or not (resource.is_managed and self.schema):
             return Filling(False)
-        version = resource.instance.run.provider_version(resource.type.partition("_")[0])
+        version = resource.instance.plan.provider_version(resource.type.partition("_")[0])
         return filling_of(resource.type, self.schema, block, version)
 
     def _handed_back(self, name: str, written: Value) -> Value:
@@ -254,7 +254,7 @@ class Section(NamedTuple):
             if fact.key and fact.keys:
                 return _partly_planned(unknown, fact.key, fact_value(resource, fact.keys))
         return unknown.replace(
-            not_null=resource.instance.run.refining and any(f.not_null for f in facts)
+            not_null=resource.instance.plan.refining and any(f.not_null for f in facts)
         )
 
 
@@ -283,7 +283,7 @@ def _partly_planned(unknown: Unknown, key: str, keys: Value) -> Value:
         if isinstance(names, Unknown):
             return Opaque(unknown.type, [row(Opaque(STRING))])
         if isinstance(names, Opaque):
-            return opaque_collection(unknown.type, map(row, members_of(names)), names.blind)
+            return opaque_collection(unknown.type, map(row, members_of(names)), names.unsupported)
         # The provider reads an unknown name as empty: the plan passes without it, if it has others.
         given = [name for name in members_of(names) if not isinstance(name, Unknown)]
         distinct = {name.data if isinstance(name, Known) else name: name for name in given}
@@ -296,7 +296,7 @@ def unknown_attribute(resource: Resource, name: str, type_: Type) -> Unknown | N
     """A computed attribute, unless the resource is there to be read while planning."""
     place = resource.scope.place(resource.declaration.block)
     if resource.is_managed:
-        if resource.name in resource.instance.run.imported:
+        if resource.name in resource.instance.plan.imported:
             return None
         note = f"{resource.declaration.address} gets its {name} during apply"
         return Unknown(type_, Origin(f"{resource.name}.{name}", note, place))

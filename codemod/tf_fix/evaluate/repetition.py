@@ -72,14 +72,14 @@ def _key(value: Value) -> Value:
 class _Collection:
     """Gathers entries, and gives up on as little as their keys and filters force it to."""
 
-    def __init__(self, keyed: bool, size_in_sight: bool = True) -> None:
+    def __init__(self, keyed: bool, static_size: bool = True) -> None:
         self.keyed = keyed
-        self.listed = self.in_sight = size_in_sight
+        self.listed = self.is_static = static_size
         self.entries: list[tuple[str, Value]] = []
         self.keys: list[str] = []
         """Those that are surely there."""
         self.unknowns: list[Value] = []
-        self.blind: str | None = None
+        self.unsupported: str | None = None
         self.marks = 0
 
     def decider(
@@ -87,8 +87,8 @@ class _Collection:
     ) -> None:
         """Take note of a key or a filter that we do not have."""
         found = contents(value)
-        self.in_sight = False
-        self.blind = self.blind or found.blind
+        self.is_static = False
+        self.unsupported = self.unsupported or found.unsupported
         if unknown := found.unknown:
             guarded = unknown.derive(ANY).replace(guards=(*guards, *unknown.guards))
             self.unknowns.append(lost(guarded, why, node, scope))
@@ -109,10 +109,10 @@ class _Collection:
             raise EvaluationError("two elements give the same key")
         if unknown := contents_of(self.unknowns).unknown:
             return unknown.replace(hazy=False).marked(self.marks)
-        if not self.in_sight:
+        if not self.is_static:
             members = [opaque_collection(types.list_of(ANY), items)] if groups else items
             type_ = Type("map" if self.keyed else "list", ANY)
-            return opaque_collection(type_, members, self.blind).marked(self.marks)
+            return opaque_collection(type_, members, self.unsupported).marked(self.marks)
         if not self.keyed:
             return tuple_value(items).marked(self.marks)
         if groups:
@@ -149,11 +149,11 @@ def _loop(node: nodes.For, scope: Scope, evaluate: Evaluate, source: Value) -> V
             raise EvaluationError(f"cannot iterate over {source.type}")
         return source.derive(ANY).replace(hazy=False)
     pairs = iterate(source)
-    if not scope.namespace.run.spend(len(pairs)):
-        return Opaque(blind=OUT_OF_STEPS)
-    in_sight = isinstance(source, Known) and not is_open(source)
-    made = _Collection(node.key is not None, in_sight)
-    made.marks, made.blind = source.marks, getattr(source, "blind", None)
+    if not scope.namespace.plan.spend(len(pairs)):
+        return Opaque(unsupported=OUT_OF_STEPS)
+    is_static = isinstance(source, Known) and not is_open(source)
+    made = _Collection(node.key is not None, is_static)
+    made.marks, made.unsupported = source.marks, getattr(source, "unsupported", None)
     for key, item in pairs:
         inner = scope.bind(loop_names(node, key, item))
         guards = _filter(node.condition, inner, evaluate, made) if node.condition else ()
@@ -172,7 +172,7 @@ def _loop(node: nodes.For, scope: Scope, evaluate: Evaluate, source: Value) -> V
             )
         except EvaluationError:
             # The element may not exist, or not pass the filter.
-            if in_sight and not guards:
+            if is_static and not guards:
                 raise
     return made.result(node.groups, unique=True)
 
@@ -222,11 +222,11 @@ def evaluate_splat(node: nodes.Splat, scope: Scope, evaluate: Evaluate) -> Value
             stand_ins = members_of(source) if kind in (*SEQUENCES, "any") else [source]
             members = (attempt(each, item) for item in stand_ins)
             valid = [member for member in members if not isinstance(member, Invalid)]
-            return opaque_collection(types.list_of(ANY), valid, source.blind)
+            return opaque_collection(types.list_of(ANY), valid, source.unsupported)
         if kind not in SEQUENCES:
             return tuple_value([each(source)])
         if not affordable([source], scope):
-            return Opaque(blind=OUT_OF_STEPS)
+            return Opaque(unsupported=OUT_OF_STEPS)
         items = [each(item) for item in members_of(source)]
         if kind == "tuple":
             return tuple_value(items)

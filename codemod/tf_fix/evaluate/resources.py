@@ -60,15 +60,15 @@ class Resource(Record):
 
     def __getitem__(self, name: str) -> Value:
         if name not in self._attributes:
-            self._attributes[name] = Opaque(blind=f"{self.name} depends on itself")
+            self._attributes[name] = Opaque(unsupported=f"{self.name} depends on itself")
             try:
-                self._attributes[name] = self.instance.run.world.attribute(self, name)
+                self._attributes[name] = self.instance.plan.world.attribute(self, name)
             except EvaluationError as error:
                 self._attributes[name] = Opaque(
-                    blind=f"{self.name}.{name} {NOT_EVALUATED}: {error}"
+                    unsupported=f"{self.name}.{name} {NOT_EVALUATED}: {error}"
                 )
             except ParseError as error:
-                self._attributes[name] = Opaque(blind=self.instance.unreadable(error))
+                self._attributes[name] = Opaque(unsupported=self.instance.unreadable(error))
         value = self._attributes[name]
         if value is None:
             raise KeyError(name)
@@ -86,4 +86,4 @@ class Resource(Record):
         return len(self._names())
 
     def sample(self) -> Iterable[Value]:
-        return [self.instance.run.world.sample(self)]
+        return [self.instance.plan.world.sample(self)]

@@ -11,7 +11,7 @@ TRIAL = "?"
 errors, so what it evaluates is left out."""
 
 
-class Trial(Value):
+class TryScope(Value):
     __slots__ = ("at_risk",)
 
     def __init__(self) -> None:
@@ -22,7 +22,7 @@ class Trial(Value):
 def note_risk(value: Value, scope: Scope, by_key: bool = False) -> None:
     """An opaque value may be null or of any shape, and one that is read by key may lack it."""
     trial = scope.names.get(TRIAL)
-    if isinstance(trial, Trial) and not trial.at_risk:
+    if isinstance(trial, TryScope) and not trial.at_risk:
         trial.at_risk = any(
             isinstance(option, Opaque)
             and (not may_hold_unknown(option) or (by_key and option.type.kind != "list"))

@@ -15,7 +15,7 @@ SPLAT_ITEM = "*"
 """The name under which a scope holds the element that a splat is at."""
 
 
-class Run(Protocol):
+class Evaluation(Protocol):
     """What expressions need of the plan that they are evaluated in."""
 
     refining: bool
@@ -34,7 +34,7 @@ class Namespace(Protocol):
     """One instance of a module."""
 
     @property
-    def run(self) -> Run: ...
+    def plan(self) -> Evaluation: ...
 
     @property
     def module(self) -> Module: ...

@@ -34,7 +34,7 @@ def _parts(parts: Sequence[nodes.Node], scope: Scope, evaluate: Evaluate) -> Val
 
 def _joined(pieces: Sequence[Value], scope: Scope) -> Value:
     text = distribute(_join, *pieces)
-    return text if affordable([text], scope) else Opaque(STRING, blind=OUT_OF_STEPS)
+    return text if affordable([text], scope) else Opaque(STRING, unsupported=OUT_OF_STEPS)
 
 
 def _part(part: nodes.Node, scope: Scope, evaluate: Evaluate) -> Value:
@@ -65,11 +65,11 @@ def _for(part: nodes.TemplateFor, scope: Scope, evaluate: Evaluate, source: Valu
     if isinstance(source, Unknown):
         return source.derive(STRING)
     pairs = iterate(source)
-    if not scope.namespace.run.spend(len(pairs)):
-        return Opaque(STRING, blind=OUT_OF_STEPS)
+    if not scope.namespace.plan.spend(len(pairs)):
+        return Opaque(STRING, unsupported=OUT_OF_STEPS)
     pieces = [_parts(part.parts, scope.bind(loop_names(part, *pair)), evaluate) for pair in pairs]
     if not isinstance(source, Known):
-        pieces.insert(0, Opaque(STRING, blind=getattr(source, "blind", None)))
+        pieces.insert(0, Opaque(STRING, unsupported=getattr(source, "unsupported", None)))
     return _joined(pieces, scope).marked(source.marks)
 
 
@@ -80,10 +80,10 @@ def _join(*pieces: Value) -> Value:
     for text in texts:
         if not isinstance(text, Known):
             if not found.unknown:
-                return Opaque(STRING, blind=found.blind, marks=found.marks)
+                return Opaque(STRING, unsupported=found.unsupported, marks=found.marks)
             unknown = found.unknown.derive(STRING).marked(found.marks)
             return with_prefix(unknown, start, continues=text is not found.unknown)
         start += text.data
         if len(start) > MOST_CHARACTERS:
-            return Opaque(STRING, blind=TOO_MANY_CHARACTERS)
+            return Opaque(STRING, unsupported=TOO_MANY_CHARACTERS)
     return string(unicodedata.normalize("NFC", start)).marked(found.marks)

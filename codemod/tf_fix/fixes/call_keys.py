@@ -9,17 +9,17 @@ from collections.abc import Sequence
 
 from tf_fix.fixes import readers
 from tf_fix.fixes.draft import Untranslatable
-from tf_fix.fixes.translate import same
+from tf_fix.fixes.translate import make_known
+from tf_fix.fixes.translate.context import Context
 from tf_fix.fixes.translate.needs import KEYS
-from tf_fix.fixes.translate.sites import Site
 from tf_fix.state.renaming import GivenKeys, Renaming
 from tf_fix.workspace.addresses import without_keys
 from tf_fix.workspace.references import references_in
 
 
-def rewrite(site: Site) -> Sequence[Renaming]:
+def rewrite(site: Context) -> Sequence[Renaming]:
     draft, block = site.draft, site.draft.subject
-    same.improve(site, KEYS)
+    make_known.improve(site, KEYS)
     if not draft.old_keys or draft.companions or draft.is_ambiguous:
         raise Untranslatable
     draft.steps[f"in the map that the caller passes, key each entry by {draft.new_keys}"] = None

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, TypeVar
 from hcl_cst import build, nodes
 from hcl_cst.editor import Editor
 from hcl_cst.nodes import Expression
-from tf_fix.fixes.proposal import Withheld
+from tf_fix.fixes.candidates import FixRejected
 from tf_fix.fixes.syntax import fresh_name, spelling
 from tf_fix.workspace.engine import Engine, Feature
 from tf_fix.workspace.modules import Declaration, Module
@@ -63,7 +63,7 @@ class Style(NamedTuple):
     """Restore the shape of a collection that is unknown as a whole."""
 
 
-class Effort:
+class Budget:
     """The work left for one block, in characters evaluated, over all the ways that are tried."""
 
     def __init__(self) -> None:
@@ -72,11 +72,11 @@ class Effort:
     def spend(self, node: Expression, times: int) -> None:
         self._left -= (len(node.text) + 50) * times
         if self._left < 0:
-            raise Withheld("its expression, with all that it reads, is too long to rewrite")
+            raise FixRejected("its expression, with all that it reads, is too long to rewrite")
 
 
 class Draft:
-    def __init__(self, engine: Engine, subject: Declaration, style: Style, effort: Effort) -> None:
+    def __init__(self, engine: Engine, subject: Declaration, style: Style, effort: Budget) -> None:
         self.engine = engine
         self.effort = effort
         self.subject = subject

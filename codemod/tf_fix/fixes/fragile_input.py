@@ -10,36 +10,36 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from tf_fix.analysis.analyzer import Analyzer
+from tf_fix.analysis.rule import Detection
 from tf_fix.evaluate.instances import ModuleInstance
-from tf_fix.fixes.proposal import Proposal, Withheld
+from tf_fix.fixes.candidates import Candidate, FixRejected
 from tf_fix.project.project import Project
-from tf_fix.rules.rule import Detection
-from tf_fix.rules.survey import Survey
 from tf_fix.state.given import GivenStates
 from tf_fix.workspace.addresses import Address
 
 if TYPE_CHECKING:
-    from tf_fix.rules.library.probing import Fragility
+    from tf_fix.analysis.library.probing import Fragility
 
 _NEW_CALL, _KNOWN_CALL = "new", "today"
 # Nothing is known of this id, so no change to the call alone can cure the failure.
 _NEW_ID = "random_id.{}.id"
 
 
-def propose(survey: Survey, detections: Sequence[Detection]) -> Iterator[Proposal]:
-    later, steps = survey, []
+def propose(analyzer: Analyzer, detections: Sequence[Detection]) -> Iterator[Candidate]:
+    later, steps = analyzer, []
     # The module that holds the block comes first, then those that lead to it.
     for detection in sorted(detections, key=lambda found: len(found.instance.path)):
         tried = set()
         while found := _first_fragility(later, detection):
             library, fragility = found
             if fragility.slot in tried:
-                raise Withheld(f"no optional input was found that cures {fragility.slot}")
+                raise FixRejected(f"no optional input was found that cures {fragility.slot}")
             tried.add(fragility.slot)
             steps.append(_companion_for(later, library, fragility))
             later = later.with_changes(steps[-1].changes)
     if steps:
-        yield Proposal(
+        yield Candidate(
             steps[0].strategy,
             "; ".join(dict.fromkeys(step.summary for step in steps)),
             {path: text for step in steps for path, text in step.changes.items()},
@@ -48,31 +48,31 @@ def propose(survey: Survey, detections: Sequence[Detection]) -> Iterator[Proposa
 
 
 def _first_fragility(
-    survey: Survey, detection: Detection
+    analyzer: Analyzer, detection: Detection
 ) -> tuple[ModuleInstance, Fragility] | None:
-    from tf_fix.rules.library.probing import fragilities
+    from tf_fix.analysis.library.probing import fragilities
 
-    library = survey.plan(detection.instance.run.deployment).root
+    library = analyzer.plan(detection.instance.plan.deployment).root
     return next(((library, found) for found in fragilities(library, detection.address)), None)
 
 
-def _companion_for(survey: Survey, library: ModuleInstance, fragility: Fragility) -> Proposal:
-    from tf_fix.fixes.choosing import choose_fix
-    from tf_fix.rules.library.probing import CALLER_FOLDER
+def _companion_for(analyzer: Analyzer, library: ModuleInstance, fragility: Fragility) -> Candidate:
+    from tf_fix.analysis.library.probing import CALLER_FOLDER
+    from tf_fix.fixes.driver import choose_fix
 
     root = library.module.folder / CALLER_FOLDER
     call = fragility.call._replace(new=_NEW_ID)
     calls = [call.block(_NEW_CALL, "../"), call.with_known_values().block(_KNOWN_CALL, "../")]
     caller = {root / "main.tf": "\n".join([*call.sources(), *calls])}
-    project = Project(list(caller), {"engine": library.run.engine, "library": False}, (), caller)
-    before = Survey(project, survey.workspace.with_changes(caller))
+    project = Project(list(caller), {"engine": library.plan.engine, "library": False}, (), caller)
+    before = Analyzer(project, analyzer.rules, analyzer.workspace.with_changes(caller))
     address = f"module.{_NEW_CALL}.{fragility.block.address}"
     found = before.analysis(root).detections
     failures = [
         d for rule in ("unknown-for-each", "unknown-count") for d in found.get((rule, address), ())
     ]
     if not failures:
-        raise Withheld("unknown-for-each or unknown-count is ignored at this block")
+        raise FixRejected("unknown-for-each or unknown-count is ignored at this block")
     fix, after = choose_fix(before, GivenStates(project, no_state=True), failures)
     changes = {
         path: text
@@ -80,20 +80,20 @@ def _companion_for(survey: Survey, library: ModuleInstance, fragility: Fragility
         if path.parent != root and text != before.workspace.changes.get(path)
     }
     if _addresses(before.with_changes(changes), root) != _addresses(before, root):
-        raise Withheld("the rewrite would change the addresses of today's callers")
+        raise FixRejected("the rewrite would change the addresses of today's callers")
     added = _added_arguments(before, after, root)
     if not changes:
-        raise Withheld(f"only a caller can cure it: {fix.summary}")
+        raise FixRejected(f"only a caller can cure it: {fix.summary}")
     if not added:
-        return Proposal(fix.strategy, fix.summary, changes)
+        return Candidate(fix.strategy, fix.summary, changes)
     summary = f"add the optional input{'s' * (len(added) > 1)} {', '.join(added)}"
     note = f"a caller with a new value for {fragility.slot} sets {' and '.join(added)}"
-    return Proposal(fix.strategy, summary, changes, (note,))
+    return Candidate(fix.strategy, summary, changes, (note,))
 
 
-def _addresses(survey: Survey, root: Path) -> set[Address]:
+def _addresses(analyzer: Analyzer, root: Path) -> set[Address]:
     """Of what the call with known values plans."""
-    caller = survey.plan(survey.project.deployments(root)[0]).root
+    caller = analyzer.plan(analyzer.project.deployments(root)[0]).root
     pending = caller.children(caller.module.declarations[f"module.{_KNOWN_CALL}"])[:]
     addresses = set()
     for instance in pending:
@@ -103,7 +103,7 @@ def _addresses(survey: Survey, root: Path) -> set[Address]:
     return addresses
 
 
-def _added_arguments(before: Survey, after: Survey, root: Path) -> list[str]:
+def _added_arguments(before: Analyzer, after: Analyzer, root: Path) -> list[str]:
     old, new = (
         s.workspace.module(root).declarations[f"module.{_NEW_CALL}"] for s in (before, after)
     )

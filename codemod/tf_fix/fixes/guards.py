@@ -6,12 +6,12 @@ from hcl_cst import build, nodes
 from hcl_cst.nodes import Expression
 from tf_fix.fixes import syntax
 from tf_fix.fixes.draft import block_of
-from tf_fix.fixes.translate.sites import Site
+from tf_fix.fixes.translate.context import Context
 from tf_fix.workspace.engine import Feature
 from tf_fix.workspace.references import references
 
 
-def guard_restated_lengths(site: Site) -> None:
+def guard_restated_lengths(site: Context) -> None:
     """A length that is now written twice must not drift apart unseen."""
     draft, block = site.draft, site.draft.subject
     if block.kind != "resource" or draft.sized or not draft.may_use(Feature.CONDITIONS):
@@ -30,7 +30,7 @@ def guard_restated_lengths(site: Site) -> None:
     )
 
 
-def list_indexed_sets(site: Site) -> None:
+def list_indexed_sets(site: Context) -> None:
     """Terraform 0.11 indexed sets directly, which is now an error."""
     counted = {syntax.spelling(r.node) for r in references(site.node)}
     blocks = site.module.of_kind("resource", "data", "output", "module", "locals")
@@ -46,7 +46,7 @@ def list_indexed_sets(site: Site) -> None:
                     for instance in site.instances
                     for repeat in instance.expansion(block).repeats[:1]
                 ]
-                indexed = Site(site.draft, site.module, collection, scopes)
+                indexed = Context(site.draft, site.module, collection, scopes)
                 if indexed.kinds == {"set"}:
                     indexed.replace(build.call("tolist", indexed.text))
                     site.draft.steps["index the set through tolist()"] = None

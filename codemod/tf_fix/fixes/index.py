@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 from hcl_cst import build, nodes
 from hcl_cst.nodes import Expression
-from tf_fix.fixes import logic, rebinding, syntax
+from tf_fix.fixes import rebinding, simplify, syntax
 from tf_fix.fixes.draft import Untranslatable
-from tf_fix.fixes.translate import asking, loops, provider_sizes, same
-from tf_fix.fixes.translate.sites import Site
+from tf_fix.fixes.translate import dispatch, loops, make_known, provider_sizes
+from tf_fix.fixes.translate.context import Context
 from tf_fix.fixes.translate.sizes import Size
 from tf_fix.state.renaming import Renaming
 
@@ -21,7 +21,7 @@ class Counted(NamedTuple):
     value: Expression
 
 
-def rewrite(site: Site) -> Sequence[Renaming]:
+def rewrite(site: Context) -> Sequence[Renaming]:
     draft = site.draft
     draft.steps["count the elements, and take each by its position"] = None
     size, key, value = _counted(site.at(site.node), is_certain=True)
@@ -31,7 +31,7 @@ def rewrite(site: Site) -> Sequence[Renaming]:
     return rebinding.recount(site, size, key, value)
 
 
-def _counted(site: Site, is_certain: bool) -> Counted:
+def _counted(site: Context, is_certain: bool) -> Counted:
     """`is_certain` is False under a condition, without which the collection may not exist."""
     site = site.at(syntax.bare(site.node))
     node = site.node
@@ -44,29 +44,31 @@ def _counted(site: Site, is_certain: bool) -> Counted:
     loop = loops.as_loop(site)
     if loop is None:
         element = _element(site, is_certain)
-        return Counted(asking.ask(Size(distinct=True), site), element, element)
+        return Counted(dispatch.ask(Size(distinct=True), site), element, element)
     source = site.at(syntax.bare(loop.source))
     if loop.condition or loop.groups:
         raise Untranslatable
     element = _element(source, is_certain)
     key = element if "set" in source.kinds else build.expression("count.index")
     meanings = {loop.value_name: element, loop.key_name or "": key}
-    size = asking.ask(Size(distinct=loop.key is None), source)
+    size = dispatch.ask(Size(distinct=loop.key is None), source)
     return Counted(
         size, *(syntax.rebound(part, meanings) for part in (loop.key or loop.value, loop.value))
     )
 
 
-def _conditional(site: Site, node: nodes.Conditional) -> Counted:
+def _conditional(site: Context, node: nodes.Conditional) -> Counted:
     is_first = syntax.is_empty(node.if_false)
     if not (is_first or syntax.is_empty(node.if_true)):
         raise Untranslatable
     counted = _counted(site.at(node.if_true if is_first else node.if_false), is_certain=False)
     sizes = (counted.size, build.literal(0))[:: 1 if is_first else -1]
-    return counted._replace(size=logic.conditional(same.known(site.at(node.condition)), *sizes))
+    return counted._replace(
+        size=simplify.conditional(make_known.known(site.at(node.condition)), *sizes)
+    )
 
 
-def _element(collection: Site, is_certain: bool) -> Expression:
+def _element(collection: Context, is_certain: bool) -> Expression:
     if not (collection.is_always_unknown or provider_sizes.is_planned_in_part(collection)):
         raise Untranslatable
     listed = collection.text

@@ -5,16 +5,16 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from tf_fix.fixes import guards, syntax
-from tf_fix.fixes.translate import same
+from tf_fix.fixes.translate import make_known
+from tf_fix.fixes.translate.context import Context
 from tf_fix.fixes.translate.needs import KEYS, WHOLE
-from tf_fix.fixes.translate.sites import Site
 from tf_fix.state.renaming import Renaming
 
 
-def rewrite(site: Site) -> Sequence[Renaming]:
+def rewrite(site: Context) -> Sequence[Renaming]:
     block = site.draft.subject
     site = site.at(site.node)
-    better = same.improved(site, KEYS if "for_each" in block.attributes else WHOLE)
+    better = make_known.improved(site, KEYS if "for_each" in block.attributes else WHOLE)
     if better is not site.node:
         site.replace(syntax.bare(better))
     if "count" in block.attributes:

@@ -6,19 +6,19 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from hcl_cst import nodes
+from tf_fix.analysis.placeholders import iterations, placeholders, with_precise_lookup
+from tf_fix.analysis.rule import Detection
+from tf_fix.analysis.trace import definitions
 from tf_fix.evaluate.expressions import try_evaluate
 from tf_fix.evaluate.instances import ModuleInstance
 from tf_fix.evaluate.repetition import iterate, loop_names
 from tf_fix.evaluate.scope import Scope
-from tf_fix.rules.placeholders import iterations, placeholders, with_precise_lookup
-from tf_fix.rules.rule import Detection
-from tf_fix.rules.trace import definitions
 from tf_fix.values.choices import options_of
 from tf_fix.values.model import EvaluationError, Invalid, Opaque, Value
 from tf_fix.workspace.references import references
 
 
-class Site(NamedTuple):
+class LookupCall(NamedTuple):
     """One evaluation of a call, in a plan whose lookup() sees past unknowns."""
 
     call: nodes.Call
@@ -31,7 +31,7 @@ class Site(NamedTuple):
         return [value for _, value in options if not isinstance(value, Invalid)]
 
 
-def sites_of(detection: Detection) -> Iterator[Site]:
+def sites_of(detection: Detection) -> Iterator[LookupCall]:
     """Those in the whole of each affected block, and in what its `for_each` arguments refer to."""
     twin = with_precise_lookup(detection.instance)
     if twin is None:
@@ -55,13 +55,13 @@ def sites_of(detection: Detection) -> Iterator[Site]:
 
 def _calls(
     node: nodes.Node, parent: nodes.Node | None, instance: ModuleInstance, scope: Scope
-) -> Iterator[Site]:
+) -> Iterator[LookupCall]:
     if isinstance(node, nodes.Call):
         # There a failing lookup() has a meaning, and an unknown anywhere hides the result anyway.
         if node.name in ("try", "can"):
             return
         if node.name == "lookup" and len(node.arguments) in (2, 3) and not node.expands:
-            yield Site(node, parent, instance, scope)
+            yield LookupCall(node, parent, instance, scope)
     for child, inner in _scoped_children(node, scope):
         yield from _calls(
             child, parent if isinstance(node, nodes.Parens) else node, instance, inner

@@ -7,10 +7,10 @@ from itertools import count
 
 from hcl_cst import build, nodes
 from hcl_cst.editor import Editor
-from tf_fix.fixes.lookup_sites import Site, sites_of
-from tf_fix.fixes.proposal import Proposal, Withheld
-from tf_fix.rules.rule import Detection
-from tf_fix.rules.survey import Survey
+from tf_fix.analysis.analyzer import Analyzer
+from tf_fix.analysis.rule import Detection
+from tf_fix.fixes.candidates import Candidate, FixRejected
+from tf_fix.fixes.lookup_sites import LookupCall, sites_of
 from tf_fix.values.contents import contents
 from tf_fix.values.model import Unknown, Value, is_null, kind_of
 from tf_fix.values.types import ANY, PRIMITIVES
@@ -19,29 +19,29 @@ from tf_fix.workspace.modules import literal_of
 from tf_fix.workspace.references import free_names
 from tf_fix.workspace.sources import SourceFile
 
-Uses = Mapping[nodes.Node, Sequence[Site]]
+Uses = Mapping[nodes.Node, Sequence[LookupCall]]
 
 
-def propose(survey: Survey, detections: Sequence[Detection]) -> Iterator[Proposal]:
+def propose(analyzer: Analyzer, detections: Sequence[Detection]) -> Iterator[Candidate]:
     # Two roots can read one module as different objects, so calls are matched by position.
-    by_place: dict[tuple[SourceFile, int], list[Site]] = {}
+    by_place: dict[tuple[SourceFile, int], list[LookupCall]] = {}
     for site in (site for detection in detections for site in sites_of(detection)):
         if site.instance.target.editable:
             file, _ = site.instance.module.holder_of(site.call)
             by_place.setdefault((file, site.call.start), []).append(site)
-    by_file: dict[SourceFile, dict[nodes.Node, list[Site]]] = {}
+    by_file: dict[SourceFile, dict[nodes.Node, list[LookupCall]]] = {}
     for (file, _), sites in by_place.items():
         if any(map(_is_blinded, sites)) and not _compares_a_converted_default(sites):
             by_file.setdefault(file, {})[sites[0].call] = sites
     if not by_file:
-        raise Withheld(
+        raise FixRejected(
             "no lookup() that can be rewritten is the cause: move to Terraform 0.14 or later"
         )
     changes = {file.path: _edited(file, uses) for file, uses in by_file.items()}
-    yield Proposal("known-value", "read each attribute by itself, without lookup()", changes)
+    yield Candidate("known-value", "read each attribute by itself, without lookup()", changes)
 
 
-def _is_blinded(site: Site) -> bool:
+def _is_blinded(site: LookupCall) -> bool:
     """Whether it is given an object that is known, but holds an unknown."""
     mappings = site.values(site.call.arguments[0])
     return any(map(_is_partly_unknown, mappings))
@@ -59,7 +59,7 @@ def _edited(file: SourceFile, uses: Uses) -> str:
     return editor.apply()
 
 
-def _rewritten(sites: Sequence[Site], uses: Uses) -> nodes.Expression:
+def _rewritten(sites: Sequence[LookupCall], uses: Uses) -> nodes.Expression:
     def rewrite(node: nodes.Node) -> nodes.Node | None:
         return _rewritten(uses[node], uses) if node in uses else None
 
@@ -96,11 +96,11 @@ def _unused_name(stem: str, node: nodes.Node) -> str:
     return next(name for number in count() if (name := f"{stem}{number or ''}") not in taken)
 
 
-def _kinds(sites: Sequence[Site], node: nodes.Expression) -> set[str]:
+def _kinds(sites: Sequence[LookupCall], node: nodes.Expression) -> set[str]:
     return {kind_of(value) for site in sites for value in site.values(node) if not is_null(value)}
 
 
-def _try_is_enough(sites: Sequence[Site]) -> bool:
+def _try_is_enough(sites: Sequence[LookupCall]) -> bool:
     """An old try() is unknown if what it reads holds an unknown.
 
     It also hides the error of a null object, which a lookup() reports.
@@ -108,7 +108,7 @@ def _try_is_enough(sites: Sequence[Site]) -> bool:
     call = sites[0].call
     mapping = call.arguments[0]
     return (
-        all(site.instance.run.engine.always_has(Feature.TRY) for site in sites)
+        all(site.instance.plan.engine.always_has(Feature.TRY) for site in sites)
         and not any(is_null(value) for site in sites for value in site.values(mapping))
         and not any(_is_partly_unknown(value) for site in sites for value in site.values(call))
     )
@@ -129,7 +129,7 @@ def _as_traversal(mapping: nodes.Expression) -> nodes.Expression | None:
     return mapping if isinstance(node, nodes.Name) else None
 
 
-def _branches_keep_their_types(sites: Sequence[Site]) -> bool:
+def _branches_keep_their_types(sites: Sequence[LookupCall]) -> bool:
     """A conditional converts both results to one type, and fails if objects have none."""
     call = sites[0].call
     default = call.arguments[2]
@@ -139,13 +139,13 @@ def _branches_keep_their_types(sites: Sequence[Site]) -> bool:
     return len(kinds) == 1 and kinds <= PRIMITIVES
 
 
-def _element_kinds(sites: Sequence[Site]) -> set[str]:
+def _element_kinds(sites: Sequence[LookupCall]) -> set[str]:
     """What lookup() converts its default to: a map's type of element, and otherwise "any"."""
     mappings = (value for site in sites for value in site.values(site.call.arguments[0]))
     return {((kind_of(value) == "map" and value.type.element) or ANY).kind for value in mappings}
 
 
-def _as_an_element(default: nodes.Expression, sites: Sequence[Site]) -> nodes.Expression:
+def _as_an_element(default: nodes.Expression, sites: Sequence[LookupCall]) -> nodes.Expression:
     wanted, given = _element_kinds(sites), _kinds(sites, sites[0].call.arguments[2])
     if len(wanted) != 1 or not wanted <= PRIMITIVES or given <= wanted:
         return default
@@ -154,12 +154,12 @@ def _as_an_element(default: nodes.Expression, sites: Sequence[Site]) -> nodes.Ex
     return build.call(f"to{wanted.pop()}", default)
 
 
-def _compares_a_converted_default(sites: Sequence[Site]) -> bool:
+def _compares_a_converted_default(sites: Sequence[LookupCall]) -> bool:
     """`==` tells a tuple from a list, and no one conversion suits both a map and an object."""
     call, parent = sites[0].call, sites[0].parent
     if len(call.arguments) < 3 or not isinstance(parent, nodes.Binary):
         return False
     wanted, given = _element_kinds(sites), _kinds(sites, call.arguments[2])
-    is_cured = len(wanted) == 1 and wanted <= PRIMITIVES
+    is_resolved = len(wanted) == 1 and wanted <= PRIMITIVES
     converts = any(kind != "any" and given - {kind} for kind in wanted)
-    return parent.operator in ("==", "!=") and converts and not is_cured
+    return parent.operator in ("==", "!=") and converts and not is_resolved

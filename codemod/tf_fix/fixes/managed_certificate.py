@@ -7,15 +7,15 @@ from pathlib import Path
 
 from hcl_cst import build, nodes, parse_expression
 from hcl_cst.editor import Editor
-from tf_fix.fixes.proposal import Proposal, Withheld
-from tf_fix.rules.custom_domains import (
+from tf_fix.analysis.analyzer import Analyzer
+from tf_fix.analysis.custom_domains import (
     VERIFICATION_PREFIX,
     flaws_of,
     not_ignored,
     record_to_follow,
 )
-from tf_fix.rules.rule import Detection
-from tf_fix.rules.survey import Survey
+from tf_fix.analysis.rule import Detection
+from tf_fix.fixes.candidates import Candidate, FixRejected
 from tf_fix.workspace.modules import literal_of
 
 _NOT_EVALUATED = ("depends_on", "ignore_changes")
@@ -38,7 +38,7 @@ class _Edits:
     def extend(self, attribute: nodes.Attribute, names: Sequence[str]) -> None:
         listed = attribute.value
         if not isinstance(listed, nodes.Tuple):
-            raise Withheld(f"its {attribute.name} is not a list")
+            raise FixRejected(f"its {attribute.name} is not a list")
         items = [*listed.items, *map(parse_expression, names)]
         self.at(listed).replace(listed, build.with_items(listed, items))
 
@@ -49,11 +49,11 @@ def _parts(block: nodes.Block) -> list[nodes.Node]:
     return [block, *(argument.value for body in bodies for argument in body.attributes.values())]
 
 
-def propose(survey: Survey, detections: Sequence[Detection]) -> Iterator[Proposal]:
+def propose(analyzer: Analyzer, detections: Sequence[Detection]) -> Iterator[Candidate]:
     edits = _Edits(detections[0])
     flaws = [flaw for found in detections for flaw in flaws_of(found.instance, found.declaration)]
-    wanted = (f for f in flaws if f.severity == "error" or survey.project.settings.strict)
-    kinds = {flaw.kind for flaw in wanted if not flaw.incurable}
+    wanted = (f for f in flaws if f.severity == "error" or analyzer.project.settings.strict)
+    kinds = {flaw.kind for flaw in wanted if not flaw.unfixable}
     done = []
     if misnamed := kinds & {"dot", "prefix"}:
         done.append(_trim_name(edits, "prefix" in kinds, "dot" in kinds))
@@ -64,7 +64,7 @@ def propose(survey: Survey, detections: Sequence[Detection]) -> Iterator[Proposa
     if done:
         changes = {path: editor.apply() for path, editor in edits.editors.items()}
         notes = (_RENAMED,) if misnamed else ()
-        yield Proposal("lifecycle", ", and ".join(done), changes, notes, alters_arguments=True)
+        yield Candidate("lifecycle", ", and ".join(done), changes, notes, alters_arguments=True)
 
 
 def _trim_name(edits: _Edits, prefix: bool, dot: bool) -> str:

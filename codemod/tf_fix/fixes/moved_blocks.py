@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence
 from itertools import count
 
 from hcl_cst import parse_expression
+from tf_fix.analysis.analyzer import Analyzer
+from tf_fix.fixes.candidates import HeldByState
 from tf_fix.fixes.draft import block_of, editor_for
-from tf_fix.fixes.proposal import HeldByState
-from tf_fix.rules.survey import Survey
 from tf_fix.state.replay import Move
 from tf_fix.workspace.addresses import address_text
 from tf_fix.workspace.deployments import Deployment, module_tree
@@ -18,45 +18,45 @@ from tf_fix.workspace.sources import SourceFile
 
 
 def with_moved_blocks(
-    survey: Survey, deployment: Deployment, moves: Sequence[Move], block: Declaration
-) -> tuple[Survey, list[str]]:
-    """The result, and notes for the user. `block` is the one that has new keys. Raises Withheld."""
+    analyzer: Analyzer, deployment: Deployment, moves: Sequence[Move], block: Declaration
+) -> tuple[Analyzer, list[str]]:
+    """The result, and notes for the user. `block` is the one that has new keys. Raises FixRejected."""
     if not deployment.editable:
         raise HeldByState("the moved blocks belong in a module that Terragrunt downloads")
-    engine, feature = deployment.engine, _feature_needed(survey, deployment, moves)
+    engine, feature = deployment.engine, _feature_needed(analyzer, deployment, moves)
     version = ".".join(map(str, engine.since(feature)[:2]))
     requirement = f"it needs {engine.name} {version}, for {feature.value[0]}"
     if not engine.has(feature):
         raise HeldByState(requirement)
-    file = _file_for_moves(survey, deployment, is_for_tofu=".tofu" in block.file.path.suffixes)
+    file = _file_for_moves(analyzer, deployment, is_for_tofu=".tofu" in block.file.path.suffixes)
     editor = editor_for(file)
     for move in moves:
         ends = [parse_expression(address_text(end)) for end in (move.source, move.target)]
         editor.add_block(block_of("moved", list(zip(("from", "to"), ends, strict=True))))
-    text, others = editor.apply(), survey.workspace.module(deployment.root, deployment.tofu).files
+    text, others = editor.apply(), analyzer.workspace.module(deployment.root, deployment.tofu).files
     if not file.text and all("\r\n" in other.text for other in others):
         text = text.replace("\n", "\r\n")
     notes = [] if engine.always_has(feature) else [requirement]
-    return survey.with_changes({file.path: text}), notes
+    return analyzer.with_changes({file.path: text}), notes
 
 
-def _feature_needed(survey: Survey, deployment: Deployment, moves: Sequence[Move]) -> Feature:
+def _feature_needed(analyzer: Analyzer, deployment: Deployment, moves: Sequence[Move]) -> Feature:
     entered = {tuple(step.block for step in move.target[:-1]) for move in moves}
-    for path in module_tree(survey.workspace, deployment, every_call=True):
+    for path in module_tree(analyzer.workspace, deployment, every_call=True):
         is_entered = tuple(call.address for call in path.calls) in entered
         if is_entered and deployment.remote_call(path.calls):
             return Feature.MOVED_INTO_PACKAGES
     return Feature.MOVED
 
 
-def _file_for_moves(survey: Survey, deployment: Deployment, is_for_tofu: bool) -> SourceFile:
+def _file_for_moves(analyzer: Analyzer, deployment: Deployment, is_for_tofu: bool) -> SourceFile:
     """One that has moved blocks already, or else a new one.
 
     Whichever engine reads the new keys must read the moves too, even if we took it for the other.
     """
-    root, workspace = deployment.root, survey.workspace
+    root, workspace = deployment.root, analyzer.workspace
     module, names = workspace.module(root, deployment.tofu), workspace.names_in(root)
-    replaced = {name for d in survey.project.deployments(root) for name, _ in d.overlay}
+    replaced = {name for d in analyzer.project.deployments(root) for name, _ in d.overlay}
     if not is_for_tofu:
         replaced |= {name.removesuffix(".tofu") + ".tf" for name in names}
     holders = [block.file for block in module.of_kind("moved")]

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from hcl_cst import nodes
 from tf_fix.fixes import syntax
 from tf_fix.fixes.draft import Untranslatable
-from tf_fix.fixes.translate.sites import Site
+from tf_fix.fixes.translate.context import Context
 from tf_fix.workspace.dependencies import readers_of
 from tf_fix.workspace.modules import Declaration, Module, literal_of
 from tf_fix.workspace.references import Reference, address_of, free_names
@@ -27,7 +27,7 @@ class Family(NamedTuple):
     need_old_keys: dict[Declaration, list[Reference]]
 
 
-def family_of(site: Site, block: Declaration, is_counted: bool = False) -> Family:
+def family_of(site: Context, block: Declaration, is_counted: bool = False) -> Family:
     family = Family([block], {}, [], {})
     for member in family.blocks:
         for reader, reference in () if is_counted else readers_of(site.module, member.address):
@@ -93,24 +93,24 @@ def _keeps_keys(loop: nodes.For, source: nodes.Node) -> bool:
     )
 
 
-def _is_twin(site: Site, reader: Declaration, reference: Reference) -> bool:
+def _is_twin(site: Context, reader: Declaration, reference: Reference) -> bool:
     return _has_same_for_each(site, reader) and _is_by_own_key(site, reader, reference)
 
 
-def _has_same_for_each(site: Site, block: Declaration) -> bool:
+def _has_same_for_each(site: Context, block: Declaration) -> bool:
     written = block.argument("for_each")
     if written is None or block.kind == "import":
         return False
     return syntax.spelling(syntax.bare(written)) == syntax.spelling(syntax.bare(site.node))
 
 
-def key_spellings(site: Site, block: Declaration) -> set[str]:
+def key_spellings(site: Context, block: Declaration) -> set[str]:
     """How a block of the family reads its own key."""
     is_set = site.kinds == {"set"} and _has_same_for_each(site, block)
     return {"each.key", "each.value"} if is_set else {"each.key"}
 
 
-def _is_by_own_key(site: Site, reader: Declaration, reference: Reference) -> bool:
+def _is_by_own_key(site: Context, reader: Declaration, reference: Reference) -> bool:
     parent = reference.parent
     return isinstance(parent, nodes.Index) and parent.key.text in key_spellings(site, reader)
 
@@ -123,7 +123,7 @@ def indexes(key: Reference, addresses: Collection[str]) -> bool:
 
 
 def _needs_old_keys(
-    site: Site, reader: Declaration, reference: Reference, is_counted: bool
+    site: Context, reader: Declaration, reference: Reference, is_counted: bool
 ) -> bool:
     steps = _outwards(reference)
     outer, inner = steps[0]

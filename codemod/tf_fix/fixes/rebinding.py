@@ -8,7 +8,7 @@ from hcl_cst import build, nodes
 from hcl_cst.nodes import Expression
 from tf_fix.fixes import readers, syntax
 from tf_fix.fixes.draft import Untranslatable
-from tf_fix.fixes.translate.sites import Site
+from tf_fix.fixes.translate.context import Context
 from tf_fix.state.renaming import Renaming
 from tf_fix.workspace.modules import Declaration
 from tf_fix.workspace.references import (
@@ -20,7 +20,7 @@ from tf_fix.workspace.references import (
 )
 
 
-def rekey(site: Site, keyed: Expression, key: Expression, value: Expression) -> list[Renaming]:
+def rekey(site: Context, keyed: Expression, key: Expression, value: Expression) -> list[Renaming]:
     """`keyed` is the new `for_each`; the old key and value are in terms of the new `each`."""
     draft, block = site.draft, site.draft.subject
     family = readers.family_of(site, block)
@@ -53,7 +53,7 @@ def rekey(site: Site, keyed: Expression, key: Expression, value: Expression) -> 
     ]
 
 
-def recount(site: Site, size: Expression, key: Expression, value: Expression) -> list[Renaming]:
+def recount(site: Context, size: Expression, key: Expression, value: Expression) -> list[Renaming]:
     """The `for_each` becomes a `count`."""
     block = site.draft.subject
     site.replace(size)
@@ -65,7 +65,7 @@ def recount(site: Site, size: Expression, key: Expression, value: Expression) ->
 
 
 def _give_views(
-    site: Site, family: readers.Family, key: Expression, noun: str, own: tuple[str, str]
+    site: Context, family: readers.Family, key: Expression, noun: str, own: tuple[str, str]
 ) -> None:
     """A reader that needs the old keys reads a local that has the instances under them.
 
@@ -95,7 +95,7 @@ def _noun_for(key: Expression, keyed: Expression) -> str:
 
 
 def _rebind(
-    site: Site,
+    site: Context,
     block: Declaration,
     key: Expression,
     value: Expression | None,
@@ -130,7 +130,7 @@ def _runs_at_destroy(block: Declaration, reference: Reference) -> bool:
     return any(hook.start <= reference.node.start < hook.end for hook in around)
 
 
-def _own_copy_of_key(site: Site, block: Declaration, key: Expression) -> Expression:
+def _own_copy_of_key(site: Context, block: Declaration, key: Expression) -> Expression:
     """At destroy time only `self` and the instance's own key are left."""
     if free_names(key) <= {"each", "count"} and "each.value" not in key.text:
         return key

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 
+from tf_fix.analysis.analyzer import Analyzer
+from tf_fix.analysis.rule import Detection
 from tf_fix.fixes import call_keys, index, known_value, static_keys
 from tf_fix.fixes.attempts import Way, attempts
+from tf_fix.fixes.candidates import Candidate
 from tf_fix.fixes.draft import Style
-from tf_fix.fixes.proposal import Proposal
-from tf_fix.rules.rule import Detection
-from tf_fix.rules.survey import Survey
 
 _NEAT = [Style(qualifying=level) for level in range(3)]
 _CAREFUL = [Style(neat=False, qualifying=level) for level in range(3)]
@@ -46,7 +46,7 @@ _CHANGING_KEYS = [
 ]
 
 
-def propose(survey: Survey, detections: Sequence[Detection]) -> Iterator[Proposal]:
+def propose(analyzer: Analyzer, detections: Sequence[Detection]) -> Iterator[Candidate]:
     block = detections[0].declaration
     has_keys = "for_each" in block.attributes and block.kind != "import"
-    return attempts(survey, detections, _KEEPING_ADDRESSES + _CHANGING_KEYS * has_keys)
+    return attempts(analyzer, detections, _KEEPING_ADDRESSES + _CHANGING_KEYS * has_keys)

@@ -8,9 +8,9 @@ from pathlib import Path
 
 from hcl_cst import build, nodes, parse_expression
 from hcl_cst.editor import Editor, text_with_comments
+from tf_fix.analysis.analyzer import Analyzer
 from tf_fix.fixes.draft import editor_for, holder_of_argument
 from tf_fix.fixes.edited import Edited
-from tf_fix.rules.survey import Survey
 from tf_fix.workspace.dependencies import reached_from
 from tf_fix.workspace.deployments import Deployment, module_tree
 from tf_fix.workspace.engine import Feature
@@ -29,17 +29,19 @@ class _Editors(dict[SourceFile, Editor]):
         return {file.path: editor.apply() for file, editor in self.items()}
 
 
-def tidied(survey: Survey, changes: Mapping[Path, str], deployment: Deployment) -> dict[Path, str]:
+def tidied(
+    analyzer: Analyzer, changes: Mapping[Path, str], deployment: Deployment
+) -> dict[Path, str]:
     result = dict(changes)
     for folder in {path.parent for path in changes}:
-        before = survey.workspace.module(folder, deployment.tofu)
-        kept = _mentioned_elsewhere(survey, folder)
+        before = analyzer.workspace.module(folder, deployment.tofu)
+        kept = _mentioned_elsewhere(analyzer, folder)
         while True:
-            after = survey.workspace.with_changes(result).module(folder, deployment.tofu)
+            after = analyzer.workspace.with_changes(result).module(folder, deployment.tofu)
             if not (dropped := _without_unused_locals(before, after, kept)):
                 break
             result |= dropped
-        result |= _with_order_kept(survey, Edited(before, after), deployment)
+        result |= _with_order_kept(analyzer, Edited(before, after), deployment)
     return result
 
 
@@ -47,9 +49,9 @@ def _mentioned_locals(module: Module) -> set[str]:
     return {name for file in module.files for name in _MENTION.findall(file.text)}
 
 
-def _mentioned_elsewhere(survey: Survey, folder: Path) -> set[str]:
+def _mentioned_elsewhere(analyzer: Analyzer, folder: Path) -> set[str]:
     """Tests read a module's locals, and so do the files that a Terragrunt unit puts beside it."""
-    units = survey.project.repository.units.get(folder, ())
+    units = analyzer.project.repository.units.get(folder, ())
     paths = [path for pattern in _TESTS for path in folder.glob(pattern)]
     paths += (p for unit in units if unit.folder != folder for p in unit.folder.iterdir())
     texts = (path.read_text(errors="replace") for path in paths if path.is_file())
@@ -73,12 +75,12 @@ def _has_comments(file: SourceFile, local: nodes.Attribute) -> bool:
     return around or bool(local.comments())
 
 
-def _with_order_kept(survey: Survey, edited: Edited, deployment: Deployment) -> dict[Path, str]:
+def _with_order_kept(analyzer: Analyzer, edited: Edited, deployment: Deployment) -> dict[Path, str]:
     editors = _Editors()
     for address in edited.affected:
         block = edited.after.declarations[address]
         lost = list(_lost_dependencies(edited, address))
-        if not (lost and _may_wait(survey, edited.after, block, deployment)):
+        if not (lost and _may_wait(analyzer, edited.after, block, deployment)):
             continue
         listed, added = block.argument("depends_on"), list(map(parse_expression, lost))
         file, layer = holder_of_argument(edited.after, block, "depends_on")
@@ -89,17 +91,19 @@ def _with_order_kept(survey: Survey, edited: Edited, deployment: Deployment) -> 
     return editors.changes()
 
 
-def _may_wait(survey: Survey, module: Module, block: Declaration, deployment: Deployment) -> bool:
+def _may_wait(
+    analyzer: Analyzer, module: Module, block: Declaration, deployment: Deployment
+) -> bool:
     """Whether `depends_on` does nothing there but keep the order."""
     if block.kind == "output":
         return module.folder != deployment.root
     if block.kind != "module":
         return block.kind != "action"
-    folder = survey.workspace.local_target(module.folder, str(block.literal("source")))
+    folder = analyzer.workspace.local_target(module.folder, str(block.literal("source")))
     if folder is None or not deployment.engine.always_has(Feature.MODULE_REPETITION):
         return False
     # Terraform rejects it where a provider is configured, and puts off every read.
-    tree = module_tree(survey.workspace, deployment.of_module([block], folder))
+    tree = module_tree(analyzer.workspace, deployment.of_module([block], folder))
     return not any(path.module.of_kind("provider", "data") for path in tree)
 
 

@@ -11,7 +11,7 @@ from lsprotocol import types
 from tf_fix.findings import Change, Fix, Result
 from tf_fix.lsp.documents import Documents
 from tf_fix.lsp.live import Sighting
-from tf_fix.pipeline import open_survey, run
+from tf_fix.pipeline import open_analyzer, run
 from tf_fix.pipeline.options import Options
 from tf_fix.report.wording import why_unfixed
 from tf_fix.workspace.sources import SourceError, SourceFile
@@ -20,7 +20,7 @@ FIX_ALL = "source.fixAll.tf-fix"
 KINDS = (types.CodeActionKind.QuickFix.value, FIX_ALL)
 
 
-class Request(NamedTuple):
+class FixRequest(NamedTuple):
     path: Path
     documents: Documents
     capabilities: types.ClientCapabilities
@@ -33,7 +33,7 @@ def is_asked_for(kind: str, only: Sequence[str] | None) -> bool:
     return not only or any(f"{kind}.".startswith(f"{wanted}.") or not wanted for wanted in only)
 
 
-def actions_for(options: Options, request: Request) -> list[types.CodeAction]:
+def actions_for(options: Options, request: FixRequest) -> list[types.CodeAction]:
     buffers = request.documents.buffers
     # A split has steps to follow, which a menu entry cannot show.
     settings = {**options.settings, "split": False}
@@ -51,11 +51,11 @@ def _fixed(options: Options, path: Path, sightings: Sequence[Sighting]) -> Resul
     # Outside a git repository, a module's callers are found only if they are named.
     callers = (call.path for found in sightings for call in found.calls[:1])
     options = options._replace(paths=tuple(dict.fromkeys((path, *callers))))
-    result = run(options, open_survey(options), lambda finding: finding.identity in wanted)
+    result = run(options, open_analyzer(options), lambda finding: finding.identity in wanted)
     return result._replace(findings=tuple(f for f in result.findings if f.identity in wanted))
 
 
-def _quick_fixes(options: Options, request: Request) -> Iterator[types.CodeAction]:
+def _quick_fixes(options: Options, request: FixRequest) -> Iterator[types.CodeAction]:
     # Whoever picks the fix for a warning, or one whose title says that it is unsafe, wants it.
     settings = {**options.settings, "strict": True, "unsafe_fixes": True}
     options = options._replace(mode="show", settings=settings)
@@ -93,7 +93,7 @@ def _title(fixes: Sequence[Fix]) -> str:
     return f"{title} (changes addresses)"
 
 
-def _fix_all(options: Options, request: Request) -> Iterator[types.CodeAction]:
+def _fix_all(options: Options, request: FixRequest) -> Iterator[types.CodeAction]:
     if not request.fix_all:
         return
     # It runs on save, when nobody would notice an edit to another file.
@@ -108,7 +108,7 @@ def _shows_disabled(capabilities: types.ClientCapabilities) -> bool:
     return bool(actions and actions.disabled_support)
 
 
-def _edit(changes: Sequence[Change], request: Request) -> types.WorkspaceEdit | None:
+def _edit(changes: Sequence[Change], request: FixRequest) -> types.WorkspaceEdit | None:
     """None if the client cannot apply it."""
     documents, workspace = request.documents, request.capabilities.workspace
     able = (workspace and workspace.workspace_edit) or types.WorkspaceEditClientCapabilities()

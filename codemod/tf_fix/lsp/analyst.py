@@ -16,7 +16,7 @@ from tf_fix.findings import Problem, describe_bug
 from tf_fix.lsp.diagnostics import diagnostics_of
 from tf_fix.lsp.documents import Document, Documents
 from tf_fix.lsp.live import LiveProject, Sighting
-from tf_fix.lsp.positions import Text
+from tf_fix.lsp.positions import ClientText
 from tf_fix.pipeline.describing import problem_of
 from tf_fix.pipeline.options import Options
 from tf_fix.pipeline.stack import with_deep_stack
@@ -141,7 +141,7 @@ class Analyst:
         problems = [*self._problems.values(), *(p for report in reports for p in report.problems)]
 
         @cache
-        def texts(path: Path) -> Text:
+        def texts(path: Path) -> ClientText:
             held = (project.text_of(path) for project in self._projects.values())
             return documents.text(path, next(filter(None, held), None))
 

@@ -11,13 +11,13 @@ from lsprotocol import types
 from tf_fix.findings import Location, Problem
 from tf_fix.lsp.documents import Documents
 from tf_fix.lsp.live import Sighting
-from tf_fix.lsp.positions import Text
+from tf_fix.lsp.positions import ClientText
 from tf_fix.workspace.sources import SourceError
 
 SOURCE = "tf-fix"
 _SEVERITIES = {"error": types.DiagnosticSeverity.Error, "warning": types.DiagnosticSeverity.Warning}
 
-Texts = Callable[[Path], Text]
+Texts = Callable[[Path], ClientText]
 
 
 def grouped(sightings: Iterable[Sighting]) -> dict[tuple[Location, str], list[Sighting]]:

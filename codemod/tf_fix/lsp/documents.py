@@ -10,7 +10,7 @@ from typing import NamedTuple
 from pygls.uris import to_fs_path
 from pygls.workspace import PositionCodec
 
-from tf_fix.lsp.positions import Text
+from tf_fix.lsp.positions import ClientText
 from tf_fix.workspace.sources import read_text
 
 
@@ -47,10 +47,10 @@ class Documents(NamedTuple):
         document = self.find(path)
         return document.uri if document else path.as_uri()
 
-    def text(self, path: Path, content: str | None = None) -> Text:
+    def text(self, path: Path, content: str | None = None) -> ClientText:
         """Raises SourceError. `content` is what the file is taken to hold."""
         document = self.find(path)
         if content is None:
             content = document.text if document else read_text(path)
         # An editor drops the byte order mark of a file that it opens.
-        return Text(content if document else content.removeprefix("\ufeff"), self.codec)
+        return ClientText(content if document else content.removeprefix("\ufeff"), self.codec)

@@ -8,12 +8,12 @@ from typing import NamedTuple
 
 from hcl_cst import ParseError
 from hcl_cst.json_syntax import JsonBlock
+from tf_fix.analysis.analyzer import Analysis, Analyzer
 from tf_fix.findings import Finding, Identity, Location, Problem
-from tf_fix.pipeline import open_survey
+from tf_fix.pipeline import open_analyzer
 from tf_fix.pipeline.baseline import read_baseline
 from tf_fix.pipeline.describing import findings_in, problem_of
 from tf_fix.pipeline.options import Options
-from tf_fix.rules.survey import Analysis, Survey
 from tf_fix.workspace.sources import SourceError, SourceFile, read_text
 from tf_fix.workspace.workspace import is_configuration
 
@@ -29,7 +29,7 @@ class Sighting(NamedTuple):
         return (self.finding.location, *self.calls[:1])
 
 
-class Report(NamedTuple):
+class RootReport(NamedTuple):
     analysis: Analysis
     sightings: tuple[Sighting, ...]
     problems: tuple[Problem, ...]
@@ -37,33 +37,33 @@ class Report(NamedTuple):
 
 class LiveProject:
     def __init__(self, folder: Path, options: Options) -> None:
-        self.reports: dict[Path, Report] = {}
+        self.reports: dict[Path, RootReport] = {}
         """By root. One stays until its root has been analysed again."""
         self._options = options._replace(paths=(folder,), mode="find")
         self._buffers: dict[Path, str] = {}
         """For a buffer that is half typed, its last text that was not."""
-        self._survey: Survey | None = None
+        self._analyzer: Analyzer | None = None
         self._roots: dict[Path, list[Path]] = {}
         self._accepted: frozenset[Identity] = frozenset()
 
     def forget_disk(self) -> None:
-        self._survey = None
+        self._analyzer = None
 
     def update(self, buffers: Mapping[Path, str]) -> None:
         """Take in all the open buffers. Raises SourceError if the project cannot be opened."""
         for path in self._buffers.keys() - buffers.keys():
             if not _is_saved(path, self._buffers.pop(path)):
-                self._survey = None
+                self._analyzer = None
         for path, text in buffers.items():
             if text != self._buffers.get(path):
                 self._take(path, text)
-        if self._survey is None:
-            survey = open_survey(self._options._replace(buffers=self._buffers))
-            self._accepted = read_baseline(survey.project.settings.baseline)
-            self._survey, self._roots = survey, {}
+        if self._analyzer is None:
+            analyzer = open_analyzer(self._options._replace(buffers=self._buffers))
+            self._accepted = read_baseline(analyzer.project.settings.baseline)
+            self._analyzer, self._roots = analyzer, {}
 
     def _take(self, path: Path, text: str) -> None:
-        earlier, is_held = self._survey, path in self._buffers
+        earlier, is_held = self._analyzer, path in self._buffers
         later = earlier.with_changes({path: text}) if earlier else None
         file = later.workspace.file(path) if later else SourceFile(path, text)
         try:
@@ -71,23 +71,23 @@ class LiveProject:
         except SourceError:
             return
         self._buffers[path] = text
-        self._survey = later if earlier and _fits(earlier, file) else None
+        self._analyzer = later if earlier and _fits(earlier, file) else None
 
     @property
-    def survey(self) -> Survey:
-        assert self._survey, "update() comes first"
-        return self._survey
+    def analyzer(self) -> Analyzer:
+        assert self._analyzer, "update() comes first"
+        return self._analyzer
 
     def text_of(self, path: Path) -> str | None:
         """As it is analysed."""
         try:
-            return self._survey.workspace.file(path).text if self._survey else None
+            return self._analyzer.workspace.file(path).text if self._analyzer else None
         except SourceError:
             return None
 
     def roots_for(self, path: Path) -> list[Path]:
         """Those that a file matters to: first the ones that have findings in it, then the nearest."""
-        folder, project = path.parent, self.survey.project
+        folder, project = path.parent, self.analyzer.project
         if folder not in self._roots:
             units = project.repository.units.items()
             deployed = (source for source, us in units if any(u.folder == folder for u in us))
@@ -107,15 +107,15 @@ class LiveProject:
         self.reports = {root: self.reports[root] for root in roots if root in self.reports}
 
     def analyse(self, root: Path) -> None:
-        analysis = self.survey.analysis(root)
+        analysis = self.analyzer.analysis(root)
         if root not in self.reports or self.reports[root].analysis is not analysis:
             sightings = (
                 Sighting(finding, tuple(_calls(analysis, finding))[::-1])
-                for finding in findings_in(self.survey, root)
+                for finding in findings_in(self.analyzer, root)
                 if finding.identity not in self._accepted
             )
             problems = map(problem_of, analysis.problems.values())
-            self.reports[root] = Report(analysis, tuple(sightings), tuple(problems))
+            self.reports[root] = RootReport(analysis, tuple(sightings), tuple(problems))
 
 
 def _calls(analysis: Analysis, finding: Finding) -> Iterator[Location]:
@@ -134,12 +134,12 @@ def _is_saved(path: Path, text: str) -> bool:
         return False
 
 
-def _fits(survey: Survey, file: SourceFile) -> bool:
+def _fits(analyzer: Analyzer, file: SourceFile) -> bool:
     """Whether the project's roots and deployments stay as they were worked out."""
     try:
-        if file.path.name not in survey.workspace.names_in(file.path.parent):
+        if file.path.name not in analyzer.workspace.names_in(file.path.parent):
             return False
-        earlier = survey.workspace.file(file.path)
+        earlier = analyzer.workspace.file(file.path)
         if earlier.text == file.text:
             return True
         return is_configuration(file.path.name) and _outline(earlier) == _outline(file)

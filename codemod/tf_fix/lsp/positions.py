@@ -18,7 +18,7 @@ _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 _CHARACTER = re.compile(r"\r\n|.", re.DOTALL)
 
 
-class Text:
+class ClientText:
     """A text as the client holds it, which counts columns in the units of `codec`."""
 
     def __init__(self, text: str, codec: PositionCodec) -> None:

@@ -13,7 +13,7 @@ from pygls.exceptions import JsonRpcException, JsonRpcInternalError
 from pygls.lsp.server import LanguageServer
 
 from tf_fix.findings import describe_bug
-from tf_fix.lsp.actions import FIX_ALL, KINDS, Request, actions_for, is_asked_for
+from tf_fix.lsp.actions import FIX_ALL, KINDS, FixRequest, actions_for, is_asked_for
 from tf_fix.lsp.analyst import Analyst, Task
 from tf_fix.lsp.diagnostics import SOURCE, grouped
 from tf_fix.lsp.documents import Document, Documents, path_of
@@ -123,7 +123,7 @@ async def _code_actions(server: Server, params: types.CodeActionParams) -> list[
     reached = [s for s in sightings if any(p.path == path for p in (s.finding.location, *s.calls))]
     fix_all = is_asked_for(FIX_ALL, context.only) and bool(context.only or not is_automatic)
     wants_quick_fixes = is_asked_for(types.CodeActionKind.QuickFix.value, context.only)
-    request = Request(
+    request = FixRequest(
         path,
         documents,
         server.client_capabilities,

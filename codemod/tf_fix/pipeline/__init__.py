@@ -5,29 +5,33 @@ from __future__ import annotations
 from collections.abc import Callable
 from contextlib import suppress
 
+from tf_fix.analysis.analyzer import Analyzer
 from tf_fix.findings import Finding, Result
 from tf_fix.pipeline.describing import problem_of
 from tf_fix.pipeline.finding import find
 from tf_fix.pipeline.options import Options
 from tf_fix.pipeline.stack import with_deep_stack
 from tf_fix.project.project import Project
-from tf_fix.rules.survey import Survey
+from tf_fix.rules import RULES
 from tf_fix.workspace.sources import SourceError
 
 Select = Callable[[Finding], bool]
 
 
-def open_survey(options: Options) -> Survey:
+def open_analyzer(options: Options) -> Analyzer:
     """Raises SourceError for a path that does not exist, or settings that cannot be read."""
-    return Survey(
-        Project(options.paths, options.settings, options.variables, options.buffers, options.states)
+    return Analyzer(
+        Project(
+            options.paths, options.settings, options.variables, options.buffers, options.states
+        ),
+        RULES,
     )
 
 
-def run(options: Options, survey: Survey | None = None, select: Select | None = None) -> Result:
-    """`survey` spares opening the project again. Only the findings in `select` get a fix."""
+def run(options: Options, analyzer: Analyzer | None = None, select: Select | None = None) -> Result:
+    """`analyzer` spares opening the project again. Only the findings in `select` get a fix."""
     try:
-        opened = survey or open_survey(options)
+        opened = analyzer or open_analyzer(options)
     except SourceError as error:
         return Result(error.path.parent, problems=(problem_of(error),))
     result = with_deep_stack(lambda: _work_out(options, opened, select))
@@ -47,13 +51,13 @@ def _has_states(options: Options, project: Project) -> bool:
     return bool(project.states) or options.pull_state or any(entry.state for entry in entries)
 
 
-def _work_out(options: Options, survey: Survey, select: Select | None) -> Result:
+def _work_out(options: Options, analyzer: Analyzer, select: Select | None) -> Result:
     try:
-        result = find(survey, options.jobs)
+        result = find(analyzer, options.jobs)
     except SourceError as error:
-        return Result(survey.project.base, problems=(problem_of(error),))
-    if options.mode == "find" or not (result.findings or _has_states(options, survey.project)):
+        return Result(analyzer.project.base, problems=(problem_of(error),))
+    if options.mode == "find" or not (result.findings or _has_states(options, analyzer.project)):
         return result
     from tf_fix.pipeline.fixing import fix
 
-    return fix(options, survey, result, select)
+    return fix(options, analyzer, result, select)

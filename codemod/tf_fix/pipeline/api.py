@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from tf_fix.findings import Result
-from tf_fix.pipeline import open_survey
+from tf_fix.pipeline import open_analyzer
 from tf_fix.pipeline.baseline import run_past_baseline
 from tf_fix.pipeline.describing import problem_of
 from tf_fix.pipeline.options import Options
@@ -94,7 +94,7 @@ def _options(
 
 def _run(options: Options) -> Result:
     try:
-        survey = open_survey(options)
+        analyzer = open_analyzer(options)
     except SourceError as error:
         return Result(Path.cwd(), problems=(problem_of(error),))
-    return run_past_baseline(options, survey)
+    return run_past_baseline(options, analyzer)

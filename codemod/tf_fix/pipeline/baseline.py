@@ -7,14 +7,14 @@ import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from tf_fix.analysis.analyzer import Analysis, Analyzer
+from tf_fix.analysis.rule import block_address
 from tf_fix.findings import Change, Finding, Identity, Problem, Result
 from tf_fix.pipeline import Select, run
 from tf_fix.pipeline.describing import problem_of
 from tf_fix.pipeline.options import Options
 from tf_fix.pipeline.stack import with_deep_stack
 from tf_fix.rules import RULES
-from tf_fix.rules.rule import block_address
-from tf_fix.rules.survey import Analysis, Survey
 from tf_fix.workspace.sources import SourceError, read_text
 
 FORMAT_VERSION = 1
@@ -70,26 +70,26 @@ def _render(path: Path, entries: Iterable[Identity]) -> str:
     return f'{{\n  "version": {FORMAT_VERSION},\n  "accepted": [{listed}]\n}}\n'
 
 
-def run_past_baseline(options: Options, survey: Survey, select: Select | None = None) -> Result:
+def run_past_baseline(options: Options, analyzer: Analyzer, select: Select | None = None) -> Result:
     """As `run`, but what the settings' baseline accepts is neither fixed nor listed."""
-    path = survey.project.settings.baseline
+    path = analyzer.project.settings.baseline
     if path is None:
-        return run(options, survey, select)
+        return run(options, analyzer, select)
     try:
         accepted = read_baseline(path)
     except SourceError as error:
-        return Result(survey.project.base, problems=(problem_of(error),))
+        return Result(analyzer.project.base, problems=(problem_of(error),))
 
     def is_selected(finding: Finding) -> bool:
         return finding.identity not in accepted and (select is None or select(finding))
 
-    result = run(options, survey, is_selected)
+    result = run(options, analyzer, is_selected)
     # The fix for a new finding may cure an accepted one, and that is worth showing.
     findings = tuple(f for f in result.findings if f.identity not in accepted or not f.remains)
     notes = list(result.notes)
     if hidden := len(result.findings) - len(findings):
         notes.append(f"{path.name} accepts {hidden} finding{'s' * (hidden > 1)}, not shown")
-    if stale := sorted(_stale(accepted, survey, result)):
+    if stale := sorted(_stale(accepted, analyzer, result)):
         notes.append(_stale_note(path, stale))
     return result._replace(findings=findings, notes=tuple(notes))
 
@@ -102,21 +102,21 @@ def _stale_note(path: Path, stale: list[Identity]) -> str:
     return "\n".join([heading, *lines])
 
 
-def _stale(entries: Iterable[Identity], survey: Survey, result: Result) -> set[Identity]:
-    return with_deep_stack(lambda: {e for e in entries if _is_stale(e, survey, result)})
+def _stale(entries: Iterable[Identity], analyzer: Analyzer, result: Result) -> set[Identity]:
+    return with_deep_stack(lambda: {e for e in entries if _is_stale(e, analyzer, result)})
 
 
-def _is_stale(entry: Identity, survey: Survey, result: Result) -> bool:
+def _is_stale(entry: Identity, analyzer: Analyzer, result: Result) -> bool:
     """Whether this run would have found it, were it still there."""
     rule, root, address = entry
-    project = survey.project
+    project = analyzer.project
     if root not in result.roots:
         is_complete = not any(problem.is_fatal for problem in result.problems)
         # Under --library, any module is a root.
         return is_complete and project.is_named(root) and root not in project.repository.folders
     settings = project.settings_for(root)
     is_off = rule in RULES and RULES[rule].library_only and not settings.library
-    analysis = survey.analysis(root)
+    analysis = analyzer.analysis(root)
     needs_state = rule in RULES and RULES[rule].check is None
     if is_off or needs_state or rule in settings.ignore or analysis.problems:
         return False
@@ -132,11 +132,11 @@ def _out_of_sight(analysis: Analysis) -> Iterator[str]:
         yield from (block_address(instance, call) for call in calls)
 
 
-def update_baseline(options: Options, survey: Survey) -> Result:
+def update_baseline(options: Options, analyzer: Analyzer) -> Result:
     """Accept today's findings. Entries about what this run did not look at are kept."""
     from tf_fix.pipeline.writing import write_changes
 
-    path, base = survey.project.settings.baseline, survey.project.base
+    path, base = analyzer.project.settings.baseline, analyzer.project.base
     if path is None:
         message = "--update-baseline needs --baseline FILE, or `baseline` in .tf-fix.toml"
         return Result(base, problems=(Problem(base, message),))
@@ -145,9 +145,9 @@ def update_baseline(options: Options, survey: Survey) -> Result:
         old = _parse(path, before) if before and before.strip() else frozenset()
     except SourceError as error:
         return Result(base, problems=(problem_of(error),))
-    result = run(options._replace(mode="find"), survey)
+    result = run(options._replace(mode="find"), analyzer)
     new = {finding.identity for finding in result.findings}
-    new |= old - _stale(old, survey, result)
+    new |= old - _stale(old, analyzer, result)
     after = _render(path, new)
     if before and "\r\n" in before:
         after = after.replace("\n", "\r\n")

@@ -6,12 +6,12 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from hcl_cst import ParseError
+from tf_fix.analysis.analyzer import Analysis, Analyzer
+from tf_fix.analysis.rule import Detection
+from tf_fix.analysis.trace import trace_of
 from tf_fix.evaluate.instances import NOT_INSTALLED
 from tf_fix.findings import Finding, Location, Problem, TraceStep, Unchecked, describe_bug
 from tf_fix.project.project import Project
-from tf_fix.rules.rule import Detection
-from tf_fix.rules.survey import Analysis, Survey
-from tf_fix.rules.trace import trace_of
 from tf_fix.workspace.modules import Place
 from tf_fix.workspace.sources import SourceError
 
@@ -38,7 +38,7 @@ def is_wanted(project: Project, root: Path, detection: Detection) -> bool:
     """
     calls = filter(None, (instance.call for instance in detection.instance.ancestry()))
     files = [block.file.path for block in (detection.declaration, *calls)]
-    deployment = detection.instance.run.deployment
+    deployment = detection.instance.plan.deployment
     is_named = any(map(project.is_named, (deployment.unit or root, root, *files)))
     chosen = [found.name for found in project.inventory(root).chosen]
     if chosen and deployment.name not in chosen and not project.states:
@@ -59,7 +59,7 @@ def finding_of(root: Path, detections: Sequence[Detection]) -> Finding:
     except Exception as error:
         trace = ()
         notes.append(f"there is no trace, because of {describe_bug(error)}")
-    deployments = [found.instance.run.deployment for found in detections]
+    deployments = [found.instance.plan.deployment for found in detections]
     if names := list(dict.fromkeys(d.name for d in deployments if d.origin)):
         notes.append(f"in the deployment{'s' * (len(names) > 1)} {', '.join(names)}")
     return Finding(
@@ -76,19 +76,21 @@ def finding_of(root: Path, detections: Sequence[Detection]) -> Finding:
     )
 
 
-def findings_in(survey: Survey, root: Path, analysis: Analysis | None = None) -> Iterator[Finding]:
-    for detections in (analysis or survey.analysis(root)).detections.values():
-        if wanted := [found for found in detections if is_wanted(survey.project, root, found)]:
+def findings_in(
+    analyzer: Analyzer, root: Path, analysis: Analysis | None = None
+) -> Iterator[Finding]:
+    for detections in (analysis or analyzer.analysis(root)).detections.values():
+        if wanted := [found for found in detections if is_wanted(analyzer.project, root, found)]:
             yield finding_of(root, wanted)
 
 
 def unchecked_in(
-    survey: Survey, root: Path, analysis: Analysis | None = None
+    analyzer: Analyzer, root: Path, analysis: Analysis | None = None
 ) -> Iterator[Unchecked]:
-    analysis = analysis or survey.analysis(root)
-    units = [unit.folder for unit in survey.project.repository.units.get(root, ())]
+    analysis = analysis or analyzer.analysis(root)
+    units = [unit.folder for unit in analyzer.project.repository.units.get(root, ())]
     for address, (block, reason) in analysis.unchecked.items():
-        if any(map(survey.project.is_named, (root, block, *units))):
+        if any(map(analyzer.project.is_named, (root, block, *units))):
             yield Unchecked(
                 root, address, reason, reason.endswith(NOT_INSTALLED), analysis.plans[0].engine.name
             )

@@ -6,16 +6,16 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
+from tf_fix.analysis.analyzer import Analyzer
 from tf_fix.findings import FoundDeployment, Problem, Result, Unchecked
 from tf_fix.pipeline.describing import findings_in, problem_of, unchecked_in
 from tf_fix.pipeline.workers import shared_map
 from tf_fix.project.project import Project
-from tf_fix.rules.survey import Survey
 
 
-def find(survey: Survey, jobs: int = 1) -> Result:
-    project = survey.project
-    parts = shared_map(partial(_find_in, survey), project.roots, jobs)
+def find(analyzer: Analyzer, jobs: int = 1) -> Result:
+    project = analyzer.project
+    parts = shared_map(partial(_find_in, analyzer), project.roots, jobs)
     problems = [problem for part in parts for problem in part.problems]
     problems += map(problem_of, project.repository.problems)
     if not project.roots and not any(_unfollowed_units(project)):
@@ -31,12 +31,12 @@ def find(survey: Survey, jobs: int = 1) -> Result:
     )
 
 
-def _find_in(survey: Survey, root: Path) -> Result:
-    analysis = survey.analysis_of_named(root)
-    findings = tuple(findings_in(survey, root, analysis))
-    unchecked = tuple(unchecked_in(survey, root, analysis))
+def _find_in(analyzer: Analyzer, root: Path) -> Result:
+    analysis = analyzer.analysis_of_named(root)
+    findings = tuple(findings_in(analyzer, root, analysis))
+    unchecked = tuple(unchecked_in(analyzer, root, analysis))
     problems = [problem_of(error) for error in analysis.problems.values()]
-    problems += [problem_of(error, is_fatal=False) for error in survey.project.warnings.values()]
+    problems += [problem_of(error, is_fatal=False) for error in analyzer.project.warnings.values()]
     deployments = (plan.deployment for plan in analysis.plans)
     found = tuple(FoundDeployment(root, d.name) for d in deployments if d.origin)
     return Result(root, (root,), findings, unchecked, tuple(problems), deployments=found)

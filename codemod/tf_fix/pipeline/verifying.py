@@ -7,31 +7,31 @@ from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 
-from tf_fix.engine.judging import Expectation, WrongRewrite, judge
-from tf_fix.engine.outcome import Block
-from tf_fix.engine.planning import Unplannable
-from tf_fix.engine.program import find_program
-from tf_fix.engine.rehearsal import Rehearsal
-from tf_fix.engine.scratch import scratch_copy
 from tf_fix.findings import Problem, Result
 from tf_fix.fixes.split.handover import GUARD_VARIABLE
-from tf_fix.pipeline.progress import Progress
+from tf_fix.pipeline.fix_run import FixRun
 from tf_fix.pipeline.writing import unapplied
 from tf_fix.state.files import State
+from tf_fix.terraform_cli.dry_run import Rehearsal
+from tf_fix.terraform_cli.plan_result import FailingBlock
+from tf_fix.terraform_cli.plan_verdict import Expectation, WrongRewrite, judge
+from tf_fix.terraform_cli.planning import Unplannable
+from tf_fix.terraform_cli.program import find_program
+from tf_fix.terraform_cli.scratch import scratch_copy
 from tf_fix.workspace.deployments import Deployment, Typed, module_tree
 from tf_fix.workspace.sources import SourceError
 
 
-def verified(progress: Progress) -> Result:
+def verified(run: FixRun) -> Result:
     """The result of the run, or if any plan is in doubt, that result with nothing changed."""
-    result = progress.result()
-    project = progress.original.project
-    stages = _stages(progress)
-    edited = progress.survey.folders_changed_since(progress.original)
+    result = run.result()
+    project = run.original.project
+    stages = _stages(run)
+    edited = run.analyzer.folders_changed_since(run.original)
     edited -= {stage for found in stages.values() for stage in found}
-    roots = sorted({*project.roots_using(edited), *(root for _, root, _ in progress.accepted)})
+    roots = sorted({*project.roots_using(edited), *(root for _, root, _ in run.accepted)})
     reached = {folder for root in roots for folder in project.repository.reached_from(root)}
-    readers = _updated_readers(progress, stages)
+    readers = _updated_readers(run, stages)
     roots = [root for root in roots if root not in readers]
     notes = [
         f"--verify {os.path.relpath(reader, project.top)}: it was not planned, since it now reads"
@@ -41,17 +41,17 @@ def verified(progress: Progress) -> Result:
     root = project.top
     try:
         for root in readers:
-            if any(root == fixed for _, fixed, _ in progress.accepted):
+            if any(root == fixed for _, fixed, _ in run.accepted):
                 raise Unplannable(
                     "it is fixed too, and reads a state that the split has yet to make"
                 )
         for root in roots:
-            _check_plannable(progress, root, edited)
+            _check_plannable(run, root, edited)
         with scratch_copy({project.top, *reached}) as scratch:
-            rehearsal = Rehearsal(scratch, progress.original.workspace, progress.survey.workspace)
+            rehearsal = Rehearsal(scratch, run.original.workspace, run.analyzer.workspace)
             for root in roots:
                 name = os.path.relpath(root, project.top)
-                found = _verify_root(progress, rehearsal, root, stages.get(root, []))
+                found = _verify_root(run, rehearsal, root, stages.get(root, []))
                 notes += (f"--verify {name}: {note}" for note in found)
     except WrongRewrite as error:
         return _refused(result, root, f"the rewrite is wrong: {error}")
@@ -62,46 +62,44 @@ def verified(progress: Progress) -> Result:
     return result._replace(notes=(*dict.fromkeys(notes), *result.notes))
 
 
-def _stages(progress: Progress) -> dict[Path, list[Path]]:
+def _stages(run: FixRun) -> dict[Path, list[Path]]:
     """The new root modules of each root."""
     stages: dict[Path, list[Path]] = {}
-    for identity in sorted(progress.accepted):
-        finding = progress.findings[identity]
+    for identity in sorted(run.accepted):
+        finding = run.findings[identity]
         if finding.fix and finding.fix.stage:
             folder = Path(os.path.normpath(finding.root / finding.fix.stage))
             stages.setdefault(finding.root, []).append(folder)
     return {root: sorted(set(found)) for root, found in stages.items()}
 
 
-def _updated_readers(progress: Progress, stages: dict[Path, list[Path]]) -> list[Path]:
+def _updated_readers(run: FixRun, stages: dict[Path, list[Path]]) -> list[Path]:
     """The other roots whose `terraform_remote_state` a split has pointed at a new state."""
-    fixes = (progress.findings[identity].fix for identity in progress.accepted)
+    fixes = (run.findings[identity].fix for identity in run.accepted)
     folders = {c.path.parent for fix in fixes if fix and fix.stage for c in fix.changes if c.before}
-    modules = folders & progress.original.project.repository.module_folders
-    return progress.original.project.roots_using(modules - stages.keys())
+    modules = folders & run.original.project.repository.module_folders
+    return run.original.project.roots_using(modules - stages.keys())
 
 
-def _check_plannable(progress: Progress, root: Path, edited: set[Path]) -> None:
+def _check_plannable(run: FixRun, root: Path, edited: set[Path]) -> None:
     """What can be told before anything is copied."""
-    deployment = progress.original.project.deployments(root)[0]
+    deployment = run.original.project.deployments(root)[0]
     find_program(deployment)
-    for path in module_tree(progress.original.workspace, deployment, every_call=True):
+    for path in module_tree(run.original.workspace, deployment, every_call=True):
         if path.module.folder in edited and (call := deployment.remote_call(path.calls)):
             raise Unplannable(f"the engine would fetch {call.address}, without the edits to it")
 
 
 def _verify_root(
-    progress: Progress, rehearsal: Rehearsal, root: Path, stages: list[Path]
+    run: FixRun, rehearsal: Rehearsal, root: Path, stages: list[Path]
 ) -> Iterator[str]:
-    expected = _expectation(progress, root)
-    deployed, deployments = progress.states.deployed(root), progress.original.project.deployments(
-        root
-    )
-    if progress.states.no_others and deployed:
+    expected = _expectation(run, root)
+    deployed, deployments = run.states.deployed(root), run.original.project.deployments(root)
+    if run.states.no_others and deployed:
         deployments = [deployment for deployment, _ in deployed]
     trials: list[tuple[Deployment, State | None]] = [(d, None) for d in deployments]
     trials += deployed
-    released = _released_guards(progress, root)
+    released = _released_guards(run, root)
     for deployment, state in trials:
         deployment = deployment._replace(inputs={**deployment.inputs, **released})
         setting = f"against the state of {deployment.name}" if state else "from an empty state"
@@ -117,10 +115,10 @@ def _verify_root(
         )
 
 
-def _released_guards(progress: Progress, root: Path) -> dict[str, Typed]:
+def _released_guards(run: FixRun, root: Path) -> dict[str, Typed]:
     """A split holds off every plan until the hand-over, which in the copy has been made."""
-    tofu = progress.original.project.deployments(root)[0].tofu
-    before, after = (s.workspace.module(root, tofu) for s in (progress.original, progress.survey))
+    tofu = run.original.project.deployments(root)[0].tofu
+    before, after = (s.workspace.module(root, tofu) for s in (run.original, run.analyzer))
     added = (v.name for v in after.of_kind("variable") if v.address not in before.declarations)
     return {name: Typed("true") for name in added if name.startswith(GUARD_VARIABLE)}
 
@@ -147,12 +145,12 @@ def _try(
     return remarks
 
 
-def _expectation(progress: Progress, root: Path) -> Expectation:
-    fixed: set[Block] = set()
-    remaining: set[Block] = set()
-    for (rule, address), found in progress.original.analysis(root).detections.items():
-        blocks = fixed if (rule, root, address) in progress.accepted else remaining
-        blocks.update(Block(d.instance.module.folder, d.declaration.address) for d in found)
+def _expectation(run: FixRun, root: Path) -> Expectation:
+    fixed: set[FailingBlock] = set()
+    remaining: set[FailingBlock] = set()
+    for (rule, address), found in run.original.analysis(root).detections.items():
+        blocks = fixed if (rule, root, address) in run.accepted else remaining
+        blocks.update(FailingBlock(d.instance.module.folder, d.declaration.address) for d in found)
     return Expectation(fixed - remaining, remaining)
 
 

@@ -9,11 +9,11 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
+from tf_fix.analysis.rule import Rule
 from tf_fix.findings import Change, Finding, Identity, Location, Result, TraceStep
 from tf_fix.report.diff import edits_between, lines_of
 from tf_fix.report.wording import full_message, relative
 from tf_fix.rules import RULES
-from tf_fix.rules.rule import Rule
 from tf_fix.version import VERSION
 
 _SCHEMA = "https://json.schemastore.org/sarif-2.1.0.json"

@@ -21,9 +21,9 @@ def unchecked_lines(result: Result, folder: Path, terminal: Terminal) -> Iterato
         yield f"{terminal.paint('strong', 'unchecked')}: {text}"
     if (more := len(result.unchecked) - _MOST_UNCHECKED) > 0:
         yield f"{terminal.paint('strong', 'unchecked')}: {more} more, which --format json lists"
-    if curable := sum(block.lacks_module for block in result.unchecked):
-        which = "it" if curable == 1 else "them"
-        which = which if curable == len(result.unchecked) else f"{curable} of these"
+    if fixable := sum(block.lacks_module for block in result.unchecked):
+        which = "it" if fixable == 1 else "them"
+        which = which if fixable == len(result.unchecked) else f"{fixable} of these"
         engine = next(block.engine for block in result.unchecked if block.lacks_module)
         yield f"After `{engine} get` installs the missing modules, tf-fix can check {which}."
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from tf_fix.pipeline.why import Account
+from tf_fix.explain.why import Account
 from tf_fix.report.snippet import Snippet
 from tf_fix.report.terminal import Terminal
 from tf_fix.report.wording import relative

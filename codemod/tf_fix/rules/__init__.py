@@ -1,7 +1,5 @@
 """What tf-fix looks for: one file for each rule, with its explanation."""
 
-from collections.abc import Iterable
-
 from tf_fix.rules import (
     fragile_input,
     managed_certificate,
@@ -22,10 +20,3 @@ RULES = {
         missing_move,
     )
 }
-
-
-def check_rules(names: Iterable[str]) -> None:
-    """Raises ValueError."""
-    for name in names:
-        if name not in RULES:
-            raise ValueError(f"there is no rule {name}. The rules are {', '.join(RULES)}")

@@ -3,11 +3,11 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
+from tf_fix.analysis.rule import Detection, Rule
 from tf_fix.evaluate.instances import ModuleInstance
-from tf_fix.rules.rule import Detection, Rule
 
 if TYPE_CHECKING:
-    from tf_fix.rules.library.probing import Fragility
+    from tf_fix.analysis.library.probing import Fragility
 
 EXPLANATION = """\
 With --library, each module is also judged as callers that are not in sight will use it. An input
@@ -38,7 +38,7 @@ _WHAT = {
 def check(instance: ModuleInstance) -> Iterator[Detection]:
     if instance.parent is not None or not _is_for_callers(instance):
         return
-    from tf_fix.rules.library.probing import fragilities
+    from tf_fix.analysis.library.probing import fragilities
 
     by_block: dict[str, list[Fragility]] = {}
     for fragility in fragilities(instance):
@@ -47,7 +47,7 @@ def check(instance: ModuleInstance) -> Iterator[Detection]:
 
 
 def _is_for_callers(instance: ModuleInstance) -> bool:
-    module, top = instance.module, instance.run.deployment.top
+    module, top = instance.module, instance.plan.deployment.top
     if not _SHOWCASES.isdisjoint(module.folder.parts[len(top.parts) :]):
         return False
     providers = (
@@ -57,7 +57,7 @@ def _is_for_callers(instance: ModuleInstance) -> bool:
 
 
 def _detection(library: ModuleInstance, found: Sequence[Fragility]) -> Detection:
-    from tf_fix.rules.library.reach import callee
+    from tf_fix.analysis.library.reach import callee
 
     first, holder = found[0], library
     for call in first.block.calls:
@@ -68,7 +68,7 @@ def _detection(library: ModuleInstance, found: Sequence[Fragility]) -> Detection
     for fragility in found:
         arguments = fragility.call.arguments(required=False)
         listed = " and ".join(f"`{name} = {value}`" for name, value in arguments.items())
-        notes.append(f"a call with {listed} fails on {library.run.engine}")
+        notes.append(f"a call with {listed} fails on {library.plan.engine}")
     others = ", ".join(str(other.slot) for other in found[1:])
     return Detection(
         "warning",

@@ -2,8 +2,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from tf_fix.analysis.rule import Detection, Rule, block_address
 from tf_fix.evaluate.instances import ModuleInstance
-from tf_fix.rules.rule import Detection, Rule, block_address
 
 DOMAIN = "azurerm_container_app_custom_domain"
 
@@ -41,11 +41,11 @@ def check(instance: ModuleInstance) -> Iterator[Detection]:
     for declaration in instance.module.of_kind("resource"):
         if declaration.block.labels[0] != DOMAIN:
             continue
-        from tf_fix.rules.custom_domains import flaws_of
+        from tf_fix.analysis.custom_domains import flaws_of
 
         if flaws := flaws_of(instance, declaration):
             first = flaws[0]
-            obstacles = (flaw.incurable for flaw in flaws if flaw.severity == first.severity)
+            obstacles = (flaw.unfixable for flaw in flaws if flaw.severity == first.severity)
             yield Detection(
                 first.severity,
                 instance,
@@ -54,7 +54,7 @@ def check(instance: ModuleInstance) -> Iterator[Detection]:
                 f"{block_address(instance, declaration)} {first.problem}",
                 first.label,
                 notes=tuple(f"the domain {flaw.problem}: {flaw.label}" for flaw in flaws[1:]),
-                incurable=next(filter(None, obstacles), None),
+                unfixable=next(filter(None, obstacles), None),
             )
 
 

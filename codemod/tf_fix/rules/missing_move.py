@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from tf_fix.rules.rule import Detection, Rule, block_address
+from tf_fix.analysis.rule import Detection, Rule, block_address
 from tf_fix.workspace.addresses import Address, address_text
 
 if TYPE_CHECKING:
@@ -62,7 +62,7 @@ def detection_of(found: Recreated, doubt: str | None) -> Detection:
         f"deployed instances of {address} {'would' if is_same else 'may'} be recreated under other keys",
         "no moved block leads to these keys",
         notes=notes,
-        incurable=doubt,
+        unfixable=doubt,
         rule=RULE.name,
     )
 

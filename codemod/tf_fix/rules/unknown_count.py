@@ -2,9 +2,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from tf_fix.analysis.repetition import unknown_repetitions
+from tf_fix.analysis.rule import Detection, Rule
 from tf_fix.evaluate.instances import ModuleInstance
-from tf_fix.rules.repetition import unknown_repetitions
-from tf_fix.rules.rule import Detection, Rule
 
 EXPLANATION = """\
 Terraform must know how many instances a block has while it plans, and OpenTofu must know its

@@ -2,8 +2,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from tf_fix.analysis.rule import Detection, Rule, block_address
 from tf_fix.evaluate.instances import ModuleInstance
-from tf_fix.rules.rule import Detection, Rule, block_address
 from tf_fix.workspace.engine import Feature
 
 EXPLANATION = """\
@@ -25,9 +25,9 @@ finding is a warning, since schemas do not show defaults.
 
 
 def check(instance: ModuleInstance) -> Iterator[Detection]:
-    if instance.run.engine.has(Feature.PRECISE_LOOKUP):
+    if instance.plan.engine.has(Feature.PRECISE_LOOKUP):
         return
-    from tf_fix.rules.placeholders import placeholders
+    from tf_fix.analysis.placeholders import placeholders
 
     for declaration in instance.module.of_kind("resource"):
         found = sorted(placeholders(instance, declaration), key=lambda p: len(p.conditions))

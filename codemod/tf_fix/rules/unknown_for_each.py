@@ -2,11 +2,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from tf_fix.analysis.repetition import unknown_repetitions
+from tf_fix.analysis.rule import Detection, Rule, block_address
 from tf_fix.evaluate.instances import ModuleInstance
 from tf_fix.evaluate.planned import fact_expression, fact_value, facts_of
 from tf_fix.evaluate.resources import Resource
-from tf_fix.rules.repetition import unknown_repetitions
-from tf_fix.rules.rule import Detection, Rule, block_address
 from tf_fix.values.choices import members_of
 from tf_fix.values.contents import contents
 from tf_fix.values.model import Unknown
@@ -38,7 +38,7 @@ def check(instance: ModuleInstance) -> Iterator[Detection]:
     yield from unknown_repetitions(instance, messages)
     for declaration in instance.module.of_kind("resource"):
         type_ = declaration.block.labels[0]
-        for attribute in instance.run.facts.keyed_attributes(type_):
+        for attribute in instance.plan.facts.keyed_attributes(type_):
             for resource in instance.resources(declaration):
                 yield from _dropped_names(resource, attribute)
 
@@ -63,7 +63,7 @@ def _dropped_names(resource: Resource, attribute: str) -> Iterator[Detection]:
             f"{address} plans {attribute} without a name that is not known until apply",
             'the plan passes, and the apply fails with "inconsistent final plan"',
             unknown,
-            incurable="no rewrite cures this: build the name from values that the source knows",
+            unfixable="no rewrite cures this: build the name from values that the source knows",
         )
 
 

@@ -82,7 +82,7 @@ def _of_block(
     instance: ModuleInstance, block: Declaration, deployed: Mapping[Key, Objects], state: State
 ) -> Recreated | None:
     expansion = instance.expansion(block)
-    if not expansion.in_sight:
+    if not expansion.is_static:
         return None
     repeats = {repeat.key: repeat for repeat in expansion.repeats}
     # Adding or removing `count` moves a resource's one instance without a `moved` block.
@@ -112,7 +112,7 @@ def _of_block(
         return (*instance.path, Step(block.address, key))
 
     secrets = {text for found in planned.values() for text in found.secrets}
-    secrets |= _secrets_among(map(instance.run.root.resolve, _variables(instance.run.root)))
+    secrets |= _secrets_among(map(instance.plan.root.resolve, _variables(instance.plan.root)))
     is_secret = any(map(state.reveals_secret, map(address, (*olds, *news))))
     is_secret |= any(secret in str(key) for secret in secrets for key in (*olds, *news))
     return Recreated(

@@ -42,12 +42,12 @@ def _new_instances(
         expansion = instance.expansion(declaration)
         for repeat in expansion.repeats:
             old = former_address([renaming], instance, declaration, repeat)
-            in_sight = expansion.in_sight and has_known_keys(instance)
+            is_static = expansion.is_static and has_known_keys(instance)
             repeats = (repeat, *(outer.repeat for outer in instance.ancestry()))
             keys = [attribute(r.names["each"], "key") for r in repeats if "each" in r.names]
             keys.append(renaming.old_key_of(instance, repeat))
             is_secret = bool(contents_of(keys).marks & SECRET)
-            yield old if in_sight else None, (
+            yield old if is_static else None, (
                 *instance.path,
                 Step(renaming.block, repeat.key),
             ), is_secret
@@ -56,7 +56,7 @@ def _new_instances(
 def has_known_keys(instance: ModuleInstance) -> bool:
     """Whether the keys of all the calls that lead to it are known."""
     return all(
-        i.parent.expansion(i.call).in_sight for i in instance.ancestry() if i.parent and i.call
+        i.parent.expansion(i.call).is_static for i in instance.ancestry() if i.parent and i.call
     )
 
 
@@ -113,7 +113,7 @@ def may_pair_otherwise(renaming: Renaming, pairs: dict[Address, Address], plan: 
         )
     )
     return any(
-        not (e.in_sight or e.failure or e.invalid or NOT_EVALUATED in (e.blind or ""))
+        not (e.is_static or e.failure or e.invalid or NOT_EVALUATED in (e.unsupported or ""))
         for e in expansions
     )
 
@@ -123,7 +123,7 @@ def declared_addresses(plan: Plan, folder: Path, block: str) -> set[Address]:
     return {
         (*instance.path, Step(block, repeat.key))
         for instance in filter(has_known_keys, plan.instances_of({folder}))
-        if (expansion := instance.expansion(instance.module.declarations[block])).in_sight
+        if (expansion := instance.expansion(instance.module.declarations[block])).is_static
         for repeat in expansion.repeats
     }
 

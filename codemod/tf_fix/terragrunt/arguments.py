@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from tf_fix.terragrunt.files import Files, joined
-from tf_fix.terragrunt.inputs import Entries, entries_of, merged
+from tf_fix.terragrunt.inputs import KnownEntries, entries_of, merged
 from tf_fix.terragrunt.patterns import pattern_of, text_of
 from tf_fix.values.model import Known, Opaque, Value, is_null
 from tf_fix.values.types import SEQUENCES
@@ -28,7 +28,7 @@ class ExtraArguments:
         self.arguments: list[Path | tuple[str, str]] = []
         self.opaque_variables: set[str] = set()
         self.has_unknown_var_file = False
-        self.environment = Entries()
+        self.environment = KnownEntries()
         for block in blocks:
             commands = list(map(text_of, _items(block.data.get("commands"))))
             if "plan" in commands or "apply" in commands:
@@ -54,7 +54,7 @@ class ExtraArguments:
         if trial.arguments or trial.opaque_variables or trial.has_unknown_var_file:
             self._add_var_file(None)
         names, is_complete = trial.environment
-        variables = Entries(dict.fromkeys(names, Opaque()), is_complete)
+        variables = KnownEntries(dict.fromkeys(names, Opaque()), is_complete)
         self.environment = merged(self.environment, variables, deep=False)
 
     def _add_arguments(self, arguments: Sequence[Value]) -> None:

@@ -12,7 +12,7 @@ from tf_fix.terragrunt import STACK_FILE_NAME, VALUES_FILE_NAME
 from tf_fix.terragrunt.evaluator import Budget, Evaluator
 from tf_fix.terragrunt.files import CannotFollow, Files, joined
 from tf_fix.terragrunt.functions import Caller, function_for
-from tf_fix.terragrunt.inputs import Entries, entries_of, merged
+from tf_fix.terragrunt.inputs import KnownEntries, entries_of, merged
 from tf_fix.terragrunt.patterns import text_of
 from tf_fix.values.choices import options_of
 from tf_fix.values.model import NULL, Known, Opaque, Value, is_null, string
@@ -40,7 +40,7 @@ _NOT_WORKED_OUT = (
 def why_unknown(what: str, value: Value | None) -> str:
     if value is None or isinstance(value, Known):
         return f"{what} is {'missing' if value is None else 'not a string'}"
-    reasons = (option.blind for _, option in options_of(value) if isinstance(option, Opaque))
+    reasons = (option.unsupported for _, option in options_of(value) if isinstance(option, Opaque))
     if reason := next(filter(None, reasons), None):
         return f"{what} could not be evaluated: {reason}"
     return f"{what} depends on what is known only when Terragrunt runs, such as get_env()"
@@ -185,7 +185,7 @@ class Configuration:
         return self._last(Configuration.own_source)
 
     @cached_property
-    def inputs(self) -> Entries:
+    def inputs(self) -> KnownEntries:
         entries = entries_of(self.evaluator.argument(self.body, "inputs"))
         for parent, strategy in reversed(self.includes.values()):
             if strategy != "no_merge":
@@ -200,14 +200,14 @@ class Configuration:
             for block in terraform.body.blocks_of("extra_arguments", 1)
         }
 
-    def generate(self) -> Entries:
+    def generate(self) -> KnownEntries:
         """By label. Like `remote_state`, it may be written as an argument."""
-        entries = Entries()
+        entries = KnownEntries()
         for layer in self.layers:
             own = entries_of(layer.evaluator.argument(layer.body, "generate"))
             if "generate" not in layer.body.attributes:
                 blocks = layer.body.blocks_of("generate")
-                own = Entries(
+                own = KnownEntries(
                     {"".join(b.labels): layer.evaluator.arguments(b.body) for b in blocks}
                 )
             entries = merged(entries, own, deep=False)
@@ -244,7 +244,7 @@ class Configuration:
         """What `read_terragrunt_config` and an exposed include give."""
         parts = self._parts
         if any(layer.body.blocks_of("terraform") for layer in self.layers):
-            parts["terraform"] = lambda: Entries(
+            parts["terraform"] = lambda: KnownEntries(
                 {"source": self.source() or NULL}, False
             ).as_value()
         if any(layer.has("remote_state") for layer in self.layers):

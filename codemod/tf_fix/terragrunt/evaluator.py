@@ -8,7 +8,7 @@ from pathlib import Path
 
 from hcl_cst import ParseError, nodes, parse_template
 from tf_fix.evaluate.expressions import evaluate
-from tf_fix.evaluate.functions.registry import OUT_OF_STEPS, TOO_DEEP, Function, NotInSight
+from tf_fix.evaluate.functions.registry import OUT_OF_STEPS, TOO_DEEP, Function, NotStatic
 from tf_fix.evaluate.scope import Scope
 from tf_fix.terragrunt.files import CannotFollow, Files, joined
 from tf_fix.terragrunt.patterns import with_pattern
@@ -89,7 +89,7 @@ class Evaluator:
         return self._values[attribute]
 
     def _failure(self, attribute: nodes.Attribute, reason: str) -> Opaque:
-        return Opaque(blind=f"`{attribute.name}` in {self.path.name}: {reason}")
+        return Opaque(unsupported=f"`{attribute.name}` in {self.path.name}: {reason}")
 
     def record(self, parts: Mapping[str, Callable[[], Value]]) -> Known:
         """An object whose attributes are worked out when they are read."""
@@ -102,7 +102,7 @@ class Evaluator:
     # The rest is what `evaluate` asks of a Namespace, a Run and a Context.
 
     @property
-    def run(self) -> Evaluator:
+    def plan(self) -> Evaluator:
         return self
 
     @property
@@ -130,7 +130,7 @@ class Evaluator:
         try:
             return self.files.locate(joined(self.path.parent, path))
         except CannotFollow as error:
-            raise NotInSight from error
+            raise NotStatic from error
 
     def may_appear(self, pattern: Path) -> bool:
         return True

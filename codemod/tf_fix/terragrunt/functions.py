@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from tf_fix.evaluate.functions import find_function
 from tf_fix.evaluate.functions.json_text import to_json
-from tf_fix.evaluate.functions.registry import Context, Function, NotInSight
+from tf_fix.evaluate.functions.registry import Context, Function, NotStatic
 from tf_fix.terragrunt.files import CannotFollow, Files, joined
 from tf_fix.terragrunt.patterns import text_of
 from tf_fix.values.contents import contents, contents_of
@@ -170,13 +170,13 @@ def _call(caller: Caller, name: str, context: Context, given: Sequence[Value]) -
     if not all(isinstance(argument, Known) for argument in strings):
         found = contents_of(strings)
         secret = SECRET if name == "sops_decrypt_file" else 0
-        return Opaque(blind=found.blind, marks=found.marks | secret)
+        return Opaque(unsupported=found.unsupported, marks=found.marks | secret)
     texts = list(map(text_of, strings))
     if None in texts:
         raise EvaluationError(f"{name} takes strings")
     try:
         return from_python(body(caller, *texts, *given[len(strings) :]))
-    except NotInSight as reason:
+    except NotStatic as reason:
         return reason.result(STRING)
 
 

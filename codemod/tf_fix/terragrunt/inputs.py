@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from tf_fix.evaluate.functions.json_text import to_json
-from tf_fix.evaluate.functions.registry import NotInSight
+from tf_fix.evaluate.functions.registry import NotStatic
 from tf_fix.values.choices import options_of
 from tf_fix.values.contents import contents, contents_of
 from tf_fix.values.model import (
@@ -26,7 +26,7 @@ from tf_fix.values.types import MAPPINGS, SEQUENCES
 from tf_fix.workspace.deployments import Input, Typed
 
 
-class Entries(NamedTuple):
+class KnownEntries(NamedTuple):
     """What is known of a map."""
 
     known: Mapping[str, Value] = {}
@@ -45,29 +45,29 @@ def _opaque(*values: Value) -> Opaque:
     return Opaque(marks=contents_of(values).marks & SECRET)
 
 
-def entries_of(value: Value | None) -> Entries:
+def entries_of(value: Value | None) -> KnownEntries:
     if value is None or is_null(value):
-        return Entries()
+        return KnownEntries()
     if isinstance(value, Known) and value.kind in MAPPINGS:
-        return Entries({name: item.marked(value.marks) for name, item in value.data.items()})
+        return KnownEntries({name: item.marked(value.marks) for name, item in value.data.items()})
     if isinstance(value, Choice):
         return _either([entries_of(o) for _, o in options_of(value) if not isinstance(o, Invalid)])
-    entries = Entries(is_complete=False)
+    entries = KnownEntries(is_complete=False)
     for layer in value.layers if isinstance(value, Opaque) else ():
         entries = merged(entries, entries_of(layer), deep=False)
     return entries
 
 
-def _either(options: list[Entries]) -> Entries:
+def _either(options: list[KnownEntries]) -> KnownEntries:
     known = {}
     for name in dict.fromkeys(name for option in options for name in option.known):
         first, *others = found = [o.known[name] for o in options if name in o.known]
         is_shared = len(found) == len(options) and all(other is first for other in others)
         known[name] = first if is_shared else _opaque(*found)
-    return Entries(known, all(option.is_complete for option in options))
+    return KnownEntries(known, all(option.is_complete for option in options))
 
 
-def merged(parent: Entries, child: Entries, deep: bool) -> Entries:
+def merged(parent: KnownEntries, child: KnownEntries, deep: bool) -> KnownEntries:
     known = dict(parent.known)
     if not child.is_complete:
         known = {name: _opaque(value) for name, value in known.items()}
@@ -75,7 +75,7 @@ def merged(parent: Entries, child: Entries, deep: bool) -> Entries:
         if deep and (name in parent.known or not parent.is_complete):
             value = _deeply_merged(parent.known.get(name, Opaque()), value)
         known[name] = value
-    return Entries(known, parent.is_complete and child.is_complete)
+    return KnownEntries(known, parent.is_complete and child.is_complete)
 
 
 def _deeply_merged(parent: Value, child: Value) -> Value:
@@ -99,7 +99,7 @@ def as_input(value: Value) -> Input:
         return _as_read_back(value)
     try:
         return Typed(value.data if value.kind == "string" else to_json(_escaped(to_python(value))))
-    except NotInSight:
+    except NotStatic:
         return _opaque(value)
 
 

@@ -11,7 +11,7 @@ from tf_fix.terragrunt.arguments import ExtraArguments
 from tf_fix.terragrunt.configuration import Configuration
 from tf_fix.terragrunt.files import CannotFollow
 from tf_fix.terragrunt.generating import generated_files
-from tf_fix.terragrunt.inputs import Entries, as_input, entries_of, merged
+from tf_fix.terragrunt.inputs import KnownEntries, as_input, entries_of, merged
 from tf_fix.terragrunt.patterns import text_of
 from tf_fix.terragrunt.units import UnitSettings
 from tf_fix.values.contents import contents_of
@@ -44,7 +44,9 @@ def _settings(unit: Configuration, module: Path) -> UnitSettings:
         for name, value in environment.items()
         if name.startswith("TF_VAR_")
     }
-    inputs = merged(unit.inputs, Entries(from_environment, extra.environment.is_complete), False)
+    inputs = merged(
+        unit.inputs, KnownEntries(from_environment, extra.environment.is_complete), False
+    )
     has_unknown_var_file = (
         extra.has_unknown_var_file
         or any(text is None and _may_be_var_file(name) for name, text in files)

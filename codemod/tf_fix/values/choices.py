@@ -110,7 +110,9 @@ def may_hold_unknown(value: Value) -> bool:
 def blur(values: Sequence[Value]) -> Opaque:
     """One opaque value in the place of several that hold no unknown."""
     found = contents_of(values)
-    return Opaque(unify([v.type for v in values]) or ANY, blind=found.blind, marks=found.marks)
+    return Opaque(
+        unify([v.type for v in values]) or ANY, unsupported=found.unsupported, marks=found.marks
+    )
 
 
 def distribute(operation: Callable[..., Value], *operands: Value) -> Value:
@@ -133,7 +135,9 @@ def distribute(operation: Callable[..., Value], *operands: Value) -> Value:
 def _merge_options(choice: Choice) -> Value:
     options = [option for _, option in choice.options]
     if may_hold_unknown(choice):
-        return Opaque(choice.type, blind="it depends on too many conditions that are not in sight")
+        return Opaque(
+            choice.type, unsupported="it depends on too many conditions that are not in sight"
+        )
     return blur(options)
 
 
@@ -175,24 +179,26 @@ def members_of(collection: Value) -> Sequence[Value]:
     """Values that between them stand for every element."""
     if isinstance(collection, Opaque):
         element = collection.type.element or ANY
-        return collection.members or (Opaque(element, blind=collection.blind),)
+        return collection.members or (Opaque(element, unsupported=collection.unsupported),)
     if isinstance(collection, Known) and collection.data is not None:
         return elements(collection)
     return ()
 
 
-def any_member(members: Sequence[Value], blind: str | None = None) -> Value:
-    """An element, where the source does not show which. `blind` is that of the key."""
+def any_member(members: Sequence[Value], unsupported: str | None = None) -> Value:
+    """An element, where the source does not show which. `unsupported` is that of the key."""
     if not members:
         raise EvaluationError("an empty collection has no elements")
     if not any(map(may_hold_unknown, members)):
         blurred = blur(members)
-        return blurred.replace(blind=blurred.blind or blind)
+        return blurred.replace(unsupported=blurred.unsupported or unsupported)
     picked = "a key that is not in sight picks this element"
     return choose(((doubt(picked),), member) for member in members)
 
 
-def opaque_collection(type_: Type, members: Iterable[Value], blind: str | None = None) -> Opaque:
+def opaque_collection(
+    type_: Type, members: Iterable[Value], unsupported: str | None = None
+) -> Opaque:
     """A collection whose size is not in sight. It keeps the members that matter most."""
     unsure: list[Value] = []
     sure: list[Value] = []
@@ -200,4 +206,4 @@ def opaque_collection(type_: Type, members: Iterable[Value], blind: str | None =
         (unsure if may_hold_unknown(member) else sure).append(member)
     if len(sure) > 1:
         sure = [blur(sure)]
-    return Opaque(type_, (*unsure[:MOST_MEMBERS], *sure), blind)
+    return Opaque(type_, (*unsure[:MOST_MEMBERS], *sure), unsupported)

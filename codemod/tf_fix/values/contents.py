@@ -15,7 +15,7 @@ class Contents(NamedTuple):
     unknown: Unknown | None = None
     """The unknown in it that needs the fewest conditions."""
     opaque: bool = False
-    blind: str | None = None
+    unsupported: str | None = None
     marks: int = 0
 
     @property
@@ -45,14 +45,16 @@ def contents(value: Value) -> Contents:
         return Contents(value, marks=value.marks)
     if isinstance(value, Opaque):
         inner = contents_of(value.members)
-        return Contents(inner.unknown, True, value.blind or inner.blind, inner.marks | value.marks)
+        return Contents(
+            inner.unknown, True, value.unsupported or inner.unsupported, inner.marks | value.marks
+        )
     if isinstance(value, Choice):
         return _of_choice(value)
     return _PLAIN
 
 
 def contents_of(values: Iterable[Value]) -> Contents:
-    unknown, opaque, blind, marks = _PLAIN
+    unknown, opaque, unsupported, marks = _PLAIN
     for value in values:
         found = contents(value)
         if found is _PLAIN:
@@ -60,9 +62,9 @@ def contents_of(values: Iterable[Value]) -> Contents:
         if found.unknown and (unknown is None or len(found.unknown.guards) < len(unknown.guards)):
             unknown = found.unknown
         opaque |= found.opaque
-        blind = blind or found.blind
+        unsupported = unsupported or found.unsupported
         marks |= found.marks
-    return Contents(unknown, opaque, blind, marks) if unknown or opaque or marks else _PLAIN
+    return Contents(unknown, opaque, unsupported, marks) if unknown or opaque or marks else _PLAIN
 
 
 def _of_choice(choice: Choice) -> Contents:

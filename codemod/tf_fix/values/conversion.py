@@ -73,14 +73,14 @@ def parse_number(text: str) -> Value:
             return Opaque(NUMBER)
         raise EvaluationError("a string is not a number")
     if len(text) > MOST_DIGITS or len(text.lower().partition("e")[2]) > 9:
-        return Opaque(NUMBER, blind=TOO_MANY_DIGITS)
+        return Opaque(NUMBER, unsupported=TOO_MANY_DIGITS)
     return bounded_number(Decimal(text))
 
 
 def bounded_number(amount: Number) -> Value:
     """A number from the outside, which may be too long to work with."""
     if abs(Decimal(amount).adjusted()) > MOST_DIGITS:
-        return Opaque(NUMBER, blind=TOO_MANY_DIGITS)
+        return Opaque(NUMBER, unsupported=TOO_MANY_DIGITS)
     return number(amount)
 
 
@@ -236,7 +236,7 @@ def _convert_opaque(value: Opaque, target: Type, refining: bool) -> Value:
     members = [m for m in (attempt(fit, m) for m in value.members) if not isinstance(m, Invalid)]
     if type_.element == ANY and all(member.type.is_exact() for member in members):
         type_ = Type(type_.kind, types.unify([member.type for member in members]) or ANY)
-    converted = opaque_collection(type_, members, value.blind).marked(value.marks)
+    converted = opaque_collection(type_, members, value.unsupported).marked(value.marks)
     if target.kind != "map" or not target.element.is_exact():
         return converted
     layers = [attempt(partial(convert, layer, target, refining)) for layer in value.layers]

@@ -43,8 +43,8 @@ def _equals(left: Value, right: Value) -> Value:
     if isinstance(left, Known) and isinstance(right, Known):
         return _known_equals(left, right)
     symbol = ("==", symbol_of(left), symbol_of(right))
-    blinds = (value.blind for value in (left, right) if isinstance(value, Opaque))
-    return Opaque(BOOL, blind=next(filter(None, blinds), None), symbol=symbol)
+    blinds = (value.unsupported for value in (left, right) if isinstance(value, Opaque))
+    return Opaque(BOOL, unsupported=next(filter(None, blinds), None), symbol=symbol)
 
 
 def _unknown_equals(unknown: Unknown, other: Value) -> Value:
@@ -61,14 +61,14 @@ def _unknown_equals(unknown: Unknown, other: Value) -> Value:
     if is_null(other) or (unknown.type == ANY and not unknown.hazy):
         return result
     if unknown.hazy or (isinstance(other, Opaque) and unknown.prefix):
-        return Opaque(BOOL, blind=contents(other).blind)
+        return Opaque(BOOL, unsupported=contents(other).unsupported)
     refined = unknown.not_null or unknown.low is not None or unknown.high is not None
     if isinstance(other, Opaque) and (
         refined or other.type != unknown.type or not other.type.is_exact()
     ):
         return doubted(result, "the other value is of the same type, and not null")
     if other.type != unknown.type and (unknown.type.is_exact() or contents(other).opaque):
-        return Opaque(BOOL, blind=contents(other).blind)
+        return Opaque(BOOL, unsupported=contents(other).unsupported)
     return result
 
 
@@ -125,7 +125,7 @@ def _known_equals(left: Known, right: Known) -> Value:
         comparable = left.type == right.type or left.type.is_exact() or right.type.is_exact()
         return found.unknown.derive(BOOL, not_null=True) if comparable else Opaque(BOOL)
     if left.type != right.type or (found.opaque and not left.type.is_exact()):
-        return Opaque(BOOL, blind=found.blind)
+        return Opaque(BOOL, unsupported=found.unsupported)
     if left.kind != "set":
         return _compare_elements(left, right)
     # An element that only holds an unknown is found in neither set.
@@ -146,9 +146,9 @@ def _compare_elements(left: Known, right: Known) -> Value:
         return TRUE
     found = contents_of(pending)
     if found.unknown is None:
-        return FALSE if FALSE in pending else Opaque(BOOL, blind=found.blind)
+        return FALSE if FALSE in pending else Opaque(BOOL, unsupported=found.unsupported)
     # Terraform stops at the first pair that is not equal, but takes a mapping's in any order.
     deciding = pending if left.kind in MAPPINGS else pending[:1]
     if all(isinstance(outcome, Unknown) for outcome in deciding):
         return max(deciding, key=lambda outcome: len(getattr(outcome, "guards", ())))
-    return FALSE if deciding == [FALSE] else Opaque(BOOL, blind=found.blind)
+    return FALSE if deciding == [FALSE] else Opaque(BOOL, unsupported=found.unsupported)

@@ -19,10 +19,10 @@ def layered(merged: Opaque, mappings: Sequence[Known | Opaque]) -> Opaque:
 
 def merged_entry(merged: Opaque, name: str, fallback: Value | None = None) -> Value:
     entry = _entry(merged, name, fallback)
-    if not merged.blind:
+    if not merged.unsupported:
         return entry
     # A map that could not be followed may be unknown, and the whole merge with it.
-    unsure = Opaque(entry.type, blind=merged.blind)
+    unsure = Opaque(entry.type, unsupported=merged.unsupported)
     return choose([((), entry), ((), unsure)]) if may_hold_unknown(entry) else unsure
 
 
@@ -53,7 +53,7 @@ def _unseen_entry(layer: Opaque, name: str) -> Value:
     if layer.members:
         return any_member(layer.members)
     type_ = (layer.type.attributes or {}).get(name) or layer.type.element or ANY
-    return Opaque(type_, blind=layer.blind)
+    return Opaque(type_, unsupported=layer.unsupported)
 
 
 def _one_of(options: Sequence[tuple[Guards, Value]]) -> Value:

@@ -21,7 +21,7 @@ class EvaluationError(Exception):
 
 
 NOT_EVALUATED = "could not be evaluated"
-"""In the reason of a value that is blind because of an EvaluationError."""
+"""In the reason of a value that is unsupported because of an EvaluationError."""
 
 
 class Guard(NamedTuple):
@@ -175,13 +175,13 @@ class Unknown(Value):
 class Opaque(Value):
     """Terraform has it while planning, but the source does not show it."""
 
-    __slots__ = ("blind", "declared", "layers", "members", "negated", "symbol")
+    __slots__ = ("declared", "layers", "members", "negated", "symbol", "unsupported")
 
     def __init__(
         self,
         declared: Type = ANY,
         members: Sequence[Value] = (),
-        blind: str | None = None,
+        unsupported: str | None = None,
         symbol: Hashable = None,
         marks: int = 0,
     ) -> None:
@@ -190,7 +190,7 @@ class Opaque(Value):
         """Values that stand for the elements of a collection, each for any number of them."""
         self.layers: tuple[Known | Opaque, ...] = ()
         """For the result of a merge, its maps in order. `members` stands for them too."""
-        self.blind = blind
+        self.unsupported = unsupported
         """Why it could not be followed, when it may in truth be unknown."""
         self.symbol = object() if symbol is None else symbol
         """Equal for values that are surely equal, so that a condition is decided only once."""

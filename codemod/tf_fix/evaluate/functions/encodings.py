@@ -14,7 +14,7 @@ from tf_fix.evaluate.functions.registry import (
     MOST_CHARACTERS,
     TOO_DEEP,
     Context,
-    NotInSight,
+    NotStatic,
     OverBudget,
     pure,
     text_within_budget,
@@ -69,7 +69,7 @@ def base64decode(text: str) -> str:
 @pure("base64gzip", STRING, returns=STRING)
 def base64gzip(text: str) -> str:
     # Go's compressor picks other blocks than zlib does.
-    raise NotInSight
+    raise NotStatic
 
 
 @pure("base64gunzip", STRING, returns=STRING)
@@ -81,7 +81,7 @@ def base64gunzip(text: str) -> str:
         data = stream.decompress(from_base64(text), MOST_CHARACTERS + 1)
         text_within_budget(len(data))
         if not stream.eof or stream.unused_data:
-            raise NotInSight
+            raise NotStatic
         return data.decode()
     except zlib.error as error:
         raise EvaluationError("the bytes are not valid gzip") from error
@@ -89,7 +89,7 @@ def base64gunzip(text: str) -> str:
 
 def _codec(name: str) -> str:
     if name.lower() not in _CHARACTER_SETS:
-        raise NotInSight
+        raise NotStatic
     return _CHARACTER_SETS[name.lower()]
 
 
@@ -174,7 +174,7 @@ def _json_type(arguments: Sequence[Value]) -> Type:
 def _json_object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     if len(merged := dict(pairs)) < len(pairs):
         # Whether a repeated key is an error depends on the types and on the engine.
-        raise NotInSight
+        raise NotStatic
     return merged
 
 
@@ -190,7 +190,7 @@ def jsondecode(text: str) -> Any:
     if _json_depth(text) > _DEEPEST_JSON:
         raise OverBudget(TOO_DEEP)
     if re.search(r"\\u[dD][89a-fA-F]", re.sub(r"\\u[dD][89abAB]..\\u[dD][c-fC-F]..", "", text)):
-        raise NotInSight
+        raise NotStatic
     try:
         return json.loads(
             text,

@@ -16,7 +16,7 @@ from tf_fix.evaluate.functions.registry import (
     MOST_CHARACTERS,
     OUT_OF_STEPS,
     Context,
-    NotInSight,
+    NotStatic,
     OverBudget,
     pure,
     structural,
@@ -36,7 +36,7 @@ def _resolve(context: Context, path: str) -> Path:
     try:
         if not path.startswith("~"):
             return context.readable_path(posixpath.normpath(path))
-    except (NotInSight, ValueError):
+    except (NotStatic, ValueError):
         pass
     raise OverBudget("a file outside the repository is not read")
 
@@ -51,7 +51,7 @@ def read_bytes(context: Context, path: str) -> bytes:
             data = file.read(MOST_CHARACTERS + 1)
     except OSError as error:
         # A build step may write it before Terraform runs, so this is no error.
-        raise NotInSight from error
+        raise NotStatic from error
     if len(data) > MOST_CHARACTERS:
         raise OverBudget(f"a file has more than {MOST_CHARACTERS:,} bytes")
     if not context.spend(1 + len(data) // 1000):
@@ -108,7 +108,7 @@ def _glob(context: Context, path: str, segments: list[str]) -> Iterator[str]:
         for name in os.listdir(real):
             if first == "**":
                 if os.path.islink(real / name) and os.path.isdir(real / name):
-                    raise NotInSight
+                    raise NotStatic
                 if os.path.isdir(real / name):
                     yield from _glob(context, posixpath.join(path, name), segments)
             elif fnmatchcase(name, first.replace("[^", "[!")):
@@ -118,7 +118,7 @@ def _glob(context: Context, path: str, segments: list[str]) -> Iterator[str]:
 @pure("fileset", STRING, STRING, returns=set_of(STRING), with_context=True)
 def fileset(context: Context, folder: str, pattern: str) -> list[str]:
     if re.search(r"\\|\[!|\[[^\]]*$|\{[^}]*$", pattern) or re.search(r"[*?\[{\\]", folder):
-        raise NotInSight
+        raise NotStatic
     folder = posixpath.normpath(folder)
     try:
         found = {
@@ -127,11 +127,11 @@ def fileset(context: Context, folder: str, pattern: str) -> list[str]:
             for path in _glob(context, folder, posixpath.normpath(f"./{option}").split("/"))
         }
     except OSError as error:
-        raise NotInSight from error
+        raise NotStatic from error
     within_budget(len(found))
     wanted = (_resolve(context, f"{folder}/{option}") for option in _alternatives(pattern))
     if not found and any(map(context.may_appear, wanted)):
-        raise NotInSight
+        raise NotStatic
     return sorted(found)
 
 
@@ -149,14 +149,14 @@ def dirname(path: str) -> str:
 def abspath(path: str) -> str:
     if not path.startswith("/"):
         # It depends on where the repository is checked out when Terraform runs.
-        raise NotInSight
+        raise NotStatic
     return posixpath.normpath(f"/{path.lstrip('/')}")
 
 
 @pure("pathexpand", STRING, returns=STRING)
 def pathexpand(path: str) -> str:
     if path.startswith("~"):
-        raise NotInSight
+        raise NotStatic
     return path
 
 
@@ -170,7 +170,7 @@ def _render(context: Context, source: Value, variables: Value, is_path: bool) ->
     if not isinstance(source, Known) or not isinstance(variables, Known) or is_open(variables):
         found = contents_of([source, variables])
         unseen = "a template that is not in sight is given an unknown" if found.unknown else None
-        return Opaque(type_, blind=found.blind or unseen, marks=found.marks)
+        return Opaque(type_, unsupported=found.unsupported or unseen, marks=found.marks)
     if _template_depth.get() >= _DEEPEST_TEMPLATE:
         raise OverBudget(f"templates nest more than {_DEEPEST_TEMPLATE} deep")
     text = file(context, source.data) if is_path else source.data

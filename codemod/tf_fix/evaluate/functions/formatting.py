@@ -12,12 +12,17 @@ from tf_fix.evaluate.functions.registry import (
     FUNCTIONS,
     Context,
     Function,
-    NotInSight,
+    NotStatic,
     pure,
     structural,
     text_within_budget,
 )
-from tf_fix.evaluate.functions.shapes import all_in_sight, first_blind, first_unknown, require_kind
+from tf_fix.evaluate.functions.shapes import (
+    all_static,
+    first_unknown,
+    first_unsupported,
+    require_kind,
+)
 from tf_fix.evaluate.functions.strings import graphemes
 from tf_fix.values.arithmetic import is_binary, is_rounded
 from tf_fix.values.choices import MOST_MEMBERS, distribute, members_of, opaque_collection
@@ -58,7 +63,7 @@ def _size(digits: str | None) -> int | None:
 def _as(data: Any, type_: Type) -> Any:
     converted = convert(from_python(data), type_)
     if not isinstance(converted, Known):
-        raise NotInSight
+        raise NotStatic
     return converted.data
 
 
@@ -67,7 +72,7 @@ def _shortest(amount: Number) -> str:
     negative, places, _ = Decimal(amount).as_tuple()
     digits, exponent = "".join(map(str, places)).rstrip("0"), Decimal(amount).adjusted()
     if is_rounded(amount):
-        raise NotInSight
+        raise NotStatic
     if not digits or -4 <= exponent < 6:
         return str(_as(amount, STRING))
     mantissa = f"{digits[0]}.{digits[1:]}".rstrip(".")
@@ -90,10 +95,10 @@ def _magnitude(amount: Number, mode: str, precision: int | None) -> str:
     # A decimal tie is no tie in binary, and far digits show the binary rounding.
     is_tie = not is_binary(amount) and str(amount).rstrip("0").endswith("5")
     if mode in "gG" or places > 100:
-        raise NotInSight
+        raise NotStatic
     text = format(Decimal(amount), f".{places}{mode}")
     if is_tie and Decimal(text) != amount:
-        raise NotInSight
+        raise NotStatic
     if mode == "f":
         return text
     mantissa, _, exponent = text.partition(mode)
@@ -178,7 +183,9 @@ def _untyped_null(context: Context, arguments: Sequence[Value]) -> Opaque | None
     if is_affected and any(is_null(given) and given.type == ANY for given in arguments):
         found = contents_of(arguments)
         if not found.unknown:
-            return Opaque(blind=f"{engine} cannot format a null with no type", marks=found.marks)
+            return Opaque(
+                unsupported=f"{engine} cannot format a null with no type", marks=found.marks
+            )
     return None
 
 
@@ -218,7 +225,7 @@ def formatlist(context: Context, pattern: Value, *arguments: Value) -> Value:
 
     columns = [members_of(given) if given in lists else () for given in arguments]
     may_be_lists = [a for a in arguments if isinstance(a, Opaque) and a.type == ANY]
-    if sizes or not (may_be_lists or all_in_sight(lists) is None):
+    if sizes or not (may_be_lists or all_static(lists) is None):
         size, lines = sizes.pop() if sizes else 1, []
         characters = 0
         for position in range(size):
@@ -227,4 +234,4 @@ def formatlist(context: Context, pattern: Value, *arguments: Value) -> Value:
             text_within_budget(characters)
         return list_value(lines, STRING)
     samples = map(line, range(min(max(1, *map(len, columns)), MOST_MEMBERS)))
-    return opaque_collection(list_of(STRING), samples, first_blind(arguments))
+    return opaque_collection(list_of(STRING), samples, first_unsupported(arguments))

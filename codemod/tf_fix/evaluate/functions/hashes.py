@@ -8,7 +8,7 @@ from collections.abc import Callable
 
 from tf_fix.evaluate.functions.encodings import to_base64
 from tf_fix.evaluate.functions.files import read_bytes
-from tf_fix.evaluate.functions.registry import Context, NotInSight, pure, structural
+from tf_fix.evaluate.functions.registry import Context, NotStatic, pure, structural
 from tf_fix.values.model import EvaluationError, Value
 from tf_fix.values.types import STRING
 
@@ -60,4 +60,4 @@ def bcrypt(context: Context, *arguments: Value) -> Value:
 @pure("rsadecrypt", STRING, STRING, returns=STRING)
 def rsadecrypt(ciphertext: str, key: str) -> str:
     # The result is a secret, which a report has no business holding.
-    raise NotInSight
+    raise NotStatic

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from decimal import Decimal
 from typing import Any
 
-from tf_fix.evaluate.functions.registry import NotInSight, text_within_budget
+from tf_fix.evaluate.functions.registry import NotStatic, text_within_budget
 from tf_fix.values.arithmetic import is_rounded
 from tf_fix.values.conversion import number_text
 
@@ -35,7 +35,7 @@ def _pieces(data: Any) -> Iterator[str]:
         yield "]" if isinstance(data, list) else "}"
     elif isinstance(data, Decimal):
         if is_rounded(data):
-            raise NotInSight
+            raise NotStatic
         yield number_text(data)
     else:
         yield json.dumps(data, ensure_ascii=False).translate(_ESCAPES)

@@ -8,7 +8,7 @@ from typing import TypeVar
 from tf_fix.evaluate.access import index
 from tf_fix.evaluate.functions.registry import Context, pure, structural
 from tf_fix.evaluate.functions.shapes import (
-    all_in_sight,
+    all_static,
     first_unknown,
     pooled,
     require_kind,
@@ -64,7 +64,7 @@ def length(context: Context, value: Value) -> Value:
         most = len(value.data) if isinstance(value, Known) else None
         return with_bounds(result.replace(hazy=most is None), 1, most) if refining else result
     if isinstance(value, Opaque):
-        return Opaque(NUMBER, blind=value.blind, symbol=("length", value.symbol))
+        return Opaque(NUMBER, unsupported=value.unsupported, symbol=("length", value.symbol))
     if not isinstance(value, Known) or is_open(value):
         return Opaque(NUMBER)
     return number(_characters(value.data) if value.kind == "string" else len(value.data))
@@ -87,7 +87,7 @@ def keys(context: Context, mapping: Value) -> Value:
             return mapping.derive(type_, not_null=True).replace(hazy=False)
         return tuple_value(map(string, sorted(mapping.type.attributes)))
     if not isinstance(mapping, Known) or is_open(mapping):
-        return Opaque(list_of(STRING), blind=getattr(mapping, "blind", None))
+        return Opaque(list_of(STRING), unsupported=getattr(mapping, "unsupported", None))
     names = map(string, sorted(mapping.data))
     return list_value(names, STRING) if mapping.kind == "map" else tuple_value(names)
 
@@ -146,7 +146,7 @@ def _merge_unseen(mappings: Sequence[Value]) -> Value:
     kept = doubt("no later map of the merge has the same key")
     members = [only_if(member, kept) for mapping in earlier for member in members_of(mapping)]
     whole = pooled("map", mappings)
-    merged = opaque_collection(whole.type, [*members, *members_of(last)], whole.blind)
+    merged = opaque_collection(whole.type, [*members, *members_of(last)], whole.unsupported)
     layers = (pooled("map", [m]) if is_open(m) else m for m in mappings)
     return layered(merged, [layer for layer in layers if isinstance(layer, Known | Opaque)])
 
@@ -168,7 +168,7 @@ def merge(context: Context, *mappings: Value) -> Value:
             return with_unseen_type(result, given) if sized else result
         merged_type = {name: part for shape in shapes if shape for name, part in shape.items()}
         return unknown.derive(types.object_of(merged_type), not_null=True)
-    known = all_in_sight(given)
+    known = all_static(given)
     if known is None:
         return _merge_unseen([m for m in given if not isinstance(m, Known) or m.data])
     merged = {key: value for mapping in known for key, value in mapping.data.items()}
@@ -199,8 +199,8 @@ def zipmap(context: Context, names: Value, items: Value) -> Value:
             and (result.hazy or kind_of(items) == "tuple")
         )
     if found.opaque or not isinstance(items, Known):
-        blind = found.blind or getattr(items, "blind", None)
-        return opaque_collection(map_of(element or ANY), members_of(items), blind)
+        unsupported = found.unsupported or getattr(items, "unsupported", None)
+        return opaque_collection(map_of(element or ANY), members_of(items), unsupported)
     zipped = _zipped(to_python(names), items.data)
     return (map_value(zipped, element) if element else object_value(zipped)).marked(found.marks)
 

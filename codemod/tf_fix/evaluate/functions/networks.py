@@ -6,7 +6,7 @@ import ipaddress
 import re
 from ipaddress import IPv4Network, IPv6Address, IPv6Network
 
-from tf_fix.evaluate.functions.registry import NotInSight, pure
+from tf_fix.evaluate.functions.registry import NotStatic, pure
 from tf_fix.evaluate.functions.shapes import integer
 from tf_fix.values.model import EvaluationError, Number
 from tf_fix.values.types import BOOL, NUMBER, STRING, list_of
@@ -23,7 +23,7 @@ def _network(text: str) -> _Network:
         network = ipaddress.ip_network(plain, strict=False)
     except ValueError as error:
         if ":" in text and re.search("[0-9a-fA-F]{5}|\\.", text):
-            raise NotInSight from error
+            raise NotStatic from error
         raise EvaluationError(f"{text!r} is not a CIDR prefix") from error
     _address(network, int(network.network_address))
     return network
@@ -33,7 +33,7 @@ def _address(network: _Network, bits: int) -> str:
     address = type(network.network_address)(bits)
     if isinstance(address, IPv6Address) and address.ipv4_mapped:
         # Go treats these as IPv4 in some places and not in others.
-        raise NotInSight
+        raise NotStatic
     return str(address)
 
 
@@ -41,7 +41,7 @@ def _longer(network: _Network, added: Number) -> tuple[int, int]:
     """The length of an extended prefix, and how many addresses it has."""
     length = network.prefixlen + integer(added)
     if added < 0:
-        raise NotInSight
+        raise NotStatic
     if length > network.max_prefixlen:
         raise EvaluationError(f"{network} cannot be extended by {added} bits")
     return length, 1 << (network.max_prefixlen - length)
@@ -68,7 +68,7 @@ def cidrsubnet(prefix: str, added: Number, position: Number) -> str:
     network = _network(prefix)
     length, size = _longer(network, added)
     if position < 0:
-        raise NotInSight
+        raise NotStatic
     if not isinstance(position, int) or position * size >= network.num_addresses:
         raise EvaluationError(f"{network} has no subnet {position} of length {length}")
     return f"{_address(network, int(network.network_address) + position * size)}/{length}"
@@ -83,7 +83,7 @@ def cidrsubnets(prefix: str, *additions: Number) -> list[str]:
             raise EvaluationError("a prefix must be extended by at least one bit")
         if added > 32 or not int(network.network_address):
             # Engines differ on wide extensions, and wrap around below the first address.
-            raise NotInSight
+            raise NotStatic
         length, size = _longer(network, added)
         start = used + -used % size
         used = start + size

@@ -9,7 +9,7 @@ from decimal import Decimal
 from functools import reduce
 from typing import Any
 
-from tf_fix.evaluate.functions.registry import NotInSight, OverBudget, pure
+from tf_fix.evaluate.functions.registry import NotStatic, OverBudget, pure
 from tf_fix.evaluate.functions.shapes import integer
 from tf_fix.values.arithmetic import MOST_DIGITS, TOO_MANY_DIGITS, calculate, is_binary, is_unsure
 from tf_fix.values.conversion import convert
@@ -57,10 +57,10 @@ def _in_doubles(operation: Callable[[float, float], float], *amounts: Number) ->
     except OverflowError as error:
         raise OverBudget("a power is too large") from error
     except (ValueError, ZeroDivisionError) as error:
-        raise NotInSight from error
+        raise NotStatic from error
     # Go's routines and the C library's can differ in the last digit of an inexact result.
     if not result.is_integer() or abs(result) > 2**53:
-        raise NotInSight
+        raise NotStatic
     return int(result)
 
 
@@ -108,10 +108,10 @@ def sum_(items: Any) -> Number:
     converted = [convert(from_python(item), NUMBER) for item in items]
     amounts: list[Number] = [amount.data for amount in converted if isinstance(amount, Known)]
     if len(amounts) < len(items):
-        raise NotInSight
+        raise NotStatic
     total = reduce(_add, amounts)
     if is_unsure(total, *amounts):
-        raise NotInSight
+        raise NotStatic
     return total
 
 
@@ -125,7 +125,7 @@ def range_(*given: Number) -> list[Number]:
         raise EvaluationError("the step of range leads away from its end")
     if not (is_binary(start) and is_binary(step)):
         # Terraform adds binary fractions, and their rounding decides where the range stops.
-        raise NotInSight
+        raise NotStatic
     amounts: list[Number] = []
     while start > end if step < 0 else start < end:
         if len(amounts) == _LONGEST_RANGE:

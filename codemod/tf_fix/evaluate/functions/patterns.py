@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from tf_fix.evaluate.functions.registry import (
     OUT_OF_STEPS,
     Context,
-    NotInSight,
+    NotStatic,
     OverBudget,
     pure,
     text_within_budget,
@@ -63,7 +63,7 @@ def _match_type(arguments: Sequence[Value]) -> Type:
         return ANY
     try:
         names = _compile(arguments[0].data).names
-    except NotInSight:
+    except NotStatic:
         return ANY
     if not any(names):
         return tuple_of([STRING] * len(names)) if names else STRING

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import regex
 
-from tf_fix.evaluate.functions.registry import NotInSight, OverBudget
+from tf_fix.evaluate.functions.registry import NotStatic, OverBudget
 from tf_fix.values.model import EvaluationError
 
 _MOST_REPEATS = 1000
@@ -66,7 +66,7 @@ def compile_pattern(source: str) -> Pattern:
     try:
         return Pattern(regex.compile(text, regex.V0), tuple(translation.names))
     except regex.error as error:
-        raise NotInSight from error
+        raise NotStatic from error
 
 
 def _invalid() -> EvaluationError:
@@ -153,7 +153,7 @@ class _Translation:
             return _ANCHORS[found[1]]
         if found := self.take(r"\\Q(.*?)(?:\\E|\Z)"):
             if self.repetition(flags)[0]:
-                raise NotInSight
+                raise NotStatic
             return "".join(_literal(ord(character)) for character in found[1])
         if found := self.take(r"\[\^?"):
             return found[0] + self.members()

@@ -27,7 +27,7 @@ class Context(Protocol):
     def engine(self) -> Engine: ...
 
     def readable_path(self, path: str) -> Path:
-        """Resolve a path as Terraform would. Raises NotInSight outside the repository."""
+        """Resolve a path as Terraform would. Raises NotStatic outside the repository."""
 
     def may_appear(self, pattern: Path) -> bool:
         """Whether a pattern that matches no file may match some when Terraform runs."""
@@ -42,18 +42,18 @@ class Context(Protocol):
         """The string that a function gives only during apply."""
 
 
-class NotInSight(Exception):
+class NotStatic(Exception):
     """Terraform will have the result, but we do not work it out. The result is opaque."""
 
     def result(self, type_: Type) -> Opaque:
         return Opaque(type_)
 
 
-class OverBudget(NotInSight):
+class OverBudget(NotStatic):
     """Working it out would cost too much. The report says so, with this message."""
 
     def result(self, type_: Type) -> Opaque:
-        return Opaque(type_, blind=str(self))
+        return Opaque(type_, unsupported=str(self))
 
 
 def text_within_budget(size: int) -> None:
@@ -86,7 +86,7 @@ def pure(
 
     `rest` is the type of any further arguments. `nullable` lets those of type `any` be null.
     `refine` says what Terraform knows of the result when an argument holds an unknown.
-    The body raises EvaluationError or NotInSight.
+    The body raises EvaluationError or NotStatic.
     """
 
     def register(body: _Body) -> _Body:
@@ -105,18 +105,18 @@ def pure(
                 unknown = found.unknown.derive(type_, not may_return_null).marked(found.marks)
                 return refine(context, unknown, arguments) if refine else unknown
             if found.opaque:
-                return Opaque(type_, blind=found.blind, marks=found.marks)
+                return Opaque(type_, unsupported=found.unsupported, marks=found.marks)
             try:
                 result = body(*[context] * with_context, *map(to_python, arguments))
                 text_within_budget(len(result) if isinstance(result, str) else 0)
                 return convert(from_python(result), type_).marked(found.marks)
-            except NotInSight as reason:
+            except NotStatic as reason:
                 return reason.result(type_).marked(found.marks)
             except UnicodeError:
                 # Go's strings can hold bytes that Python's cannot.
                 return Opaque(type_, marks=found.marks)
             except RecursionError:
-                return Opaque(type_, blind=TOO_DEEP, marks=found.marks)
+                return Opaque(type_, unsupported=TOO_DEEP, marks=found.marks)
 
         FUNCTIONS[name] = Function(call)
         return body
@@ -138,7 +138,7 @@ def structural(
                 marks |= argument.marks
             try:
                 result: Value = body(context, *given)
-            except NotInSight as reason:
+            except NotStatic as reason:
                 result = reason.result(ANY)
             if isinstance(result, Unknown) and result.type == ANY and result.not_null:
                 # Terraform cannot refine a value that has no type.

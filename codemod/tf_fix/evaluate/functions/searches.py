@@ -76,17 +76,17 @@ def _undecided(outcomes: Sequence[Value], type_: Type) -> Value:
     """The result of a scan that met these outcomes and could not decide on one of them."""
     found = contents_of(outcomes)
     if not found.unknown:
-        return Opaque(type_, blind=found.blind)
+        return Opaque(type_, unsupported=found.unsupported)
     unknown = found.unknown.derive(type_, not_null=True)
     if any(contents(outcome).opaque or getattr(outcome, "guards", ()) for outcome in outcomes):
         return doubted(unknown, "no other element decides it") if len(outcomes) > 1 else unknown
     return unknown
 
 
-def _any_of(outcomes: Sequence[Value], size_in_sight: bool) -> Value:
+def _any_of(outcomes: Sequence[Value], static_size: bool) -> Value:
     if any(isinstance(outcome, Known) and outcome.data for outcome in outcomes):
-        return TRUE if size_in_sight else Opaque(BOOL)
-    if size_in_sight and all(isinstance(outcome, Known) for outcome in outcomes):
+        return TRUE if static_size else Opaque(BOOL)
+    if static_size and all(isinstance(outcome, Known) for outcome in outcomes):
         return FALSE
     return _undecided(outcomes, BOOL)
 
@@ -126,7 +126,7 @@ def alltrue(context: Context, sequence: Value) -> Value:
     if isinstance(truths, Unknown):
         return truths.derive(BOOL, not_null=True)
     if isinstance(truths, Opaque):
-        return _undecided([Opaque(BOOL, blind=truths.blind), *truths.members], BOOL)
+        return _undecided([Opaque(BOOL, unsupported=truths.unsupported), *truths.members], BOOL)
     passed: list[Value] = []
     for truth in members_of(truths):
         if not isinstance(truth, Known):

@@ -7,9 +7,9 @@ from collections.abc import Iterable, Sequence
 from tf_fix.evaluate.access import index
 from tf_fix.evaluate.functions.registry import Context, pure, structural
 from tf_fix.evaluate.functions.shapes import (
-    all_in_sight,
-    first_blind,
+    all_static,
     first_unknown,
+    first_unsupported,
     part_of,
     pooled,
     require_kind,
@@ -79,7 +79,7 @@ def concat(context: Context, *sequences: Value) -> Value:
             for s in sequences
         )
         return unknown.derive(types.tuple_of(item for part in parts for item in part), True)
-    known = all_in_sight(sequences)
+    known = all_static(sequences)
     if known is None:
         return pooled("list", sequences)
     within_budget(sum(len(sequence.data) for sequence in known))
@@ -91,8 +91,8 @@ class _Flattening:
     def __init__(self) -> None:
         self.leaves: list[Value] = []
         self.unknowns: list[Value] = []
-        self.size_in_sight = True
-        self.blind: str | None = None
+        self.static_size = True
+        self.unsupported: str | None = None
         self.marks = 0
 
     def add(self, value: Value, guards: Guards) -> None:
@@ -102,7 +102,7 @@ class _Flattening:
             # It may be a leaf: Terraform takes a marked unknown with no type for one.
             value = Opaque()
         if isinstance(value, Choice) and not is_leaf:
-            self.size_in_sight = False
+            self.static_size = False
             for given, option in options_of(value, guards):
                 if not isinstance(option, Invalid):
                     self.add(option, given)
@@ -112,12 +112,12 @@ class _Flattening:
         elif unknown := blurring_unknown(value) or first_unknown([value]):
             self.unknowns.append(unknown.replace(guards=(*guards, *unknown.guards)))
         elif isinstance(value, Opaque) and not value.members:
-            self.size_in_sight = False
-            self.blind = self.blind or value.blind
-            self.leaves.append(Opaque(blind=value.blind))
+            self.static_size = False
+            self.unsupported = self.unsupported or value.unsupported
+            self.leaves.append(Opaque(unsupported=value.unsupported))
         else:
-            self.size_in_sight &= isinstance(value, Known)
-            self.blind = self.blind or getattr(value, "blind", None)
+            self.static_size &= isinstance(value, Known)
+            self.unsupported = self.unsupported or getattr(value, "unsupported", None)
             self.marks |= value.marks
             for member in members_of(value):
                 self.add(member, guards)
@@ -130,9 +130,9 @@ def flatten(context: Context, sequence: Value) -> Value:
     flat.add(sequence, ())
     if unknown := first_unknown(flat.unknowns):
         return unknown.derive(ANY).replace(hazy=False)
-    if flat.size_in_sight:
+    if flat.static_size:
         return tuple_value(flat.leaves).marked(flat.marks)
-    return opaque_collection(list_of(ANY), flat.leaves, flat.blind).marked(flat.marks)
+    return opaque_collection(list_of(ANY), flat.leaves, flat.unsupported).marked(flat.marks)
 
 
 @structural("element", 2, 2, deep=False)
@@ -181,7 +181,9 @@ def slice_(context: Context, sequence: Value, start: Value, end: Value) -> Value
     if isinstance(sequence, Unknown):
         return sequence.derive(types.tuple_of(items[first:last]) if sized else sequence.type, True)
     return (
-        part_of(sequence) if last > first else Opaque(list_of(ANY), blind=first_blind([sequence]))
+        part_of(sequence)
+        if last > first
+        else Opaque(list_of(ANY), unsupported=first_unsupported([sequence]))
     )
 
 
@@ -287,7 +289,7 @@ def matchkeys(context: Context, *lists: Value) -> Value:
     searched = contents_of([keys, wanted])
     is_unsure = searched.opaque or (searched.unknown and searched.unknown.guards)
     if not isinstance(items, Known) or is_unsure:
-        return Opaque(items.type, blind=contents_of([items, keys, wanted]).blind)
+        return Opaque(items.type, unsupported=contents_of([items, keys, wanted]).unsupported)
     sought = members_of(convert(wanted, shared))
     pairs = zip(items.data, members_of(convert(keys, shared)), strict=True)
     if searched.unknown:

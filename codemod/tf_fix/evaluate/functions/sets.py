@@ -8,9 +8,9 @@ from collections.abc import Callable, Sequence
 
 from tf_fix.evaluate.functions.registry import Context, structural
 from tf_fix.evaluate.functions.shapes import (
-    all_in_sight,
-    first_blind,
+    all_static,
     first_unknown,
+    first_unsupported,
     pooled,
     require_kind,
     within_budget,
@@ -41,7 +41,7 @@ def setunion(context: Context, *collections: Value) -> Value:
     sets, element = _as_sets(collections)
     if unknown := first_unknown(sets):
         return unknown.derive(set_of(element), not_null=True).replace(hazy=False)
-    known = all_in_sight(sets)
+    known = all_static(sets)
     if known is None:
         return pooled("set", sets)
     return set_value((item for given in known for item in given.data), element)
@@ -54,7 +54,7 @@ def _select(collections: Sequence[Value], keep: Callable[[list[bool]], bool]) ->
     if found.unknown:
         return found.unknown.derive(set_of(element), not_null=True).replace(hazy=False)
     if found.opaque:
-        return Opaque(set_of(element), blind=found.blind)
+        return Opaque(set_of(element), unsupported=found.unsupported)
     others = [set(map(identity, members_of(other))) for other in sets[1:]]
     texts = ((item, identity(item)) for item in members_of(sets[0]))
     return set_value((item for item, text in texts if keep([text in o for o in others])), element)
@@ -106,8 +106,8 @@ def setproduct(context: Context, *collections: Value) -> Value:
         )
     columns = [members_of(factor) for factor in factors]
     rows = map(tuple_value, itertools.product(*columns))
-    if all(columns) and all_in_sight(factors) is None:
+    if all(columns) and all_static(factors) is None:
         samples = itertools.islice(rows, MOST_MEMBERS**2)
-        return opaque_collection(Type(kind, row), samples, first_blind(factors))
+        return opaque_collection(Type(kind, row), samples, first_unsupported(factors))
     within_budget(math.prod(map(len, columns)))
     return set_value(rows, row) if kind == "set" else list_value(rows, row)

@@ -23,13 +23,13 @@ def first_unknown(values: Iterable[Value]) -> Unknown | None:
     return contents_of(value for value in values if isinstance(value, Unknown)).unknown
 
 
-def all_in_sight(values: Sequence[Value]) -> list[Known] | None:
+def all_static(values: Sequence[Value]) -> list[Known] | None:
     known = [value for value in values if isinstance(value, Known) and not is_open(value)]
     return known if len(known) == len(values) else None
 
 
-def first_blind(values: Iterable[Value]) -> str | None:
-    return next((v.blind for v in values if isinstance(v, Opaque) and v.blind), None)
+def first_unsupported(values: Iterable[Value]) -> str | None:
+    return next((v.unsupported for v in values if isinstance(v, Opaque) and v.unsupported), None)
 
 
 def pooled(kind: str, collections: Sequence[Value]) -> Opaque:
@@ -37,13 +37,13 @@ def pooled(kind: str, collections: Sequence[Value]) -> Opaque:
     members = [member for collection in collections for member in members_of(collection)]
     elements = [collection.type.element for collection in collections]
     element = elements[0] if all(other == elements[0] for other in elements) else None
-    return opaque_collection(Type(kind, element or ANY), members, first_blind(collections))
+    return opaque_collection(Type(kind, element or ANY), members, first_unsupported(collections))
 
 
 def part_of(sequence: Value) -> Opaque:
     """A list of some of the elements, where the source does not show which."""
     whole = pooled("list", [sequence])
-    return opaque_collection(whole.type, some_of(members_of(sequence)), whole.blind)
+    return opaque_collection(whole.type, some_of(members_of(sequence)), whole.unsupported)
 
 
 def with_unseen_type(result: Unknown, arguments: Iterable[Value]) -> Unknown:

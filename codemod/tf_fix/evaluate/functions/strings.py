@@ -5,7 +5,7 @@ from __future__ import annotations
 import unicodedata
 from collections.abc import Callable, Sequence
 
-from tf_fix.evaluate.functions.registry import NotInSight, pure, text_within_budget
+from tf_fix.evaluate.functions.registry import NotStatic, pure, text_within_budget
 from tf_fix.evaluate.functions.shapes import integer, within_budget
 from tf_fix.values.model import EvaluationError
 from tf_fix.values.types import BOOL, NUMBER, STRING, list_of
@@ -33,7 +33,7 @@ def _recase(text: str, change: Callable[[str], str]) -> str:
         return change(text)
     changed = [change(character) for character in text.replace("ß", "\0")]
     if any(len(character) != 1 for character in changed):
-        raise NotInSight
+        raise NotStatic
     return "".join(old if old == "ß" else new for old, new in zip(text, changed, strict=True))
 
 

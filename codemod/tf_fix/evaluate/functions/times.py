@@ -6,7 +6,7 @@ import re
 from datetime import datetime, timedelta
 from fractions import Fraction
 
-from tf_fix.evaluate.functions.registry import Context, NotInSight, pure, structural
+from tf_fix.evaluate.functions.registry import Context, NotStatic, pure, structural
 from tf_fix.values.model import EvaluationError, Opaque, Value
 from tf_fix.values.types import NUMBER, STRING
 
@@ -34,7 +34,7 @@ def _moment(text: str) -> datetime:
     found = _TIMESTAMP.fullmatch(text)
     if text.startswith("0000") or (found and len(found[1] or "") > 7):
         # Python has no year zero, and no nanoseconds.
-        raise NotInSight
+        raise NotStatic
     try:
         return datetime.fromisoformat(text if found else "")
     except ValueError as error:
@@ -50,7 +50,7 @@ def _duration(text: str) -> timedelta:
         raise EvaluationError(f"{text!r} is not a duration")
     total = sum(Fraction(size) * _NANOSECONDS[unit] for size, unit in re.findall(_SPAN, text))
     if total >= 2**63 or total % 1000:
-        raise NotInSight
+        raise NotStatic
     return timedelta(microseconds=total // 1000) * (-1 if text[0] == "-" else 1)
 
 
@@ -59,7 +59,7 @@ def timeadd(start: str, duration: str) -> str:
     try:
         moment = _moment(start) + _duration(duration)
     except OverflowError as error:
-        raise NotInSight from error
+        raise NotStatic from error
     return moment.isoformat(timespec="seconds").replace("+00:00", "Z")
 
 

@@ -11,7 +11,7 @@ import yaml
 from tf_fix.evaluate.functions.json_text import to_json
 from tf_fix.evaluate.functions.registry import (
     TOO_DEEP,
-    NotInSight,
+    NotStatic,
     OverBudget,
     text_within_budget,
 )
@@ -53,14 +53,14 @@ def from_yaml(text: str) -> Value:
     try:
         next(events)
         if not isinstance(next(events), yaml.DocumentStartEvent):
-            raise NotInSight
+            raise NotStatic
         value = _Reader(events).node(next(events), 0)
         next(events)
         if not isinstance(next(events), yaml.StreamEndEvent):
             raise EvaluationError("yamldecode takes only one document")
     except yaml.YAMLError as error:
         # The two parsers do not reject quite the same texts.
-        raise NotInSight from error
+        raise NotStatic from error
     return value
 
 
@@ -82,7 +82,7 @@ class _Reader:
         within_budget(self.parts)
         self.parts += 1
         if event.tag and event.tag != "tag:yaml.org,2002:str":
-            raise NotInSight
+            raise NotStatic
         if isinstance(event, yaml.ScalarEvent):
             value = from_python(event.value) if event.style or event.tag else _plain(event.value)
         else:
@@ -109,7 +109,7 @@ def _mapping(items: list[Value]) -> Value:
     for given, item in zip(items[::2], items[1::2], strict=True):
         key = convert(given, STRING)
         if not isinstance(key, Known):
-            raise NotInSight
+            raise NotStatic
         if key.data is None:
             raise EvaluationError("a key cannot be null")
         if key.data != "<<":
@@ -117,7 +117,7 @@ def _mapping(items: list[Value]) -> Value:
         elif isinstance(item, Known) and item.kind == "object":
             entries.update(item.data)
         else:
-            raise NotInSight
+            raise NotStatic
     return object_value(entries)
 
 
@@ -126,7 +126,7 @@ def to_yaml(data: Any) -> str:
     for line in _lines(data):
         # Terraform folds a long line at a space within a string.
         if len(line) > _WIDTH and " " in line[_WIDTH:]:
-            raise NotInSight
+            raise NotStatic
         lines.append(f"{line}\n")
         text_within_budget(size := size + len(line))
     is_bare = not isinstance(data, str | list | dict)
@@ -143,7 +143,7 @@ def _lines(data: Any) -> Iterator[str]:
     else:
         for key, item in data.items():
             if len(key) > _WIDTH:
-                raise NotInSight
+                raise NotStatic
             if item and isinstance(item, list | dict):
                 yield f"{_scalar(key)}:"
                 yield from ("  " * isinstance(item, dict) + line for line in _lines(item))
@@ -155,5 +155,5 @@ def _scalar(data: Any) -> str:
     if not isinstance(data, str):
         return to_json(data)
     if not (data.isascii() and data.isprintable()):
-        raise NotInSight
+        raise NotStatic
     return '"' + data.replace("\\", "\\\\").replace('"', '\\"') + '"'

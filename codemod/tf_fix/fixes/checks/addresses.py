@@ -6,14 +6,14 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
+from tf_fix.analysis.analyzer import Analyzer
 from tf_fix.evaluate.plan import Plan
 from tf_fix.findings import Fix
+from tf_fix.fixes.candidates import HeldByState
 from tf_fix.fixes.checks.assumptions import all_of, assumption_of, data_sources_unchanged
+from tf_fix.fixes.checks.candidate import AppliedCandidate
 from tf_fix.fixes.checks.comparison import Comparison
-from tf_fix.fixes.checks.step import Step
 from tf_fix.fixes.moved_blocks import with_moved_blocks
-from tf_fix.fixes.proposal import HeldByState
-from tf_fix.rules.survey import Survey
 from tf_fix.state.coverage import missing_callers, missing_state
 from tf_fix.state.evidence import Evidence, Keys
 from tf_fix.state.files import State
@@ -34,12 +34,14 @@ from tf_fix.workspace.addresses import Address
 from tf_fix.workspace.deployments import Deployment
 
 
-def with_moves(step: Step, states: GivenStates, rekeyed: Sequence[Path]) -> tuple[Fix, Survey]:
-    """Raises Withheld."""
-    proposal, repository = step.proposal, step.before.project.repository
+def with_moves(
+    step: AppliedCandidate, states: GivenStates, rekeyed: Sequence[Path]
+) -> tuple[Fix, Analyzer]:
+    """Raises FixRejected."""
+    candidate, repository = step.candidate, step.before.project.repository
     renamings = step.stateful_renamings
-    notes, later = list(proposal.notes), step.after
-    assumptions = [] if proposal.alters_arguments else [assumption_of(step)]
+    notes, later = list(candidate.notes), step.after
+    assumptions = [] if candidate.alters_arguments else [assumption_of(step)]
     # A root may be another root's module too, and then its moves hold in both.
     for root in sorted(step.roots, key=lambda root: len(repository.reached_from(root))):
         is_rekeyed = bool(renamings) and root in rekeyed
@@ -47,7 +49,7 @@ def with_moves(step: Step, states: GivenStates, rekeyed: Sequence[Path]) -> tupl
             continue
         deployed = [Deployed(d, _replayed(step, d, state)) for d, state in states.deployed(root)]
         moves = _moves(step, later, deployed) if deployed and renamings else []
-        for deployment, state in deployed if not proposal.alters_arguments else ():
+        for deployment, state in deployed if not candidate.alters_arguments else ():
             _compare(step, deployment, state)
         notes += _stale_states(step, deployed) if is_rekeyed else ()
         if moves:
@@ -61,16 +63,16 @@ def with_moves(step: Step, states: GivenStates, rekeyed: Sequence[Path]) -> tupl
     if renamings:
         notes.append("the next plan must show only moves: do not apply one that destroys")
     needs = _needs(step, states, [root for root in step.roots if root in rekeyed])
-    fix = Fix(proposal.strategy, not renamings, proposal.summary, tuple(dict.fromkeys(notes)))
+    fix = Fix(candidate.strategy, not renamings, candidate.summary, tuple(dict.fromkeys(notes)))
     fix = fix._replace(needs="; ".join(dict.fromkeys(needs)) or None)
     return fix._replace(assumption=all_of(assumptions)), later
 
 
-def _replayed(step: Step, deployment: Deployment, state: State) -> State:
+def _replayed(step: AppliedCandidate, deployment: Deployment, state: State) -> State:
     return replay(state, list(declared_moves(step.before.workspace, deployment)))
 
 
-def _needs(step: Step, states: GivenStates, roots: Sequence[Path]) -> Iterator[str]:
+def _needs(step: AppliedCandidate, states: GivenStates, roots: Sequence[Path]) -> Iterator[str]:
     top = step.before.project.top
     for root in roots if step.stateful_renamings else ():
         if need := missing_state(states, root, partial(_affected, step, root)):
@@ -81,20 +83,20 @@ def _needs(step: Step, states: GivenStates, roots: Sequence[Path]) -> Iterator[s
             yield need
 
 
-def _affected(step: Step, root: Path, state: State) -> set[Address]:
+def _affected(step: AppliedCandidate, root: Path, state: State) -> set[Address]:
     deployment = step.before.project.deployments(root)[0]
     plan, replayed = step.before.plan(deployment), _replayed(step, deployment, state)
     return {a for r in step.stateful_renamings for a in deployed_instances(plan, replayed, r)}
 
 
-def _compare(step: Step, deployment: Deployment, state: State) -> None:
+def _compare(step: AppliedCandidate, deployment: Deployment, state: State) -> None:
     comparison = Comparison(step, deployment)
     old, new = comparison.outcomes(StateWorld(state), StateWorld(state, step.renamings))
     if found := comparison.difference(old, new):
         raise HeldByState(f"against the state it would change {found}")
 
 
-def _moves(step: Step, later: Survey, deployed: Sequence[Deployed]) -> list[Move]:
+def _moves(step: AppliedCandidate, later: Analyzer, deployed: Sequence[Deployed]) -> list[Move]:
     """`later` has the moves of the roots that this one calls."""
     renamings = step.stateful_renamings
     existing = list(declared_moves(later.workspace, deployed[0].deployment))
@@ -119,7 +121,7 @@ def _pair(renaming: Renaming, plan: Plan, world: StateWorld) -> dict[Address, Ad
     return pairs
 
 
-def _stale_states(step: Step, deployed: Sequence[Deployed]) -> Iterator[str]:
+def _stale_states(step: AppliedCandidate, deployed: Sequence[Deployed]) -> Iterator[str]:
     first = step.stateful_renamings[0]
     for deployment, state in deployed:
         plan = step.after.plan(deployment, StateWorld(state, step.stateful_renamings))

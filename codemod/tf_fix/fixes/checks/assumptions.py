@@ -5,32 +5,31 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
+from tf_fix.analysis.counterparts import counterpart
 from tf_fix.evaluate.instances import ModuleInstance
 from tf_fix.evaluate.planned import deferral_for, may_repeat
 from tf_fix.evaluate.resources import Resource
+from tf_fix.fixes.candidates import Unequal
+from tf_fix.fixes.checks.candidate import AppliedCandidate
 from tf_fix.fixes.checks.comparison import Comparison
-from tf_fix.fixes.checks.made_up import MadeUp, Scenario
 from tf_fix.fixes.checks.ordering import Graph, Vertex
 from tf_fix.fixes.checks.outcomes import FAILS, plain_arguments
-from tf_fix.fixes.checks.step import Step
+from tf_fix.fixes.checks.synthetic_world import Scenario, SyntheticWorld
 from tf_fix.fixes.checks.variables import other_inputs
-from tf_fix.fixes.proposal import Unequal
-from tf_fix.rules.counterparts import counterpart
 from tf_fix.state.files import State
 from tf_fix.state.given import Deployed
 from tf_fix.state.pairing import may_pair_otherwise, pair
 from tf_fix.state.renaming import Renaming
 from tf_fix.state.world import StateWorld
 from tf_fix.values.model import Known, Value
-from tf_fix.workspace.addresses import Address, without_keys
-from tf_fix.workspace.addresses import Step as AddressStep
+from tf_fix.workspace.addresses import Address, Step, without_keys
 from tf_fix.workspace.deployments import Deployment
 from tf_fix.workspace.references import ignored_changes, is_destroy_provisioner
 
 
-def assumption_of(step: Step) -> str | None:
+def assumption_of(step: AppliedCandidate) -> str | None:
     """As a clause that follows "confirm that". None for a safe fix."""
-    deployments = {id(d := found.instance.run.deployment): d for found in step.detections}
+    deployments = {id(d := found.instance.plan.deployment): d for found in step.detections}
     for deployment in deployments.values():
         if found := _values_never_repeat(step, deployment) or _key_ties_nothing(step, deployment):
             return found
@@ -41,10 +40,10 @@ def all_of(assumptions: Iterable[str | None]) -> str | None:
     return ", and that ".join(dict.fromkeys(filter(None, assumptions))) or None
 
 
-def _values_never_repeat(step: Step, deployment: Deployment) -> str | None:
+def _values_never_repeat(step: AppliedCandidate, deployment: Deployment) -> str | None:
     """Two data sources can find one object, and short random values do repeat."""
-    comparison, world = Comparison(step, deployment), MadeUp(Scenario())
-    comparison.outcomes(world, MadeUp(Scenario(), step.renamings))
+    comparison, world = Comparison(step, deployment), SyntheticWorld(Scenario())
+    comparison.outcomes(world, SyntheticWorld(Scenario(), step.renamings))
     doubtful = [(resource, name) for resource, name in world.read if may_repeat(resource, name)]
     for type_ in dict.fromkeys(resource.type for resource, _ in doubtful):
         own = {f"{r.name}.{name}": r for r, name in doubtful if r.type == type_}
@@ -53,13 +52,13 @@ def _values_never_repeat(step: Step, deployment: Deployment) -> str | None:
         if any(_is_deferred(step, deployment, resource) for resource in own.values()):
             equal |= {resource.name for resource, _ in world.read if resource.type == type_}
         try:
-            comparison.agreed(MadeUp(Scenario(equal=frozenset(equal))), "")
+            comparison.agreed(SyntheticWorld(Scenario(equal=frozenset(equal))), "")
         except Unequal:
             return f"the values of {' and '.join(own)} never repeat"
     return None
 
 
-def _is_deferred(step: Step, deployment: Deployment, data: Resource) -> bool:
+def _is_deferred(step: AppliedCandidate, deployment: Deployment, data: Resource) -> bool:
     instance = None if data.is_managed else counterpart(data.instance, step.before.plan(deployment))
     return instance is not None and any(map(deferral_for, instance.resources(data.declaration)))
 
@@ -70,13 +69,13 @@ class _Instance(NamedTuple):
     """Of each resource that it is or holds."""
 
 
-def _key_ties_nothing(step: Step, deployment: Deployment) -> str | None:
+def _key_ties_nothing(step: AppliedCandidate, deployment: Deployment) -> str | None:
     """With an id as its key, an instance was replaced when that id changed.
 
     It still is, or is updated, only if one of its arguments changes with the id.
     """
     renamings = step.stateful_renamings
-    world = MadeUp(Scenario(), step.renamings)
+    world = SyntheticWorld(Scenario(), step.renamings)
     plan = step.after.plan(deployment, world)
     for renaming in renamings:
         for instance in plan.instances_of({renaming.folder}):
@@ -86,9 +85,13 @@ def _key_ties_nothing(step: Step, deployment: Deployment) -> str | None:
     graph = Graph(step.after.workspace, deployment)
     replaced = {source: frozenset(_made_from(graph, source, sources)) for source in sources}
     for variables in _inputs_to_try(step, deployment) if sources else ():
-        usual = _instances(step, deployment, MadeUp(Scenario(variables=variables), step.renamings))
+        usual = _instances(
+            step, deployment, SyntheticWorld(Scenario(variables=variables), step.renamings)
+        )
         for source in sources:
-            world = MadeUp(Scenario(variables=variables, replaced=replaced[source]), step.renamings)
+            world = SyntheticWorld(
+                Scenario(variables=variables, replaced=replaced[source]), step.renamings
+            )
             for inner in _left_unchanged(usual, _instances(step, deployment, world)):
                 return (
                     f"{without_keys(inner)} need not be created again when {source} is"
@@ -97,10 +100,10 @@ def _key_ties_nothing(step: Step, deployment: Deployment) -> str | None:
     return None
 
 
-def _inputs_to_try(step: Step, deployment: Deployment) -> Iterator[Mapping[str, Value]]:
+def _inputs_to_try(step: AppliedCandidate, deployment: Deployment) -> Iterator[Mapping[str, Value]]:
     """A variable may take the tie away, or turn on a resource that has none."""
     yield {}
-    world = MadeUp(Scenario(), step.renamings)
+    world = SyntheticWorld(Scenario(), step.renamings)
     _instances(step, deployment, world)
     root = deployment.root_module(step.after.workspace)
     yield from (changes for changes, _ in other_inputs(root, world.variables))
@@ -130,7 +133,9 @@ def _made_from(graph: Graph, source: str, sources: Mapping[str, Resource]) -> It
     yield from (name for name, v in vertices.items() if vertices[source] in graph.upstream(v))
 
 
-def _instances(step: Step, deployment: Deployment, world: MadeUp) -> dict[Address, _Instance]:
+def _instances(
+    step: AppliedCandidate, deployment: Deployment, world: SyntheticWorld
+) -> dict[Address, _Instance]:
     """By their new addresses."""
     plan = step.after.plan(deployment, world)
     return {
@@ -146,7 +151,7 @@ def _instances_of_block(
 ) -> Iterator[tuple[Address, _Instance]]:
     block = instance.module.declarations[renaming.block]
     for repeat in instance.expansion(block).repeats:
-        address = (*instance.path, AddressStep(block.address, repeat.key))
+        address = (*instance.path, Step(block.address, repeat.key))
         if block.kind == "module" and instance.why_unseen(block):
             arguments = {address: plain_arguments(block, instance.scope.bind(repeat.names))}
         else:
@@ -167,7 +172,7 @@ def _ties_of(resource: Resource) -> dict[str, Any]:
     return {name: value for name, value in arguments.items() if name not in idle | ignored}
 
 
-def data_sources_unchanged(step: Step, deployed: Deployed) -> Iterator[str]:
+def data_sources_unchanged(step: AppliedCandidate, deployed: Deployed) -> Iterator[str]:
     """A state has what a data source gave last time, and the next plan reads it again."""
     deployment, state = deployed
     for renaming in step.stateful_renamings:

@@ -7,10 +7,10 @@ from functools import cached_property
 from pathlib import Path
 
 from tf_fix.evaluate.plan import World
-from tf_fix.fixes.checks.made_up import MadeUp
-from tf_fix.fixes.checks.outcomes import Outcome, difference
-from tf_fix.fixes.checks.step import Step
-from tf_fix.fixes.proposal import Unequal
+from tf_fix.fixes.candidates import Unequal
+from tf_fix.fixes.checks.candidate import AppliedCandidate
+from tf_fix.fixes.checks.outcomes import PlannedObjects, difference
+from tf_fix.fixes.checks.synthetic_world import SyntheticWorld
 from tf_fix.state.renaming import GivenKeys
 from tf_fix.workspace.dependencies import reached_from
 from tf_fix.workspace.deployments import CallPath, Deployment, module_tree
@@ -19,7 +19,7 @@ _READERS = ("resource", "data", "action", "module", "output")
 
 
 class Comparison:
-    def __init__(self, step: Step, deployment: Deployment) -> None:
+    def __init__(self, step: AppliedCandidate, deployment: Deployment) -> None:
         self.step, self.deployment = step, deployment
         tree = module_tree(step.before.workspace, deployment, every_call=True)
         self._paths = list(tree)
@@ -77,16 +77,16 @@ class Comparison:
                     if calls[-1].address in reached_from(caller, block.address):
                         yield caller.folder, block.address
 
-    def outcomes(self, before: World, after: World) -> tuple[Outcome, Outcome]:
+    def outcomes(self, before: World, after: World) -> tuple[PlannedObjects, PlannedObjects]:
         step, deployment = self.step, self.deployment
-        old = Outcome(step.before.plan(deployment, before), self._wanted)
-        return old, Outcome(step.after.plan(deployment, after), self._wanted, step.renamings)
+        old = PlannedObjects(step.before.plan(deployment, before), self._wanted)
+        return old, PlannedObjects(step.after.plan(deployment, after), self._wanted, step.renamings)
 
     def agreed(
-        self, world: MadeUp, condition: str, usual: Outcome | None = None
-    ) -> tuple[Outcome, Outcome]:
-        """Raises Withheld. `usual` is the old outcome with the inputs as they are."""
-        old, new = self.outcomes(world, MadeUp(world.scenario, self.step.renamings))
+        self, world: SyntheticWorld, condition: str, usual: PlannedObjects | None = None
+    ) -> tuple[PlannedObjects, PlannedObjects]:
+        """Raises FixRejected. `usual` is the old outcome with the inputs as they are."""
+        old, new = self.outcomes(world, SyntheticWorld(world.scenario, self.step.renamings))
         if usual and world.scenario.variables:
             # Terraform rejected these inputs already, or the size that they rule out is caught.
             checks = (outcome.failed_conditions["postcondition"] for outcome in (old, new))
@@ -96,7 +96,7 @@ class Comparison:
             raise Unequal(f"the only rewrite found would change {found} {condition}".rstrip())
         return old, new
 
-    def difference(self, old: Outcome, new: Outcome) -> str | None:
+    def difference(self, old: PlannedObjects, new: PlannedObjects) -> str | None:
         if found := difference(old, new, self._edited_calls):
             return found
         if not old.failures and new.failing_locals:

@@ -6,13 +6,13 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from tf_fix.evaluate.instances import NOT_INSTALLED
+from tf_fix.fixes.candidates import FixRejected
+from tf_fix.fixes.checks.candidate import AppliedCandidate
 from tf_fix.fixes.checks.comparison import Comparison
-from tf_fix.fixes.checks.made_up import MadeUp, Scenario
-from tf_fix.fixes.checks.outcomes import Outcome
-from tf_fix.fixes.checks.step import Step
+from tf_fix.fixes.checks.outcomes import PlannedObjects
+from tf_fix.fixes.checks.synthetic_world import Scenario, SyntheticWorld
 from tf_fix.fixes.checks.variables import WithInputs, other_inputs
-from tf_fix.fixes.proposal import Withheld
-from tf_fix.fixes.translate.companions import is_companion
+from tf_fix.fixes.translate.module_boundary import is_companion
 from tf_fix.workspace.addresses import without_keys
 from tf_fix.workspace.sources import SourceError
 
@@ -23,9 +23,9 @@ _UNKNOWNS = (
 )
 
 
-def check_equivalence(step: Step) -> list[Path]:
-    """The roots in which instances get new keys. Raises Withheld."""
-    rekeyed = {found.instance.run.deployment.root for found in step.detections if step.renamings}
+def check_equivalence(step: AppliedCandidate) -> list[Path]:
+    """The roots in which instances get new keys. Raises FixRejected."""
+    rekeyed = {found.instance.plan.deployment.root for found in step.detections if step.renamings}
     for root in step.roots:
         try:
             for deployment in step.before.project.deployments(root):
@@ -34,36 +34,39 @@ def check_equivalence(step: Step) -> list[Path]:
         except SourceError as error:
             if step.renamings:
                 problem = f"{error.path.name} cannot be read, and its root uses this module"
-                raise Withheld(problem) from error
+                raise FixRejected(problem) from error
     _check_unseen_callers(step)
     return sorted(rekeyed)
 
 
 def _check_deployment(comparison: Comparison) -> bool:
-    step, world = comparison.step, MadeUp(Scenario())
+    step, world = comparison.step, SyntheticWorld(Scenario())
     old, new = comparison.agreed(world, "")
     _check_was_compared(comparison, old)
     _check_working_calls(comparison, new.moved)
     scenarios = (*_UNKNOWNS, *_other_inputs(comparison, world))
-    results = [new, *(comparison.agreed(MadeUp(s), words, old)[1] for s, words in scenarios)]
+    results = [
+        new,
+        *(comparison.agreed(SyntheticWorld(s), words, old)[1] for s, words in scenarios),
+    ]
     if not step.renamings or any(result.moved for result in results):
         return bool(step.renamings)
     # Inputs that were not tried may turn the block on, so only a caller's choice keeps its keys.
     was_on = any(result.has_renamed_instances for result in results)
-    return not (was_on or step.proposal.is_opt_in) and comparison.reaches_subject
+    return not (was_on or step.candidate.is_opt_in) and comparison.reaches_subject
 
 
-def _other_inputs(comparison: Comparison, world: MadeUp) -> Iterator[tuple[Scenario, str]]:
+def _other_inputs(comparison: Comparison, world: SyntheticWorld) -> Iterator[tuple[Scenario, str]]:
     deployment = comparison.deployment
     root = deployment.root_module(comparison.step.before.workspace)
     for changes, words in other_inputs(root, world.variables):
         yield Scenario(variables={**world.scenario.variables, **changes}), words
 
 
-def _check_unseen_callers(step: Step) -> None:
+def _check_unseen_callers(step: AppliedCandidate) -> None:
     """Each edited module by itself, given what one caller gives it, its defaults, and the like."""
-    deployment = step.detections[0].instance.run.deployment
-    plan = step.before.plan(deployment, MadeUp(Scenario()))
+    deployment = step.detections[0].instance.plan.deployment
+    plan = step.before.plan(deployment, SyntheticWorld(Scenario()))
     called = {i.module.folder: i for i in plan.instances_of(step.folders) if i.call}
     for folder, instance in called.items():
         alone = deployment.of_module(instance.calls, folder)
@@ -71,16 +74,16 @@ def _check_unseen_callers(step: Step) -> None:
         variables = [v for v in instance.module.of_kind("variable") if not is_companion(v)]
         given = {variable.name: instance.resolve(variable.address) for variable in variables}
         required = {v.name: given[v.name] for v in variables if "default" not in v.attributes}
-        world = MadeUp(Scenario(variables=given))
+        world = SyntheticWorld(Scenario(variables=given))
         usual, _ = comparison.agreed(world, "for another caller")
         for scenario, words in (
             (world.scenario, "for another caller"),
             (Scenario(variables=required), "with the module's defaults"),
             *_other_inputs(comparison, world),
         ):
-            _, new = comparison.agreed(MadeUp(scenario), words, usual)
+            _, new = comparison.agreed(SyntheticWorld(scenario), words, usual)
             if new.moved and _works(comparison, scenario):
-                raise Withheld(
+                raise FixRejected(
                     f"the only rewrite found would give new keys to a call that works, {words}"
                 )
 
@@ -93,15 +96,17 @@ def _works(comparison: Comparison, scenario: Scenario) -> bool:
     return not any(instance.expansion(first.declaration).failure for instance in instances)
 
 
-def _check_was_compared(comparison: Comparison, old: Outcome) -> None:
+def _check_was_compared(comparison: Comparison, old: PlannedObjects) -> None:
     """Keys that are cut out of an unknown fail on made-up values, and could not be told apart."""
     step, root = comparison.step, comparison.deployment.root
-    failing = {d.address: d for d in step.detections if d.instance.run.deployment.root == root}
+    failing = {d.address: d for d in step.detections if d.instance.plan.deployment.root == root}
     for address, error in old.errors.items():
         found = failing.get(without_keys(address))
         is_sure = found and not (found.cause and found.cause.guards)
         if is_sure and error and not error.endswith(NOT_INSTALLED):
-            raise Withheld("a rewrite was found, but could not be shown to give the same instances")
+            raise FixRejected(
+                "a rewrite was found, but could not be shown to give the same instances"
+            )
 
 
 def _check_working_calls(comparison: Comparison, moved: set[str]) -> None:
@@ -112,4 +117,6 @@ def _check_working_calls(comparison: Comparison, moved: set[str]) -> None:
     for address in sorted(moved):
         block = next(r.block for r in step.renamings if address.endswith(r.block))
         if address.removesuffix(block) + subject not in failing:
-            raise Withheld(f"the only rewrite found would give new keys to {address}, which works")
+            raise FixRejected(
+                f"the only rewrite found would give new keys to {address}, which works"
+            )

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from hcl_cst import nodes
-from tf_fix.fixes.checks.step import Step
-from tf_fix.fixes.proposal import Withheld
+from tf_fix.fixes.candidates import FixRejected
+from tf_fix.fixes.checks.candidate import AppliedCandidate
 from tf_fix.workspace.dependencies import references_of
 from tf_fix.workspace.deployments import Deployment, module_tree
 from tf_fix.workspace.modules import Declaration, literal_of
@@ -106,24 +106,26 @@ def _output_read(reference: Reference) -> str | None:
     return None
 
 
-def check_ordering(step: Step) -> None:
-    """Raises Withheld."""
+def check_ordering(step: AppliedCandidate) -> None:
+    """Raises FixRejected."""
     for root in step.roots:
         deployment = step.before.project.deployments(root)[0]
-        old, new = (Graph(survey.workspace, deployment) for survey in (step.before, step.after))
+        old, new = (Graph(analyzer.workspace, deployment) for analyzer in (step.before, step.after))
         edited = list(_edited_vertices(step, deployment, old))
         for vertex in edited:
             if vertex in new.upstream(vertex) and vertex not in old.upstream(vertex):
-                raise Withheld(f"a rewrite would make {vertex} wait for itself")
+                raise FixRejected(f"a rewrite would make {vertex} wait for itself")
         if not any(_lost(old, new, vertex) for vertex in edited):
             continue
         everything = (vertex for calls in old.paths for vertex in old.vertices_in(calls))
         for vertex in filter(old.is_work, everything):
             for lost in sorted(_lost(old, new, vertex)):
-                raise Withheld(f"after a rewrite {vertex} would no longer wait for {lost}")
+                raise FixRejected(f"after a rewrite {vertex} would no longer wait for {lost}")
 
 
-def _edited_vertices(step: Step, deployment: Deployment, graph: Graph) -> Iterator[Vertex]:
+def _edited_vertices(
+    step: AppliedCandidate, deployment: Deployment, graph: Graph
+) -> Iterator[Vertex]:
     for calls, path in graph.paths.items():
         is_changed = path.module.folder in step.folders
         for address in step.edited(path.module.folder, deployment).addresses if is_changed else ():

@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from tf_fix.fixes.checks.step import Step
-from tf_fix.fixes.proposal import Withheld
+from tf_fix.fixes.candidates import FixRejected
+from tf_fix.fixes.checks.candidate import AppliedCandidate
 from tf_fix.project.files import files_near
 from tf_fix.workspace.sources import SourceError, read_text
 from tf_fix.workspace.workspace import is_configuration
@@ -17,19 +17,19 @@ from tf_fix.workspace.workspace import is_configuration
 _TEST_SUFFIXES = tuple(f".{tool}test.{form}" for tool in ("tf", "tofu") for form in ("hcl", "json"))
 
 
-def check_terragrunt_files(step: Step) -> None:
-    """Raises Withheld. What a unit adds to its module is never edited."""
+def check_terragrunt_files(step: AppliedCandidate) -> None:
+    """Raises FixRejected. What a unit adds to its module is never edited."""
     for root in step.roots:
         for deployment in step.before.project.deployments(root):
             for name, text in deployment.overlay:
                 blocks = (renaming.block for renaming in step.renamings if renaming.folder == root)
-                if root / name in step.proposal.changes or any(_use(b, text) for b in blocks):
-                    raise Withheld(
+                if root / name in step.candidate.changes or any(_use(b, text) for b in blocks):
+                    raise FixRejected(
                         f"{name}, which Terragrunt adds in {deployment.name}, would have to change"
                     )
 
 
-def notes_on_other_readers(step: Step) -> Iterator[str]:
+def notes_on_other_readers(step: AppliedCandidate) -> Iterator[str]:
     """Tests, and the files that only the other engine reads."""
     for renaming in step.renamings:
         for path in _files_beside(step, renaming.folder):
@@ -44,9 +44,9 @@ def _use(block: str, text: str) -> re.Match[str] | None:
     return re.search(rf"(?<![\w-]){re.escape(block)}(?![\w-])", text)
 
 
-def _files_beside(step: Step, folder: Path) -> list[Path]:
+def _files_beside(step: AppliedCandidate, folder: Path) -> list[Path]:
     workspace = step.before.workspace
-    module = workspace.module(folder, step.detections[0].instance.run.deployment.tofu)
+    module = workspace.module(folder, step.detections[0].instance.plan.deployment.tofu)
     unread = {folder / name for name in workspace.names_in(folder) if is_configuration(name)}
     unread -= {file.path for file in module.files}
     # A test of a caller can run this module by itself, or override what is in it.

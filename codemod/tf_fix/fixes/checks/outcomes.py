@@ -38,7 +38,7 @@ _UNSEEN: Any = object()
 FAILS: Any = object()
 
 
-class Outcome:
+class PlannedObjects:
     def __init__(
         self, plan: Plan, wanted: Mapping[Path, Sequence[str]], renamings: Sequence[Renaming] = ()
     ) -> None:
@@ -74,10 +74,10 @@ class Outcome:
 
     def _record(self, address: Address, instance: ModuleInstance, block: Declaration) -> None:
         expansion = instance.expansion(block)
-        if not expansion.in_sight or expansion.invalid:
+        if not expansion.is_static or expansion.invalid:
             self.blocks[address] = None
-            self._failing_parts += expansion.invalid or NOT_EVALUATED in str(expansion.blind)
-            self.errors[address] = "it fails" if expansion.invalid else expansion.blind
+            self._failing_parts += expansion.invalid or NOT_EVALUATED in str(expansion.unsupported)
+            self.errors[address] = "it fails" if expansion.invalid else expansion.unsupported
             return
         instances: dict[Address | None, Any] = {}
         for repeat in expansion.repeats:
@@ -169,7 +169,9 @@ def _written(
     return object_value(values)
 
 
-def difference(old: Outcome, new: Outcome, edited_calls: frozenset[str]) -> str | None:
+def difference(
+    old: PlannedObjects, new: PlannedObjects, edited_calls: frozenset[str]
+) -> str | None:
     """The first block that differs. Of `edited_calls`, only the arguments in both are compared."""
     for address, before in old.blocks.items():
         if before is None:

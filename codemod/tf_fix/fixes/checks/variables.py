@@ -7,8 +7,8 @@ from itertools import islice, zip_longest
 
 from tf_fix.evaluate.alternatives import literals_for
 from tf_fix.evaluate.planned import EmptyState
-from tf_fix.fixes.checks.made_up import MadeUp, Scenario
-from tf_fix.fixes.translate.companions import is_companion
+from tf_fix.fixes.checks.synthetic_world import Scenario, SyntheticWorld
+from tf_fix.fixes.translate.module_boundary import is_companion
 from tf_fix.values.choices import attempt
 from tf_fix.values.conversion import convert
 from tf_fix.values.model import (
@@ -84,7 +84,7 @@ def _emptied(type_: Type) -> Value:
 
 
 def _invented(type_: Type) -> Value:
-    return MadeUp(Scenario()).invent(type_, "other")
+    return SyntheticWorld(Scenario()).invent(type_, "other")
 
 
 def _rejects_null(root: Module, name: str) -> bool:

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from hcl_cst import build, nodes
-from tf_fix.fixes.proposal import Withheld
+from tf_fix.fixes.candidates import FixRejected
 from tf_fix.fixes.split.edits import Edits
 from tf_fix.fixes.split.file_settings import file_settings_in
 from tf_fix.fixes.split.paths import from_below, setting_from_below, starts
@@ -36,7 +36,7 @@ class Backend(NamedTuple):
     @classmethod
     def of(cls, module: Module, is_overridden: bool) -> Backend:
         if module.settings("encryption"):
-            raise Withheld("the state is encrypted, and a new root needs keys of its own")
+            raise FixRejected("the state is encrypted, and a new root needs keys of its own")
         return cls(backend_of(module), module, is_overridden)
 
     def as_written(self) -> Iterator[Backend]:
@@ -91,7 +91,7 @@ class Backend(NamedTuple):
         if suffix := self.workspace_suffix(stage):
             return build.call("trimsuffix", current, build.literal(suffix))
         if not (self._selector and self.is_derived):
-            raise Withheld(
+            raise FixRejected(
                 "terraform.workspace would change, and the backend block does not tell how"
             )
         # A remote run has the prefix in the name, and a local run does not.
@@ -112,7 +112,7 @@ class Backend(NamedTuple):
             if name == "prefix":
                 old = literal_of(value)
                 if isinstance(old, str) and f"{stage.name}-{old}".startswith(old):
-                    raise Withheld(f"the prefix {old} would match the new root's workspaces too")
+                    raise FixRejected(f"the prefix {old} would match the new root's workspaces too")
                 return {value: build.template_of([f"{stage.name}-", value])}
             return {value: _retagged(value, stage) if name == "tags" else _suffixed(value, stage)}
         own: Changed = {}
@@ -236,5 +236,5 @@ def _retagged(tags: nodes.Expression, stage: Stage) -> nodes.Expression:
     elif isinstance(tags, nodes.Object):
         values = [item.value for item in tags.items]
     else:
-        raise Withheld("the tags of the cloud block are not written out")
+        raise FixRejected("the tags of the cloud block are not written out")
     return build.substitute(tags, {value: _suffixed(value, stage) for value in values})

@@ -8,11 +8,11 @@ from pathlib import Path
 from hcl_cst import nodes, parse
 from hcl_cst.editor import Editor, text_with_comments
 from hcl_cst.layout import format_text
-from tf_fix.fixes.proposal import Withheld
+from tf_fix.fixes.candidates import FixRejected
 from tf_fix.fixes.split.backends import Backend
-from tf_fix.fixes.split.crossing import Crossings
 from tf_fix.fixes.split.edits import Edits
 from tf_fix.fixes.split.graph import Item, Piece
+from tf_fix.fixes.split.remote_state import Crossings
 from tf_fix.fixes.split.stages import Layout, Stage, unused
 from tf_fix.workspace.sources import SourceFile
 
@@ -34,7 +34,7 @@ def generated(blocks: Iterable[nodes.Block], line_end: str, comment: str = "") -
     return (heading + text).replace("\n", line_end)
 
 
-class Files:
+class StageFiles:
     def __init__(self, layout: Layout, crossings: Crossings, backend: Backend) -> None:
         self._layout = layout
         self._crossings = crossings
@@ -69,11 +69,11 @@ class Files:
         for piece in item.pieces:
             name = piece.file.path.name
             if piece.file.is_generated:
-                raise Withheld(f"{item.address} is in {name}, which is generated")
+                raise FixRejected(f"{item.address} is in {name}, which is generated")
             if piece.file.path.is_symlink():
-                raise Withheld(f"{item.address} is in {name}, a link that other roots may share")
+                raise FixRejected(f"{item.address} is in {name}, a link that other roots may share")
             if name.endswith(".tofu") and name.removesuffix("tofu") + "tf" in self._names:
-                raise Withheld(f"{item.address} is in {name}, which has a twin for Terraform")
+                raise FixRejected(f"{item.address} is in {name}, which has a twin for Terraform")
         _check_native(item)
 
     def _signpost(self, file: SourceFile) -> str:
@@ -132,7 +132,7 @@ class Files:
 def _check_native(item: Item) -> None:
     for piece in item.pieces:
         if piece.file.is_json:
-            raise Withheld(f"{item.address} is in {piece.file.path.name}, and JSON is not split")
+            raise FixRejected(f"{item.address} is in {piece.file.path.name}, and JSON is not split")
 
 
 def _pieces_in(file: SourceFile, items: Iterable[Item]) -> Iterator[Piece]:

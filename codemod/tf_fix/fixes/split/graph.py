@@ -7,8 +7,8 @@ from functools import cached_property
 from typing import NamedTuple
 
 from hcl_cst import nodes
+from tf_fix.analysis.rule import Detection
 from tf_fix.evaluate.plan import Plan
-from tf_fix.rules.rule import Detection
 from tf_fix.workspace.addresses import parse_address
 from tf_fix.workspace.deployments import CallPath, module_tree
 from tf_fix.workspace.modules import Declaration, literal_of

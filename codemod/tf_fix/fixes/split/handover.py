@@ -9,9 +9,9 @@ from importlib.resources import files as package_files
 from pathlib import Path
 
 from hcl_cst import build
-from tf_fix.fixes.proposal import Withheld
+from tf_fix.fixes.candidates import FixRejected
 from tf_fix.fixes.split.backends import Backend
-from tf_fix.fixes.split.files import Files, generated
+from tf_fix.fixes.split.files import StageFiles, generated
 from tf_fix.fixes.split.stages import Layout, unused
 from tf_fix.state.files import State, Stored
 from tf_fix.state.replay import Move, declared_moves, replay
@@ -60,12 +60,14 @@ class Handover:
         if set(replay(replay(state, own), inner).managed) != set(
             replay(state, self._moves).managed
         ):
-            raise Withheld("moved blocks of the root and of a module are pending: apply them first")
+            raise FixRejected(
+                "moved blocks of the root and of a module are pending: apply them first"
+            )
 
-    def write(self, files: Files, backend: Backend, deployments: int) -> None:
+    def write(self, files: StageFiles, backend: Backend, deployments: int) -> None:
         engine = self._layout.graph.plan.engine
         if engine.version < _FIRST_WITH_VALIDATION:
-            raise Withheld(
+            raise FixRejected(
                 "before Terraform 0.13, nothing can hold off an apply until the hand-over"
             )
         for stage in self._layout.stages:

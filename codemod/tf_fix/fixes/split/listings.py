@@ -11,8 +11,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from hcl_cst import nodes
+from tf_fix.analysis.analyzer import Analyzer
 from tf_fix.evaluate.plan import Plan
-from tf_fix.fixes.proposal import Withheld
+from tf_fix.fixes.candidates import FixRejected
 from tf_fix.fixes.split.flow import Any, Frame, Part
 from tf_fix.fixes.split.globs import ANY_PATH, Glob, with_wildcards
 from tf_fix.fixes.split.opening import written_in
@@ -21,7 +22,6 @@ from tf_fix.fixes.split.spellings import ANYTHING, Spellings, absolute
 from tf_fix.fixes.split.stages import Layout
 from tf_fix.fixes.split.templates import Templates
 from tf_fix.fixes.split.trees import Roots, frames_of
-from tf_fix.rules.survey import Survey
 from tf_fix.workspace.local_state import DEFAULT_STATE, WORKSPACES_FOLDER
 from tf_fix.workspace.requirements import LOCK_FILE
 from tf_fix.workspace.sources import SourceError
@@ -56,13 +56,13 @@ class Listing(NamedTuple):
 
 
 class Listings:
-    def __init__(self, survey: Survey, roots: Roots, root: Path) -> None:
-        self._survey = survey
+    def __init__(self, analyzer: Analyzer, roots: Roots, root: Path) -> None:
+        self._analyzer = analyzer
         self._roots = roots
         self._root = root
 
     def check(self, layout: Layout, texts: Collection[Path]) -> None:
-        """Raises Withheld. Code that moves counts too, since it still looks at the same folders."""
+        """Raises FixRejected. Code that moves counts too, since it still looks at the same folders."""
         files, written = sorted(texts), list(self._written_elsewhere(layout))
         files += [stage.folder / name for stage in layout.later for name in _LATER_FILES]
         folders = [stage.folder / name for stage in layout.later for name in _LATER_FOLDERS]
@@ -78,7 +78,7 @@ class Listings:
                     where += f" in {self._shown(listing.root)}"
                 if ANYTHING in listing.pattern:
                     where += ", whose path the source does not fully give,"
-                raise Withheld(
+                raise FixRejected(
                     f"{listing.what} at {where} may take in {self._shown(path)},"
                     " which the split adds or changes"
                 )
@@ -99,7 +99,7 @@ class Listings:
 
     @cached_property
     def _plans(self) -> list[Plan]:
-        return self._survey.analysis(self._root).plans
+        return self._analyzer.analysis(self._root).plans
 
     @cached_property
     def _frames(self) -> list[Frame]:
@@ -119,7 +119,7 @@ class Listings:
         for tree in self._roots.trees(root):
             texts = (file.text for path in tree for file in path.module.files)
             if any(word in text for text in texts for word in _WORDS):
-                plans = [self._survey.plan(found) for found in self._roots.deployments(root)]
+                plans = [self._analyzer.plan(found) for found in self._roots.deployments(root)]
                 listings = _Finder(root, plans).listings(frames_of(tree))
                 yield from (found for found in listings if ANYTHING not in found.pattern)
 
@@ -144,7 +144,7 @@ class _Finder:
     def _rendered(self, at: Part, call: nodes.Call) -> list[Part]:
         if call.name.endswith("templatefile") and len(call.arguments) == 2:
             # A template that cannot be found stops a split only if its call moves.
-            with suppress(Withheld):
+            with suppress(FixRejected):
                 return self._templates.that_open_files(*map(at.at, call.arguments))
         return []
 

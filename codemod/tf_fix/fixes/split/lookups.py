@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from hcl_cst import nodes
 from tf_fix.evaluate.planned import deferral_for
-from tf_fix.fixes.proposal import Withheld
+from tf_fix.fixes.candidates import FixRejected
 from tf_fix.fixes.split.graph import Graph, Item
 from tf_fix.workspace.dependencies import references_of
 from tf_fix.workspace.modules import Declaration
@@ -69,14 +69,14 @@ class Lookups:
         return frozenset(late & reading)
 
     def check(self, source: Item, attribute: str | None, beside: Iterable[str]) -> None:
-        """Raises Withheld if a value comes from a read that races a resource applied `beside` it."""
+        """Raises FixRejected if a value comes from a read that races a resource applied `beside` it."""
         holders = set(beside)
         start = self._named((), source.address, attribute)
         for read in sorted(self._reached(start, through_resources=False), key=str):
             if self._is_lookup(read) and self._is_deferred(read):
                 for resource in self._resources:
                     if resource.holder in holders and not self._are_ordered(read, resource):
-                        raise Withheld(
+                        raise FixRejected(
                             f"{read} cannot move with its readers, and is read during apply"
                             f" without waiting for {resource}, so it may find too little"
                         )

@@ -6,11 +6,11 @@ from collections.abc import Iterator, Sequence
 
 from hcl_cst import nodes
 from tf_fix.evaluate.plan import Plan
-from tf_fix.fixes.proposal import Withheld
+from tf_fix.fixes.candidates import FixRejected
 from tf_fix.fixes.split.file_settings import Form
 from tf_fix.fixes.split.flow import Any, Frame, Part
 from tf_fix.fixes.split.origins import FOLLOWS, Beginnings, Changes, kind_of, text_of
-from tf_fix.fixes.split.paths import ABSOLUTE, EMPTY, RELATIVE, PathFinder, Site
+from tf_fix.fixes.split.paths import ABSOLUTE, EMPTY, RELATIVE, PathFinder, PathUse
 from tf_fix.fixes.split.stages import Layout
 from tf_fix.fixes.split.templates import Templates
 from tf_fix.workspace.modules import Declaration
@@ -27,7 +27,7 @@ _TAKE_A_FOLDER = ("fileset", "abspath")
 
 
 class Openings:
-    """Raises Withheld where a path cannot be shown to lead to the same file."""
+    """Raises FixRejected where a path cannot be shown to lead to the same file."""
 
     def __init__(self, layout: Layout, plans: Sequence[Plan]) -> None:
         self._layout = layout
@@ -98,7 +98,7 @@ class Openings:
                 if isinstance(node, nodes.Call) and node.name in _TAKE_A_FOLDER:
                     self._folders.update(node.arguments[:1])
 
-    def _add_site(self, top: Part, site: Site) -> None:
+    def _add_site(self, top: Part, site: PathUse) -> None:
         if site.use == "stored":
             self._stored.append(top.at(site.node))
         elif site.form is Form.LIST:
@@ -135,9 +135,9 @@ class Openings:
         is_here = path.node in self._folders and EMPTY in map(kind_of, Beginnings(path).heads)
         owner, place = path.frame.owner, "" if path.frame.template else f", in its {path.place}"
         if RELATIVE in kinds or is_here:
-            raise Withheld(f"{owner} opens a path relative to the root{place}")
+            raise FixRejected(f"{owner} opens a path relative to the root{place}")
         if not kinds <= {ABSOLUTE, EMPTY, FOLLOWS}:
-            raise Withheld(f"{owner} opens a path that may be relative to the root{place}")
+            raise FixRejected(f"{owner} opens a path that may be relative to the root{place}")
         for head in found.heads:
             if is_settled(head) and head.node not in self._written:
                 self._in_root[head.node] = head
@@ -159,7 +159,7 @@ class Openings:
         if kinds <= {ABSOLUTE, EMPTY, FOLLOWS}:
             return
         if FOLLOWS in kinds or not isinstance(path.node, nodes.Expression):
-            raise Withheld(f"the path at {path.place} may start in the old folder or in the new")
+            raise FixRejected(f"the path at {path.place} may start in the old folder or in the new")
         self.adjusted[path.node] = kinds
 
     def _check_decisions(self) -> None:
@@ -167,7 +167,7 @@ class Openings:
         deciding = (t.at(n) for t in self._tops for node in t.node.walk() for n in _deciders(node))
         for part in (*self._tails, *deciding, *self._commands()):
             if self._changes.reach(part):
-                raise Withheld(
+                raise FixRejected(
                     f"what is at {_where(part)} depends on a path"
                     " that would have another value under a new root"
                 )
@@ -188,7 +188,7 @@ class Openings:
                     inside = {node for layer in call.layers for node in layer.walk()}
                     for part in self._stored:
                         if part.frame is frame and part.node in inside and self._is_kept(part):
-                            raise Withheld(
+                            raise FixRejected(
                                 f"{address} is given a path at {_where(part)}, and is not"
                                 " installed: run init, so that its use of the path can be seen"
                             )

@@ -8,11 +8,11 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from tf_fix.fixes.proposal import Withheld
+from tf_fix.fixes.candidates import FixRejected
 from tf_fix.fixes.split.flow import Frame, Part
 from tf_fix.fixes.split.output_uses import OutputUses
 from tf_fix.fixes.split.spellings import ANYTHING, Spellings
-from tf_fix.fixes.split.state_places import Place, places_of_root, places_read
+from tf_fix.fixes.split.state_places import StateLocation, places_of_root, places_read
 from tf_fix.fixes.split.trees import Roots, frames_of
 from tf_fix.project.project import Project
 from tf_fix.workspace.modules import Declaration, Module
@@ -33,7 +33,7 @@ class Read(NamedTuple):
     takes_all: bool
 
 
-class Reader(NamedTuple):
+class StateReader(NamedTuple):
     data: Declaration
     frame: Frame
     place: str
@@ -53,22 +53,22 @@ class OtherRoots:
         self._places = places_of_root(module, project.inventory(module.folder).overrides_backend)
 
     @cached_property
-    def readers(self) -> list[Reader]:
-        """All that cannot be shown to read some other state. Raises Withheld."""
-        found: list[Reader] = []
+    def readers(self) -> list[StateReader]:
+        """All that cannot be shown to read some other state. Raises FixRejected."""
+        found: list[StateReader] = []
         for root in self._roots.mentioning(_TYPES):
             try:
                 found += self._readers_in(root)
             except SourceError as error:
                 reached = self._project.repository.reached_from(root)
                 if any(self._roots.mentions(folder, _TYPES) for folder in reached):
-                    raise Withheld(
+                    raise FixRejected(
                         f"{self._shown(root)} may read this root's outputs,"
                         f" and {self._shown(error.path)} cannot be read"
                     ) from error
         return found
 
-    def _readers_in(self, root: Path) -> Iterator[Reader]:
+    def _readers_in(self, root: Path) -> Iterator[StateReader]:
         for tree in self._roots.trees(root):
             for folder in self._project.repository.reached_from(root):
                 is_loaded = any(path.module.folder == folder for path in tree)
@@ -79,13 +79,13 @@ class OtherRoots:
                 for frame in frames_of(tree):
                     yield from self._readers_of(frame, root)
 
-    def _readers_of(self, frame: Frame, root: Path) -> Iterator[Reader]:
+    def _readers_of(self, frame: Frame, root: Path) -> Iterator[StateReader]:
         uses, spellings = OutputUses(), Spellings(root)
         for data in _state_readers(frame.module):
             places = places_read(data, frame, root)
             if root in self._project.repository.units:
                 # Terragrunt runs it in a folder of its own, from which a path may lead anywhere.
-                places = {Place("local") if p.kind == "local" else p for p in places}
+                places = {StateLocation("local") if p.kind == "local" else p for p in places}
             if not any(place.may_be(own) for place in places for own in self._places):
                 continue
             reads = []
@@ -95,7 +95,7 @@ class OtherRoots:
                     reads += [Read(at, spelling, name is None) for spelling in sorted(names)]
             is_certain = places <= self._places and any(place.is_exact for place in places)
             place = f"{self._shown(data.file.path)}:{data.file.position(data.block.start)[0]}"
-            yield Reader(data, frame, place, is_certain, reads)
+            yield StateReader(data, frame, place, is_certain, reads)
 
     def _shown(self, path: Path) -> str:
         return Path(os.path.relpath(path, self._project.top)).as_posix()

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from hcl_cst import build, nodes
-from tf_fix.fixes.proposal import Withheld
+from tf_fix.fixes.candidates import FixRejected
 from tf_fix.fixes.split.file_settings import FileSetting, Form, file_settings
 from tf_fix.workspace.modules import Module, literal_of
 from tf_fix.workspace.references import Reference, address_of, references
@@ -39,7 +39,7 @@ _ALWAYS_PATHS = {
 }
 
 
-class Site(NamedTuple):
+class PathUse(NamedTuple):
     node: nodes.Expression
     use: Literal["opened", "stored"]
     form: Form = Form.PATH
@@ -141,12 +141,12 @@ class PathFinder:
         self._root = root
         self._carriers = dict.fromkeys(FOLDERS, True)
 
-    def sites_in(self, top: nodes.Node) -> Iterator[Site]:
-        yield from (Site(path, "opened") for path in _function_paths(top))
+    def sites_in(self, top: nodes.Node) -> Iterator[PathUse]:
+        yield from (PathUse(path, "opened") for path in _function_paths(top))
         if isinstance(top, nodes.Block) and top.type not in ("variable", "terraform"):
             yield from self._in_block(top, top)
 
-    def _in_block(self, top: nodes.Block, block: nodes.Block) -> Iterator[Site]:
+    def _in_block(self, top: nodes.Block, block: nodes.Block) -> Iterator[PathUse]:
         is_run = block.type in ("provisioner", "connection")
         label = block.labels[0] if block.labels else ""
         for name, attribute in block.body.attributes.items():
@@ -154,7 +154,7 @@ class PathFinder:
             if block.type == "module" and name == "source":
                 continue
             if (is_run or block.type == "data") and name in _ALWAYS_PATHS.get(label, ()):
-                yield Site(value, "opened")
+                yield PathUse(value, "opened")
             elif is_run and label in ("local-exec", "remote-exec") and name != "scripts":
                 # A command still runs in the first root's folder, or on another machine.
                 continue
@@ -163,10 +163,12 @@ class PathFinder:
                 is_file = block.type == "data" and _NAMES_A_PATH.search(name)
                 is_opened = is_run or is_setting or (is_file and not self._is_read(block, name))
                 files = list(self._file_settings(top, name, value))
-                yield from (Site(found.value, "opened", found.form) for found in files)
+                yield from (PathUse(found.value, "opened", found.form) for found in files)
                 settled = {node for found in files for node in found.value.walk()}
                 for path in (path for path in self._paths_in(value) if path not in settled):
-                    yield Site(path, "opened" if is_opened and self._is_whole(path) else "stored")
+                    yield PathUse(
+                        path, "opened" if is_opened and self._is_whole(path) else "stored"
+                    )
         for inner in block.body.blocks:
             if inner.type != "lifecycle":
                 yield from self._in_block(top, inner)
@@ -230,7 +232,7 @@ def _state_paths(data: nodes.Block, config: nodes.Expression) -> Iterator[FileSe
     paths = [item.value for item in items if item.literal_key in ("path", "workspace_dir")]
     if not paths:
         address = ".".join(["data", *data.labels])
-        raise Withheld(f"the config of {address} does not spell out the path of its state")
+        raise FixRejected(f"the config of {address} does not spell out the path of its state")
     return (FileSetting(path, Form.PATH) for path in paths)
 
 

@@ -8,9 +8,9 @@ from pathlib import Path
 
 from hcl_cst import build, nodes
 from hcl_cst.editor import Editor
-from tf_fix.fixes.proposal import Withheld
+from tf_fix.fixes.candidates import FixRejected
 from tf_fix.fixes.split.backends import Backend
-from tf_fix.fixes.split.other_roots import Read, Reader
+from tf_fix.fixes.split.other_roots import Read, StateReader
 from tf_fix.fixes.split.spellings import may_be_equal
 from tf_fix.fixes.split.stages import Layout, Stage, unused
 from tf_fix.project.project import Project
@@ -24,10 +24,10 @@ _NAMES_THE_STATE = {"local": "path", "s3": "key", "azurerm": "key", "gcs": "pref
 
 
 class ReaderUpdates:
-    """Raises Withheld for a reader that the split would disturb, and that cannot be updated."""
+    """Raises FixRejected for a reader that the split would disturb, and that cannot be updated."""
 
     def __init__(
-        self, layout: Layout, backend: Backend, project: Project, readers: Iterable[Reader]
+        self, layout: Layout, backend: Backend, project: Project, readers: Iterable[StateReader]
     ) -> None:
         self._layout = layout
         self._backend = backend
@@ -37,22 +37,22 @@ class ReaderUpdates:
         }
         self._editors: dict[Path, Editor] = {}
         self._added: set[tuple[Path, str]] = set()
-        self.updated: list[Reader] = []
+        self.updated: list[StateReader] = []
         for reader in readers:
             self._update(reader)
         self.texts = {path: editor.apply() for path, editor in self._editors.items()}
 
-    def _update(self, reader: Reader) -> None:
+    def _update(self, reader: StateReader) -> None:
         subject = str(reader) if reader.is_certain else f"{reader} may read this root's state, and"
         moving: dict[Stage, list[nodes.Expression]] = {}
         for read in reader.reads:
             if read.takes_all:
-                raise Withheld(f"{subject} takes all of the outputs, which a split changes")
+                raise FixRejected(f"{subject} takes all of the outputs, which a split changes")
             for name in (name for name in self._homes if may_be_equal(read.name, name)):
                 reference = self._plain_reference(reader, read)
                 if reference is None or not self._can_edit(reader):
                     verb = "reads" if read.name == name else "may read"
-                    raise Withheld(f"{subject} {verb} the output {name}, which would move")
+                    raise FixRejected(f"{subject} {verb} the output {name}, which would move")
                 moving.setdefault(self._homes[name], []).append(reference)
         if not moving:
             return
@@ -60,7 +60,7 @@ class ReaderUpdates:
             self._redirect(reader, moving)
             self.updated.append(reader)
 
-    def _plain_reference(self, reader: Reader, read: Read) -> nodes.Expression | None:
+    def _plain_reference(self, reader: StateReader, read: Read) -> nodes.Expression | None:
         """The data source in `data.….outputs.name`, if a missing output stops the plan there.
 
         The new root has no outputs until it is applied, and a fallback would hide that.
@@ -75,7 +75,7 @@ class ReaderUpdates:
                         return source
         return None
 
-    def _can_edit(self, reader: Reader) -> bool:
+    def _can_edit(self, reader: StateReader) -> bool:
         data, backend, folder = reader.data, self._backend, reader.frame.module.folder
         is_only_a_root = folder not in self._project.repository.callers and not reader.frame.caller
         allowed = {"backend", "config", "depends_on"}
@@ -99,7 +99,7 @@ class ReaderUpdates:
         is_plain = not (file.is_json or file.is_generated or path.is_symlink() or has_twin)
         return is_plain and project.is_named(path) and not project.is_excluded(path)
 
-    def _state_setting(self, reader: Reader) -> nodes.Expression | None:
+    def _state_setting(self, reader: StateReader) -> nodes.Expression | None:
         config, name = reader.data.argument("config"), _NAMES_THE_STATE.get(self._backend.kind)
         items = config.items if isinstance(config, nodes.Object) and name else ()
         value = next((item.value for item in items if item.literal_key == name), None)
@@ -107,7 +107,7 @@ class ReaderUpdates:
         # Any other key names the state of one workspace in full.
         return value if name == "path" or literal_of(value) == literal_of(own) else None
 
-    def _redirect(self, reader: Reader, moving: dict[Stage, list[nodes.Expression]]) -> None:
+    def _redirect(self, reader: StateReader, moving: dict[Stage, list[nodes.Expression]]) -> None:
         data, module = reader.data, reader.frame.module
         old = self._state_setting(reader)
         assert old is not None
@@ -126,7 +126,7 @@ class ReaderUpdates:
                 reference = build.expression("data.terraform_remote_state.name", name=name)
                 self._editor(module.holder_of(node)[0]).replace(node, reference)
 
-    def _new_state(self, reader: Reader, stage: Stage) -> str:
+    def _new_state(self, reader: StateReader, stage: Stage) -> str:
         name = _NAMES_THE_STATE[self._backend.kind]
         text = literal_of(self._backend.settings_in(stage).get(name))
         if name != "path":

@@ -6,7 +6,7 @@ import posixpath
 from functools import partial
 
 from hcl_cst import build
-from tf_fix.fixes.proposal import Withheld
+from tf_fix.fixes.candidates import FixRejected
 from tf_fix.fixes.split.backends import Backend
 from tf_fix.fixes.split.edits import Edits
 from tf_fix.fixes.split.file_settings import Form
@@ -53,7 +53,7 @@ class Relocation:
                 above = posixpath.normpath("../" + text.replace("\\", "/"))
                 edits.put(source.value, build.literal(above + "/" * (above == "..")))
             elif text is None:
-                raise Withheld(f"the source at {piece.place(source)} is not a plain string")
+                raise FixRejected(f"the source at {piece.place(source)} is not a plain string")
         for inner in block.body.blocks_of("provisioner", 1):
             if inner.labels == ("local-exec",) and "working_dir" not in inner.body.attributes:
                 edits.add(inner, "working_dir", build.expression('"${path.module}/.."'))
@@ -63,4 +63,4 @@ class Relocation:
         for path in self._graph.modules_under(call.address):
             for file in path.module.files:
                 if used := changing.intersection(found.address for found in references(file.tree)):
-                    raise Withheld(f"{call.address} reads {min(used)}, which would change")
+                    raise FixRejected(f"{call.address} reads {min(used)}, which would change")

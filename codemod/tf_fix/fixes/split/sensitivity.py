@@ -91,7 +91,7 @@ def _marks_in(value: Value) -> Marks:
     if isinstance(value, Opaque):
         each = united(map(marks_of, value.members))
         is_keyed = value.type.kind in MAPPINGS
-        return Marks(each=each, is_keyed=is_keyed, is_unsure=value.blind is not None)
+        return Marks(each=each, is_keyed=is_keyed, is_unsure=value.unsupported is not None)
     if isinstance(value, Known) and value.kind in MAPPINGS:
         found = {name: marks_of(part) for name, part in value.data.items()}
         if _are_alike_and_marked(found.values()):

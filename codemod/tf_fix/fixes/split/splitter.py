@@ -6,13 +6,13 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from tf_fix.analysis.analyzer import Analyzer
+from tf_fix.analysis.rule import Detection
 from tf_fix.evaluate.planned import AnyInputs
-from tf_fix.fixes.proposal import Withheld
+from tf_fix.fixes.candidates import FixRejected
 from tf_fix.fixes.split.backends import Backend
-from tf_fix.fixes.split.checking import Trial
-from tf_fix.fixes.split.crossing import Crossings
 from tf_fix.fixes.split.edits import Edits
-from tf_fix.fixes.split.files import Files
+from tf_fix.fixes.split.files import StageFiles
 from tf_fix.fixes.split.graph import Graph
 from tf_fix.fixes.split.handover import Handover
 from tf_fix.fixes.split.listings import Listings
@@ -21,11 +21,11 @@ from tf_fix.fixes.split.opening import Openings
 from tf_fix.fixes.split.other_roots import OtherRoots
 from tf_fix.fixes.split.reader_updates import ReaderUpdates
 from tf_fix.fixes.split.relocation import Relocation
+from tf_fix.fixes.split.remote_state import Crossings
 from tf_fix.fixes.split.stages import Layout, Stage
 from tf_fix.fixes.split.trees import Roots
 from tf_fix.fixes.split.variable_files import VariableFiles
-from tf_fix.rules.rule import Detection
-from tf_fix.rules.survey import Survey
+from tf_fix.fixes.split.verify import SplitAnalyzer
 from tf_fix.state.files import State
 from tf_fix.workspace.addresses import without_keys
 from tf_fix.workspace.engine import Feature
@@ -43,7 +43,7 @@ class Split(NamedTuple):
     openings: Openings
     readers: ReaderUpdates
     texts: dict[Path, str]
-    trial: Trial
+    trial: SplitAnalyzer
 
     def stage_of(self, detection: Detection) -> Stage:
         return self.layout.home_of(self.layout.graph.holder_of(detection))
@@ -51,30 +51,30 @@ class Split(NamedTuple):
 
 class Splitter:
     def __init__(
-        self, survey: Survey, root: Path, states: Sequence[State], var_files: Sequence[Path]
+        self, analyzer: Analyzer, root: Path, states: Sequence[State], var_files: Sequence[Path]
     ) -> None:
         """With no `states`, no hand-over is written."""
-        self._survey = survey
+        self._analyzer = analyzer
         self._root = root
         self._states = states
         self._var_files = var_files
-        self._inventory = survey.project.inventory(root)
+        self._inventory = analyzer.project.inventory(root)
         self._deployments = self._inventory.deployments
-        self._any_inputs = survey.plan(self._deployments[0], AnyInputs())
+        self._any_inputs = analyzer.plan(self._deployments[0], AnyInputs())
         self._graph = Graph(self._any_inputs)
         self._lookups = Lookups(self._graph)
-        roots = Roots(survey, self._deployments[0])
-        self._other_roots = OtherRoots(survey.project, roots, self._graph.module)
-        self._listings = Listings(survey, roots, root)
+        roots = Roots(analyzer, self._deployments[0])
+        self._other_roots = OtherRoots(analyzer.project, roots, self._graph.module)
+        self._listings = Listings(analyzer, roots, root)
 
     def split(self, failing: Sequence[Detection]) -> Split:
-        """Raises Withheld, or SourceError."""
+        """Raises FixRejected, or SourceError."""
         self._check_root()
         holders = {self._graph.holder_of(found): found for found in failing}
         floors = dict.fromkeys(holders, 1)
         for holder, detection in holders.items():
             if not self._movable_apart(holder):
-                raise Withheld(self._why_inseparable(holder, detection))
+                raise FixRejected(self._why_inseparable(holder, detection))
         while True:
             layout = Layout(self._graph, floors, self._lookups.read_again)
             split = self._build(layout)
@@ -90,20 +90,24 @@ class Splitter:
                 holder = self._graph.holder_of(detection)
                 level = layout.levels[holder]
                 if all(layout.levels[other] != level for other in self._movable_apart(holder)):
-                    raise Withheld(self._why_inseparable(holder, detection))
+                    raise FixRejected(self._why_inseparable(holder, detection))
                 floors[holder] = level + 1
 
     def _check_root(self) -> None:
         if any(deployment.unit for deployment in self._deployments):
-            raise Withheld("Terragrunt deploys this module, so a new root needs a unit of its own")
-        if self._survey.project.repository.callers.get(self._root):
-            raise Withheld("other modules call this one, and would lose what leaves it")
-        for link in self._survey.project.repository.links_into(self._root):
-            raise Withheld(
+            raise FixRejected(
+                "Terragrunt deploys this module, so a new root needs a unit of its own"
+            )
+        if self._analyzer.project.repository.callers.get(self._root):
+            raise FixRejected("other modules call this one, and would lose what leaves it")
+        for link in self._analyzer.project.repository.links_into(self._root):
+            raise FixRejected(
                 f"{link.parent.name} links to {link.name}, and would lose what leaves it"
             )
         if any(deployment.sources for deployment in self._deployments):
-            raise Withheld("a module's source is computed, and may lead elsewhere from a new root")
+            raise FixRejected(
+                "a module's source is computed, and may lead elsewhere from a new root"
+            )
         for file in self._graph.module.files:
             file.parse_fully()
 
@@ -129,7 +133,7 @@ class Splitter:
         crossings = Crossings(layout, self._any_inputs, self._states)
         handover = Handover(layout)
         edits = {stage: Edits() for stage in layout.later}
-        openings = Openings(layout, self._survey.analysis(self._root).plans)
+        openings = Openings(layout, self._analyzer.analysis(self._root).plans)
         self._check_deployed_paths(handover, openings)
         for stage in layout.later:
             crossings.redirect(stage, edits[stage])
@@ -139,10 +143,10 @@ class Splitter:
                 written.separate(stage, edits[stage])
         engine = self._any_inputs.engine
         if any(e.marks.any for e in crossings.exports) and not engine.has(Feature.SENSITIVE):
-            raise Withheld(
+            raise FixRejected(
                 "a sensitive value would lose its mark: sensitive() needs Terraform 0.15"
             )
-        files = Files(layout, crossings, backend)
+        files = StageFiles(layout, crossings, backend)
         files.empty_first()
         for stage in layout.later:
             files.fill(stage, edits[stage])
@@ -150,11 +154,11 @@ class Splitter:
             handover.check_routes(state)
         if self._states:
             handover.write(files, backend, len(self._states))
-        variables = VariableFiles(layout, self._survey.project, self._var_files)
-        project = self._survey.project
+        variables = VariableFiles(layout, self._analyzer.project, self._var_files)
+        project = self._analyzer.project
         readers = ReaderUpdates(layout, backend, project, self._other_roots.readers)
         texts = files.texts | variables.texts | readers.texts
-        trial = Trial(self._survey, layout, texts)
+        trial = SplitAnalyzer(self._analyzer, layout, texts)
         return Split(
             layout, backend, crossings, variables, handover, openings, readers, texts, trial
         )
@@ -168,13 +172,13 @@ class Splitter:
         for state in self._states:
             for address, stored in handover.leaving(state).items():
                 for place in openings.altered:
-                    raise Withheld(
+                    raise FixRejected(
                         f"the path at {place} reaches an argument,"
                         " and would have another value under a new root"
                     )
                 is_file = address[-1].block.partition(".")[0] in _FILE_RESOURCES
                 if is_file and not Path(str(stored.attributes.get("filename"))).is_absolute():
-                    raise Withheld(
+                    raise FixRejected(
                         f"{without_keys(address)} is a file at a relative path,"
                         " which a new root would create again"
                     )

@@ -21,12 +21,12 @@ Setting = Callable[[str], set[str]]
 """The spellings of a backend's setting, by its name. None at all if it is not given."""
 
 
-class Place(NamedTuple):
+class StateLocation(NamedTuple):
     kind: str
     names: tuple[str, ...] = ()
     """What picks one state, from the outside in. With none, it may be any of this kind."""
 
-    def may_be(self, other: Place) -> bool:
+    def may_be(self, other: StateLocation) -> bool:
         return all(map(may_be_equal, (self.kind, *self.names), (other.kind, *other.names)))
 
     @property
@@ -34,15 +34,15 @@ class Place(NamedTuple):
         return bool(self.names) and not any(ANYTHING in name for name in self.names)
 
 
-_OTHER = Place("another kind")
+_OTHER = StateLocation("another kind")
 
 
-def places_of_root(module: Module, is_overridden: bool) -> set[Place]:
+def places_of_root(module: Module, is_overridden: bool) -> set[StateLocation]:
     """Of all its workspaces."""
     backend, root = backend_of(module), module.folder
     if backend is None and not any((root / n).exists() for n in (DEFAULT_STATE, WORKSPACES_FOLDER)):
         # A pipeline may add a backend, and HCP Terraform needs none.
-        elsewhere = (Place(kind) for kind in _KINDS if kind != "local")
+        elsewhere = (StateLocation(kind) for kind in _KINDS if kind != "local")
         return {*_places("local", lambda _: set(), {"default", ANYTHING}, root), *elsewhere, _OTHER}
     missing = missing_arguments(backend) if backend else []
     blocks = [backend, *backend.body.blocks_of("workspaces")] if backend else []
@@ -59,7 +59,7 @@ def places_of_root(module: Module, is_overridden: bool) -> set[Place]:
     return set(_places(backend_kind(backend), setting, {"default", ANYTHING}, root))
 
 
-def places_read(data: Declaration, frame: Frame, root: Path) -> set[Place]:
+def places_read(data: Declaration, frame: Frame, root: Path) -> set[StateLocation]:
     """By a `terraform_remote_state` or a `tfe_outputs`, for any values of the variables."""
     spellings = Spellings(root)
 
@@ -72,7 +72,7 @@ def places_read(data: Declaration, frame: Frame, root: Path) -> set[Place]:
     if data.block.labels[0] == "tfe_outputs":
         return set(_places("remote", argument, {"default"}, root))
     workspaces = {name or "default" for name in argument("workspace")} or {"default"}
-    places: set[Place] = set()
+    places: set[StateLocation] = set()
     for kind in argument("backend") or {ANYTHING}:
 
         def setting(name: str, kind: str = kind) -> set[str]:
@@ -84,7 +84,9 @@ def places_read(data: Declaration, frame: Frame, root: Path) -> set[Place]:
     return places
 
 
-def _places(kind: str, setting: Setting, workspaces: set[str], root: Path) -> Iterator[Place]:
+def _places(
+    kind: str, setting: Setting, workspaces: set[str], root: Path
+) -> Iterator[StateLocation]:
     def given(name: str, default: str = ANYTHING) -> set[str]:
         return {text or default for text in setting(name)} or {default}
 
@@ -113,6 +115,6 @@ def _places(kind: str, setting: Setting, workspaces: set[str], root: Path) -> It
         names = [{name.lower() for name in choices} for choices in names]
     else:
         # One address or connection string can be spelled in many ways.
-        yield Place(ANYTHING) if ANYTHING in kind else _OTHER
+        yield StateLocation(ANYTHING) if ANYTHING in kind else _OTHER
         return
-    yield from (Place(kind, found) for found in product(*names))
+    yield from (StateLocation(kind, found) for found in product(*names))

@@ -8,9 +8,9 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from hcl_cst import ParseError, nodes, parse_template
-from tf_fix.evaluate.functions.registry import NotInSight
+from tf_fix.evaluate.functions.registry import NotStatic
 from tf_fix.evaluate.plan import Plan
-from tf_fix.fixes.proposal import Withheld
+from tf_fix.fixes.candidates import FixRejected
 from tf_fix.fixes.split.flow import Frame, Part, sources
 from tf_fix.fixes.split.origins import text_of
 from tf_fix.fixes.split.paths import OPENS
@@ -27,7 +27,7 @@ class Templates:
         self._spellings = Spellings(plans[0].deployment.root, plans)
 
     def that_open_files(self, path: Part, variables: Part | None) -> list[Part]:
-        """All that the path may name, if any of them opens a file. Raises Withheld."""
+        """All that the path may name, if any of them opens a file. Raises FixRejected."""
         texts = dict(self._texts(path))
         if not any(map(_CALLS_A_FILE_FUNCTION.search, texts.values())):
             return []
@@ -41,7 +41,7 @@ class Templates:
             if isinstance(node, nodes.Call) and node.name == "file" and node.arguments:
                 found += self.that_open_files(part.at(node.arguments[0]), None)
             elif any(_CALLS_A_FILE_FUNCTION.search(text_of(n) or "") for n in node.walk()):
-                raise Withheld(f"the template at {part.place} opens a file")
+                raise FixRejected(f"the template at {part.place} opens a file")
         return found
 
     def _texts(self, path: Part) -> Iterator[tuple[Path, str]]:
@@ -49,15 +49,15 @@ class Templates:
             for spelling in sorted(self._spellings.of(path) - {""}):
                 for file in self._files(spelling):
                     yield file, file.read_text(encoding="utf-8", errors="replace")
-        except (NotInSight, OSError) as error:
-            raise Withheld(
+        except (NotStatic, OSError) as error:
+            raise FixRejected(
                 f"the template that {path.frame.owner} renders at {path.place} is not in sight,"
                 " and may open paths relative to the root"
             ) from error
 
     def _files(self, spelling: str) -> Iterator[Path]:
         if spelling.startswith((ANYTHING, "~")):
-            raise NotInSight
+            raise NotStatic
         known, is_open, rest = spelling.partition(ANYTHING)
         folder, _, stem = known.rpartition("/")
         start = self._plans[0].readable_path(folder if is_open else known)
@@ -75,12 +75,12 @@ def _parsed(file: Path, text: str, caller: Frame, variables: Part | None) -> Par
     above: Frame | None = caller
     while above:
         if above.template == file:
-            raise Withheld(f"the template {file.name} may render itself")
+            raise FixRejected(f"the template {file.name} may render itself")
         above = above.caller
     try:
         template = parse_template(text)
     except ParseError as error:
-        raise Withheld(f"{file.name} may be a template, and cannot be read") from error
+        raise FixRejected(f"{file.name} may be a template, and cannot be read") from error
     frame = Frame(caller.module, caller)
     frame.template = file
     frame.read(template)

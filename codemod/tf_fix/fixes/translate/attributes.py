@@ -10,9 +10,9 @@ from tf_fix.evaluate.planned import Section, facts_of, is_identifying
 from tf_fix.evaluate.resources import Resource
 from tf_fix.fixes import syntax
 from tf_fix.fixes.draft import Untranslatable
-from tf_fix.fixes.translate import asking, nested
+from tf_fix.fixes.translate import dispatch, nested
+from tf_fix.fixes.translate.context import Context
 from tf_fix.fixes.translate.query import Query
-from tf_fix.fixes.translate.sites import Site
 from tf_fix.providers.facts import Fact
 from tf_fix.workspace.modules import Declaration
 from tf_fix.workspace.references import free_names, ignored_changes, is_resource
@@ -46,7 +46,7 @@ def is_never_empty(resources: Sequence[Resource], name: str) -> bool:
     return bool(resources) and all(map(holds, resources))
 
 
-def surely(owner: Site, name: str) -> Expression:
+def surely(owner: Context, name: str) -> Expression:
     """`true`, as the answer to a question about an attribute."""
     if not owner.draft.style.anchored:
         return build.literal(True)
@@ -61,7 +61,7 @@ def alias_of(resources: Sequence[Resource], name: str) -> str | None:
     return alias if is_set and alias else None
 
 
-def instance_of(site: Site) -> tuple[str, Expression | None] | None:
+def instance_of(site: Context) -> tuple[str, Expression | None] | None:
     """The address of the block and the key, if it is one instance of a resource or a call."""
     node = site.node
     loop = site.loop
@@ -77,7 +77,7 @@ def instance_of(site: Site) -> tuple[str, Expression | None] | None:
     return address, key
 
 
-def argument_sites(owner: Site, name: str) -> list[tuple[Declaration, Site]]:
+def argument_sites(owner: Context, name: str) -> list[tuple[Declaration, Context]]:
     """Where the argument is written, for each block."""
     blocks: dict[Declaration, list[Resource]] = {}
     for resource in owner.resources:
@@ -88,11 +88,11 @@ def argument_sites(owner: Site, name: str) -> list[tuple[Declaration, Site]]:
         if argument is None:
             raise Untranslatable
         scopes = [resource.scope for resource in resources]
-        sites.append((block, Site.in_block(owner.draft, block, argument, scopes)))
+        sites.append((block, Context.in_block(owner.draft, block, argument, scopes)))
     return sites
 
 
-def through_argument(query: Query, owner: Site, name: str) -> Expression | None:
+def through_argument(query: Query, owner: Context, name: str) -> Expression | None:
     """Ask what is written for an argument. Its values are never copied: the attribute has them."""
     if answer := nested.from_facts(query, owner, name):
         return answer
@@ -103,7 +103,7 @@ def through_argument(query: Query, owner: Site, name: str) -> Expression | None:
     [(block, argument)] = argument_sites(owner, name)
     if not ignored_changes(block).isdisjoint((name, "all")):
         raise Untranslatable(f"{block.address} ignores changes to {name}, which may be out of date")
-    answer = asking.ask(query, argument)
+    answer = dispatch.ask(query, argument)
     key, for_each = instance[1], block.argument("for_each")
     meanings = {"each.key": key, "count.index": key} if key else {}
     if key and for_each and "each" in free_names(answer):

@@ -8,12 +8,12 @@ from __future__ import annotations
 from hcl_cst import build, nodes
 from hcl_cst.nodes import Expression
 from tf_fix.fixes import syntax
-from tf_fix.fixes.translate import asking, entries
+from tf_fix.fixes.translate import dispatch, entries
+from tf_fix.fixes.translate.context import Context
 from tf_fix.fixes.translate.needs import ITERABLE
-from tf_fix.fixes.translate.sites import Site
 
 
-def over_entries(site: Site) -> Expression | None:
+def over_entries(site: Context) -> Expression | None:
     """For a `for`, a `keys` or a `values` of such a map."""
     node = site.node
     listed = syntax.arguments_of(node, "keys", "values")
@@ -22,8 +22,8 @@ def over_entries(site: Site) -> Expression | None:
     source = site.at(node.source if isinstance(node, nodes.For) else listed[0], owned=True)
     if not source.is_mapping or source.always(ITERABLE.is_met):
         return None
-    asked = entries.Entries(entries.Layout.of_pairs(), holds_all=True)
-    table = site.draft.attempt(lambda: asking.ask(asked, source))
+    asked = entries.Entries(entries.EntryShape.of_pairs(), holds_all=True)
+    table = site.draft.attempt(lambda: dispatch.ask(asked, source))
     if table is None:
         return None
     site.draft.steps["go over the map's entries under known names"] = None
@@ -40,7 +40,7 @@ def over_entries(site: Site) -> Expression | None:
     return build.for_expression(None, entry, table, new_value, new_key, test, node.groups)
 
 
-def _in_a_local(site: Site, table: Expression, source: Site) -> Expression:
+def _in_a_local(site: Context, table: Expression, source: Context) -> Expression:
     if syntax.is_short(table) or source.loops_read:
         return table
     _, block = site.module.holder_of(site.node)

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from hcl_cst import build, nodes
 from hcl_cst.nodes import Expression
-from tf_fix.fixes import logic, syntax
+from tf_fix.fixes import simplify, syntax
 from tf_fix.fixes.draft import Untranslatable
-from tf_fix.fixes.translate import asking, existence, presence, sizes, unlikeness
+from tf_fix.fixes.translate import dispatch, equality, existence, presence, sizes
+from tf_fix.fixes.translate.context import Context
 from tf_fix.fixes.translate.needs import WHOLE, Need
-from tf_fix.fixes.translate.sites import Site
 from tf_fix.values.model import Known
 from tf_fix.workspace.engine import Feature
 from tf_fix.workspace.modules import literal_of
@@ -19,14 +19,14 @@ _ASKS_IF_ANY |= {("==", 0): False, ("<=", 0): False, ("<", 1): False}
 _BY_SOURCE = "test whether the value's source exists, and not the value"
 
 
-def decided(site: Site, need: Need) -> Expression | None:
+def decided(site: Context, need: Need) -> Expression | None:
     """An equal expression for a bool or a number, if there is a rule for its form."""
     if need != WHOLE:
         return None
     return site.draft.attempt(lambda: _decided(site))
 
 
-def _decided(site: Site) -> Expression | None:
+def _decided(site: Context) -> Expression | None:
     node, draft = site.node, site.draft
     if tested := syntax.arguments_of(node, "can"):
         draft.steps["test for the key, and not for its value"] = None
@@ -45,35 +45,35 @@ def _decided(site: Site) -> Expression | None:
     return answer
 
 
-def _test(site: Site, node: nodes.Binary) -> Expression:
+def _test(site: Context, node: nodes.Binary) -> Expression:
     left, right = (site.at(syntax.bare(side)) for side in (node.left, node.right))
     answer = _comparison(left, node.operator, right.node)
     answer = answer or _comparison(right, _MIRRORED.get(node.operator, node.operator), left.node)
     if answer is None and node.operator in ("==", "!="):
-        return unlikeness.compared_by_name(left, node.operator, right)
+        return equality.compared_by_name(left, node.operator, right)
     if answer is None:
         raise Untranslatable
     return answer
 
 
-def _call(site: Site) -> Expression:
+def _call(site: Context) -> Expression:
     """Functions that are a test in all but spelling."""
     capped = [*syntax.arguments_of(site.node, "signum", "min")]
     amounts = [amount for amount in capped if literal_of(amount) != 1]
     is_capped = len(capped) == 2 or syntax.arguments_of(site.node, "signum")
     if is_capped and len(amounts) == 1 and (answer := _is_long(site.at(amounts[0]))):
-        return logic.one_if(answer)
+        return simplify.one_if(answer)
     match syntax.arguments_of(site.node, "contains"):
         case [nodes.Tuple() as listed, subject]:
             if {item.text for item in listed.items} == {"null", '""'}:
-                return logic.negation(asking.ask(presence.FILLED, site.at(subject)))
+                return simplify.negation(dispatch.ask(presence.FILLED, site.at(subject)))
             tests = [_differs(site.at(subject), item) for item in listed.items]
             if all(tests):
-                return logic.negation(logic.all_of([test for test in tests if test]))
+                return simplify.negation(simplify.all_of([test for test in tests if test]))
     raise Untranslatable
 
 
-def _comparison(subject: Site, operator: str, other: Expression) -> Expression | None:
+def _comparison(subject: Context, operator: str, other: Expression) -> Expression | None:
     literal = literal_of(other)
     if type(literal) is int:
         wanted = _ASKS_IF_ANY.get((operator, literal))
@@ -81,21 +81,21 @@ def _comparison(subject: Site, operator: str, other: Expression) -> Expression |
     else:
         wanted = operator == "!="
         answer = _differs(subject, other) if operator in ("==", "!=") else None
-    return answer if wanted or answer is None else logic.negation(answer)
+    return answer if wanted or answer is None else simplify.negation(answer)
 
 
-def _differs(subject: Site, other: Expression) -> Expression | None:
+def _differs(subject: Context, other: Expression) -> Expression | None:
     literal = literal_of(other)
     if syntax.is_null_literal(other):
-        return asking.ask(presence.NOT_NULL, subject)
+        return dispatch.ask(presence.NOT_NULL, subject)
     if literal == "":
-        return asking.ask(presence.NOT_EMPTY, subject)
-    if isinstance(literal, str) and unlikeness.stands_for_nothing(subject, literal):
-        return asking.ask(unlikeness.Unlike(literal), subject)
+        return dispatch.ask(presence.NOT_EMPTY, subject)
+    if isinstance(literal, str) and equality.stands_for_nothing(subject, literal):
+        return dispatch.ask(equality.Unlike(literal), subject)
     return None
 
 
-def _is_long(amount: Site) -> Expression | None:
+def _is_long(amount: Context) -> Expression | None:
     """Whether a `length()` is above zero. None if the amount is something else."""
     amount = amount.at(syntax.bare(amount.node))
     if counted := syntax.arguments_of(amount.node, "length"):
@@ -108,24 +108,24 @@ def _is_long(amount: Site) -> Expression | None:
                 subject = amount.at(syntax.bare(counted[0]))
                 is_there = existence.exists(subject) if _has_steps(subject) else None
                 is_long = _has_any(subject, presence.FILLED)
-                return logic.all_of([test for test in (is_there, is_long) if test])
+                return simplify.all_of([test for test in (is_there, is_long) if test])
     return None
 
 
-def _has_steps(site: Site) -> bool:
+def _has_steps(site: Context) -> bool:
     return not (site.address or isinstance(site.node, nodes.Name))
 
 
-def _has_any(site: Site, of_string: presence.Present) -> Expression:
+def _has_any(site: Context, of_string: presence.Present) -> Expression:
     if site.kinds == {"string"}:
-        return asking.ask(of_string, site)
+        return dispatch.ask(of_string, site)
     if not site.kinds or "string" in site.kinds:
         raise Untranslatable
     # Dropping duplicates never empties a collection.
-    return logic.is_positive(asking.ask(sizes.Size(counts_repeats=True), site))
+    return simplify.is_positive(dispatch.ask(sizes.Size(counts_repeats=True), site))
 
 
-def _logical(site: Site, node: nodes.Binary) -> Expression | None:
+def _logical(site: Context, node: nodes.Binary) -> Expression | None:
     """A short circuit, for an engine that has none."""
     if site.draft.engine.has(Feature.SHORT_CIRCUIT):
         return None
@@ -140,7 +140,7 @@ def _logical(site: Site, node: nodes.Binary) -> Expression | None:
     return None
 
 
-def both_tests(site: Site) -> Expression | None:
+def both_tests(site: Context) -> Expression | None:
     """Replace `x != null && x != ""`, or its negation, by a single question."""
     node = site.node
     if not isinstance(node, nodes.Binary) or node.operator not in ("&&", "||"):
@@ -152,7 +152,7 @@ def both_tests(site: Site) -> Expression | None:
         return None
     if {side.right.text for side in found} != {"null", '""'}:
         return None
-    answer = asking.ask(presence.FILLED, site.at(found[0].left))
+    answer = dispatch.ask(presence.FILLED, site.at(found[0].left))
     site.draft.steps[_BY_SOURCE] = None
-    site.replace(answer if operator == "!=" else logic.negation(answer))
+    site.replace(answer if operator == "!=" else simplify.negation(answer))
     return answer

@@ -6,10 +6,10 @@ from hcl_cst import build, nodes
 from hcl_cst.nodes import Expression
 from tf_fix.fixes import syntax
 from tf_fix.fixes.draft import Untranslatable
-from tf_fix.fixes.translate import asking
+from tf_fix.fixes.translate import dispatch
+from tf_fix.fixes.translate.context import Context
 from tf_fix.fixes.translate.needs import WHOLE
 from tf_fix.fixes.translate.query import Query
-from tf_fix.fixes.translate.sites import Site
 from tf_fix.values.model import Unknown, Value
 from tf_fix.workspace.modules import literal_of
 
@@ -33,23 +33,23 @@ class Decoded(Query):
             return self.inner.of(encoded[0])
         return self.inner.of(build.call(self.decoder, *self.separator, node))
 
-    def rule(self, site: Site) -> Expression | None:
+    def rule(self, site: Context) -> Expression | None:
         arguments = syntax.arguments_of(site.node, _ENCODERS[self.decoder])
         if self.separator and isinstance(site.node, nodes.Template):
             pieces = syntax.split_template(site.node, str(literal_of(self.separator[0])))
-            return asking.ask(self.inner, site.at(self._assumed_apart(site, pieces)))
+            return dispatch.ask(self.inner, site.at(self._assumed_apart(site, pieces)))
         given = [literal_of(node) for node in arguments[:-1]]
         if not arguments or given != [literal_of(node) for node in self.separator]:
             return None
         *separator, encoded = arguments
         if not separator:
-            return asking.ask(self.inner, site.at(encoded))
+            return dispatch.ask(self.inner, site.at(encoded))
         # An empty list comes back as one empty string.
         is_filled = isinstance(encoded, nodes.Tuple) and encoded.items
         listed = encoded if is_filled else build.expression('coalescelist(x, [""])', x=encoded)
-        return asking.ask(self.inner, site.at(self._assumed_apart(site, listed)))
+        return dispatch.ask(self.inner, site.at(self._assumed_apart(site, listed)))
 
-    def _assumed_apart(self, site: Site, listed: Expression) -> Expression:
+    def _assumed_apart(self, site: Context, listed: Expression) -> Expression:
         [separator] = self.separator
         if set(str(literal_of(separator))).isdisjoint(IN_NO_ID):
             raise Untranslatable
@@ -67,10 +67,10 @@ class Decoded(Query):
         return build.call("concat", *pieces) if any(are_given) else listed
 
 
-def undo(query: Query, site: Site) -> Expression | None:
+def undo(query: Query, site: Context) -> Expression | None:
     for decoder in _ENCODERS:
         arguments = syntax.arguments_of(site.node, decoder)
         if arguments and all(map(literal_of, arguments[:-1])):
             *separator, text = arguments
-            return asking.ask(Decoded(query, decoder, separator), site.at(text))
+            return dispatch.ask(Decoded(query, decoder, separator), site.at(text))
     return None

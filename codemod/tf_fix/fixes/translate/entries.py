@@ -8,15 +8,23 @@ from hcl_cst import build, nodes
 from hcl_cst.nodes import Expression
 from tf_fix.fixes import syntax
 from tf_fix.fixes.draft import UNION, Untranslatable
-from tf_fix.fixes.translate import asking, companions, keyed_loops, loops, naming, repeats, same
+from tf_fix.fixes.translate import (
+    dispatch,
+    keyed_loops,
+    loops,
+    make_known,
+    module_boundary,
+    naming,
+    repeats,
+)
+from tf_fix.fixes.translate.context import Context
 from tf_fix.fixes.translate.needs import ITERABLE, KEYS
 from tf_fix.fixes.translate.query import Query
-from tf_fix.fixes.translate.sites import Site
 from tf_fix.values.model import Value
 from tf_fix.workspace.references import free_names
 
 
-class Layout(NamedTuple):
+class EntryShape(NamedTuple):
     """Where the old key and the old value are, in terms of `each.value`."""
 
     key: Expression | None
@@ -24,15 +32,15 @@ class Layout(NamedTuple):
     """Either is None where it is not wanted."""
 
     @classmethod
-    def of_pairs(cls) -> Layout:
+    def of_pairs(cls) -> EntryShape:
         return cls(build.expression("each.value.key"), build.expression("each.value.value"))
 
     @classmethod
-    def of_keys(cls) -> Layout:
+    def of_keys(cls) -> EntryShape:
         return cls(build.expression("each.value"), None)
 
     @classmethod
-    def of_values(cls) -> Layout:
+    def of_values(cls) -> EntryShape:
         return cls(None, build.expression("each.value"))
 
 
@@ -42,7 +50,7 @@ class Entries(Query):
     subject = "the keys of {} under names that are known while planning"
     holds_values = True
 
-    def __init__(self, layout: Layout | None = None, holds_all: bool = False) -> None:
+    def __init__(self, layout: EntryShape | None = None, holds_all: bool = False) -> None:
         """Without a layout, the one loop that makes the entries picks the neatest.
 
         With `holds_all`, callers pass the values too, which are lost in a map with an unknown key.
@@ -60,7 +68,7 @@ class Entries(Query):
     def _entry(self, key: Expression, value: Expression) -> Expression:
         if self._is_picked:
             raise Untranslatable
-        self.layout = self.layout or Layout.of_pairs()
+        self.layout = self.layout or EntryShape.of_pairs()
         if self.layout.key is None or self.layout.value is None:
             return key if self.layout.key else value
         return build.object_of([("key", key), ("value", value)], multiline="\n" in value.text)
@@ -78,14 +86,14 @@ class Entries(Query):
         entry = self._entry(syntax.name(key), syntax.name(value))
         return build.for_expression(key, value, node, entry, syntax.name(key))
 
-    def at(self, site: Site) -> Expression:
+    def at(self, site: Context) -> Expression:
         variable = site.module.declarations.get(str(site.address)) if site.is_input else None
         if self._is_merged and variable and variable.literal("nullable") is not False:
             # `merge` skips a null, where a `for` fails on it.
             return self.of(build.expression("merge({}, x)", x=site.text))
         return self.of(site.text)
 
-    def restored(self, answer: Expression, site: Site) -> Expression | None:
+    def restored(self, answer: Expression, site: Context) -> Expression | None:
         if self.layout is None or self.layout.key is None or self.layout.value is None:
             return None
         meanings = {"each.value": syntax.name("entry"), "each.key": syntax.name("name")}
@@ -94,17 +102,19 @@ class Entries(Query):
         )
         return syntax.loop_over(("name", "entry"), answer, value, key)
 
-    def rule(self, site: Site) -> Expression | None:
+    def rule(self, site: Context) -> Expression | None:
         node = site.node
         if site.is_input and self.holds_all:
             return self._of_input(site)
         if site.is_input:
-            return self._beside(site, companions.through_input(self._like(Layout.of_keys()), site))
+            return self._beside(
+                site, module_boundary.through_input(self._like(EntryShape.of_keys()), site)
+            )
         if isinstance(node, nodes.Object):
             return self._of_object(site, node)
         if isinstance(node, nodes.For) and node.key:
             if not node.groups and (nested := loops.without_product(site, node)):
-                return asking.ask(self, site.at(nested))
+                return dispatch.ask(self, site.at(nested))
             return self._of_loop(site, loops.plainly(site, node))
         if not isinstance(node, nodes.Call) or not node.arguments:
             return None
@@ -116,23 +126,23 @@ class Entries(Query):
             *fixed, listed = node.arguments
             if not fixed:
                 return self._of_merged_loop(first)
-            return asking.ask(
+            return dispatch.ask(
                 self,
                 site.into(build.call("merge", *fixed, build.call("merge", listed, expands=True))),
             )
         if node.name in ("merge", "tomap"):
-            maps = [asking.ask(self, site.into(argument)) for argument in node.arguments]
+            maps = [dispatch.ask(self, site.into(argument)) for argument in node.arguments]
             if maps[1:]:
                 site.draft.name_sources[UNION] = False
             return build.with_items(node, maps) if node.name == "merge" else maps[0]
         return None
 
-    def _like(self, layout: Layout | None) -> Entries:
+    def _like(self, layout: EntryShape | None) -> Entries:
         other = Entries(layout, self.holds_all)
         other._is_merged = self._is_merged
         return other
 
-    def _of_input(self, site: Site) -> Expression:
+    def _of_input(self, site: Context) -> Expression:
         variable = site.module.declarations[str(site.address)]
         declared = variable.argument("type")
         element = syntax.arguments_of(declared, "map") if declared else ()
@@ -142,9 +152,9 @@ class Entries(Query):
         if is_typed:
             typed.type_text = f"map(object({{ key = string, value = {element[0].text} }}))"
         replacing = "default" in variable.attributes and site.is_only_reader(variable.address)
-        return companions.through_input(typed, site, replacing)
+        return module_boundary.through_input(typed, site, replacing)
 
-    def _beside(self, site: Site, keys: Expression) -> Expression:
+    def _beside(self, site: Context, keys: Expression) -> Expression:
         """Values come from the map itself, which has been through its type's conversion."""
         name, key = (syntax.fresh_name(word, site.bound) for word in ("name", "key"))
         entry = self._entry(syntax.name(key), syntax.indexed(site.text, syntax.name(key)))
@@ -152,7 +162,7 @@ class Entries(Query):
             return keys
         return syntax.loop_over((name, key), keys, entry, syntax.name(name))
 
-    def _of_object(self, site: Site, node: nodes.Object) -> Expression:
+    def _of_object(self, site: Context, node: nodes.Object) -> Expression:
         items = []
         for item in node.items:
             key = (
@@ -160,7 +170,7 @@ class Entries(Query):
                 if item.literal_key is None
                 else build.literal(item.literal_key)
             )
-            name = asking.ask(naming.NAME, site.at(key))
+            name = dispatch.ask(naming.NAME, site.at(key))
             entry = self._entry(site.at(key).text, site.at(item.value).text)
             [new] = build.object_of([(name, entry)]).children()
             assert isinstance(new, nodes.ObjectItem)
@@ -169,19 +179,19 @@ class Entries(Query):
             items.append(build.substitute(item, changed))
         return build.with_items(node, items)
 
-    def _of_loop(self, site: Site, node: nodes.For, may_repeat: bool = False) -> Expression:
-        def entry(value: Site) -> keyed_loops.Entry:
+    def _of_loop(self, site: Context, node: nodes.For, may_repeat: bool = False) -> Expression:
+        def entry(value: Context) -> keyed_loops.KeyedEntry:
             assert node.key is not None
             key = value.at(node.key)
-            name = asking.ask(naming.NAME, key)
+            name = dispatch.ask(naming.NAME, key)
             held = None
             if self.layout is None and site.draft.style.neat:
                 held = self._pick_layout(node, key, value, name)
-            return keyed_loops.Entry(name, held or self._entry(key.text, value.text))
+            return keyed_loops.KeyedEntry(name, held or self._entry(key.text, value.text))
 
         before = self.layout, self._is_picked
 
-        def restarting(value: Site) -> keyed_loops.Entry:
+        def restarting(value: Context) -> keyed_loops.KeyedEntry:
             self.layout, self._is_picked = before
             return entry(value)
 
@@ -197,7 +207,7 @@ class Entries(Query):
         return build.for_expression("name", "rows", answer, group, syntax.name("name"))
 
     def _pick_layout(
-        self, node: nodes.For, key: Site, value: Site, name: Expression
+        self, node: nodes.For, key: Context, value: Context, name: Expression
     ) -> Expression | None:
         """The new value, if the old key and value both follow from something simpler than a pair."""
         bound = {*value.loops, *(loop.key.text for loop in value.loops.values())} - {"each"}
@@ -213,34 +223,36 @@ class Entries(Query):
             free = {found for part in parts for found in free_names(part)}
             is_plain = all(syntax.is_short(part) for part in parts)
             if is_plain and free.isdisjoint(bound) and (is_home or free <= {"each"}):
-                self.layout, self._is_picked = Layout(*parts), True
+                self.layout, self._is_picked = EntryShape(*parts), True
                 return held
         return None
 
-    def _of_zipmap(self, site: Site, keys: Expression, values: Expression) -> Expression:
+    def _of_zipmap(self, site: Context, keys: Expression, values: Expression) -> Expression:
         if paired := loops.zipped(keys, values):
-            return asking.ask(self, site.at(repeats.merging(paired)))
+            return dispatch.ask(self, site.at(repeats.merging(paired)))
         taken = syntax.names_in(site.node) | site.bound
         index, key = (syntax.fresh_name(word, taken) for word in ("index", "key"))
         value = syntax.indexed(values, syntax.name(index))
         loop = build.for_expression(index, key, keys, value, syntax.name(key))
         return self._of_loop(site.at(loop), cast(nodes.For, loop), may_repeat=True)
 
-    def _of_merged_loop(self, site: Site) -> Expression | None:
+    def _of_merged_loop(self, site: Context) -> Expression | None:
         node = site.node
         if isinstance(node, nodes.Tuple):
-            return asking.ask(self, site.into(build.call("merge", *node.items)))
+            return dispatch.ask(self, site.into(build.call("merge", *node.items)))
         if merged := repeats.merged_loop(node):
             if nested := loops.without_product(site, merged):
-                return asking.ask(self, site.at(nested))
+                return dispatch.ask(self, site.at(nested))
             return self._of_loop(site, loops.plainly(site, merged), may_repeat=True)
         loop = loops.as_loop(site)
         if loop is None:
             return None
         turn, value = site.enter(loop)
-        changed = {loop.source: same.improved(turn.source, ITERABLE)}
-        changed |= {loop.condition: same.known(value.at(loop.condition))} if loop.condition else {}
-        changed[loop.value] = asking.ask(self, value)
+        changed = {loop.source: make_known.improved(turn.source, ITERABLE)}
+        changed |= (
+            {loop.condition: make_known.known(value.at(loop.condition))} if loop.condition else {}
+        )
+        changed[loop.value] = dispatch.ask(self, value)
         maps = build.substitute(loop, changed)
         if not loop.key_name and any(turn.key.text in free_names(new) for new in changed.values()):
             maps = maps.with_changes(key_name=turn.key.text)

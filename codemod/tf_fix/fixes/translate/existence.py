@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from hcl_cst import build, nodes
 from hcl_cst.nodes import Expression
-from tf_fix.fixes import logic, syntax
+from tf_fix.fixes import simplify, syntax
 from tf_fix.fixes.draft import Untranslatable
-from tf_fix.fixes.translate import asking, presence, same, sizes
+from tf_fix.fixes.translate import dispatch, make_known, presence, sizes
+from tf_fix.fixes.translate.context import Context
 from tf_fix.fixes.translate.needs import KEYS, WHOLE
-from tf_fix.fixes.translate.sites import Site
 from tf_fix.values.choices import options_of
 from tf_fix.values.model import Invalid
 from tf_fix.workspace.engine import Feature
@@ -18,24 +18,24 @@ from tf_fix.workspace.references import free_names
 _FAIL_ONLY_AS_THEIR_ARGUMENT = ("values", "keys", "tolist", "one", "concat", "flatten")
 
 
-def exists(site: Site) -> Expression:
+def exists(site: Context) -> Expression:
     site = site.at(syntax.bare(site.node))
     if site.always(WHOLE.is_met):
         return build.call("can", site.text)
     if (choices := syntax.arguments_of(site.node, "coalesce")) and site.kinds == {"string"}:
         guards = [guard for choice in choices for guard in _guards(site.at(choice))]
-        filled = [asking.ask(presence.FILLED, site.at(choice)) for choice in choices]
-        return logic.all_of(
-            [*{guard.text: guard for guard in guards}.values(), logic.any_of(filled)]
+        filled = [dispatch.ask(presence.FILLED, site.at(choice)) for choice in choices]
+        return simplify.all_of(
+            [*{guard.text: guard for guard in guards}.values(), simplify.any_of(filled)]
         )
     guards = _guards(site)
     is_guarded = len(guards) > 1 and site.draft.may_use(Feature.REFINEMENTS)
     if is_guarded and not any(guard.text.endswith("null") for guard in guards[-1:]):
         return build.expression("try(test, false)", test=guards[-1])
-    return logic.all_of(guards)
+    return simplify.all_of(guards)
 
 
-def _guards(site: Site) -> list[Expression]:
+def _guards(site: Context) -> list[Expression]:
     """Tests that must all hold, each of which may rely on those before it."""
     node = site.node
     if site.address or isinstance(node, nodes.Name):
@@ -49,7 +49,7 @@ def _guards(site: Site) -> list[Expression]:
     key = (
         build.literal(node.name)
         if isinstance(node, nodes.GetAttr)
-        else same.known(site.at(node.key))
+        else make_known.known(site.at(node.key))
     )
     step = literal_of(key)
     if parent.records and all(step in record for record in parent.records):
@@ -57,7 +57,7 @@ def _guards(site: Site) -> list[Expression]:
     if _is_declared(parent, step):
         return guards
     if parent.is_mapping:
-        keys = same.improved(parent, KEYS)
+        keys = make_known.improved(parent, KEYS)
         return [*guards, build.expression("contains(keys(x), k)", x=keys, k=key)]
     if not parent.kinds or not parent.kinds <= {"list", "tuple"}:
         raise Untranslatable
@@ -66,7 +66,7 @@ def _guards(site: Site) -> list[Expression]:
     return [*guards, build.expression(test, n=size, k=key)]
 
 
-def _is_declared(parent: Site, step: object) -> bool:
+def _is_declared(parent: Context, step: object) -> bool:
     """Whether the type of an input gives it this attribute, whatever a caller passes."""
     inputs = [parent.module.declarations[address] for address in parent.variables]
     types = [variable.argument("type") for variable in inputs]
@@ -76,13 +76,13 @@ def _is_declared(parent: Site, step: object) -> bool:
     return is_part and parent.always(lambda value: step in (value.type.attributes or ()))
 
 
-def _reads_a_local(site: Site) -> bool:
+def _reads_a_local(site: Context) -> bool:
     return "local" in free_names(site.node) or any(
         _reads_a_local(lp.source) for lp in site.loops_read
     )
 
 
-def _guards_of_parts(site: Site) -> list[Expression]:
+def _guards_of_parts(site: Context) -> list[Expression]:
     node = site.node
     fails = any(isinstance(o, Invalid) for value in site.values for _, o in options_of(value))
     parts: tuple[Expression, ...] = (node.source,) if isinstance(node, nodes.Splat) else ()

@@ -6,9 +6,9 @@ from hcl_cst import build, nodes
 from hcl_cst.nodes import Expression
 from tf_fix.fixes import syntax
 from tf_fix.fixes.draft import Untranslatable
-from tf_fix.fixes.translate import asking, encodings, same
+from tf_fix.fixes.translate import dispatch, encodings, make_known
+from tf_fix.fixes.translate.context import Context
 from tf_fix.fixes.translate.query import Query
-from tf_fix.fixes.translate.sites import Site
 from tf_fix.values.model import Unknown, Value, kind_of
 from tf_fix.values.types import MAPPINGS
 
@@ -26,16 +26,16 @@ class KeyList(Query):
             raise Untranslatable
         return build.literal([]) if syntax.is_empty(node) else build.call("keys", node)
 
-    def at(self, site: Site) -> Expression:
+    def at(self, site: Context) -> Expression:
         if "tuple" not in site.kinds:
             return self.of(site.text)
         key, value = (syntax.fresh_name(word, site.bound) for word in ("key", "value"))
         return build.for_expression(key, value, site.text, syntax.name(key))
 
-    def rule(self, site: Site) -> Expression | None:
+    def rule(self, site: Context) -> Expression | None:
         if parts := syntax.arguments_of(site.node, "merge", "tomap"):
-            lists = [asking.ask(self, site.at(part)) for part in parts]
+            lists = [dispatch.ask(self, site.at(part)) for part in parts]
             return build.call("distinct", build.call("concat", *lists)) if lists[1:] else lists[0]
         if parts := syntax.arguments_of(site.node, "zipmap"):
-            return build.call("distinct", same.known(site.at(parts[0])))
+            return build.call("distinct", make_known.known(site.at(parts[0])))
         return encodings.undo(self, site)

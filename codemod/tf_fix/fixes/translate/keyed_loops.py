@@ -7,25 +7,29 @@ from typing import NamedTuple, cast
 
 from hcl_cst import build, nodes
 from hcl_cst.nodes import Expression
-from tf_fix.fixes import logic, syntax
-from tf_fix.fixes.translate import asking, members, repeats, same
+from tf_fix.fixes import simplify, syntax
+from tf_fix.fixes.translate import dispatch, make_known, members, repeats
+from tf_fix.fixes.translate.context import Context, Loop
 from tf_fix.fixes.translate.needs import ITERABLE, WHOLE, parts_at
-from tf_fix.fixes.translate.sites import Loop, Site
 from tf_fix.values.model import is_null, kind_of
 from tf_fix.workspace.references import free_names
 
 
-class Entry(NamedTuple):
+class KeyedEntry(NamedTuple):
     name: Expression
     value: Expression
     test: Expression | None = None
 
 
-MakeEntry = Callable[[Site], Entry]
+MakeEntry = Callable[[Context], KeyedEntry]
 
 
 def keyed(
-    site: Site, node: nodes.For, make: MakeEntry, is_plain: bool = False, may_repeat: bool = False
+    site: Context,
+    node: nodes.For,
+    make: MakeEntry,
+    is_plain: bool = False,
+    may_repeat: bool = False,
 ) -> Expression:
     """`is_plain` says that the loop was made up to go over `site` itself, and `may_repeat` that
     equal keys are no error."""
@@ -35,16 +39,16 @@ def keyed(
         return answer
     is_dead_end = is_plain and (source.is_always_unknown or "set" in source.kinds)
     loop, value = site.enter(node, is_dead_end=is_dead_end)
-    iterated = same.improved(loop.source, ITERABLE)
+    iterated = make_known.improved(loop.source, ITERABLE)
     return _finished(node, loop, iterated, value, make, may_repeat)
 
 
-def _strings(source: Site) -> bool:
+def _strings(source: Context) -> bool:
     elements = [part for option in source.options for part in parts_at(option, None)]
     return all(kind_of(element) in ("string", "any") for element in elements)
 
 
-def _can_be_named(node: nodes.For, source: Site) -> bool:
+def _can_be_named(node: nodes.For, source: Context) -> bool:
     """Whether it goes over strings of which some are unknown, in no particular order."""
     parts = [part for part in (node.key, node.value, node.condition) if part]
     if source.is_mapping or source.always(WHOLE.is_met) or not _strings(source) or node.groups:
@@ -54,14 +58,14 @@ def _can_be_named(node: nodes.For, source: Site) -> bool:
     return not any(node.key_name in free_names(part) for part in parts)
 
 
-def _over_members(site: Site, node: nodes.For, make: MakeEntry) -> Expression:
+def _over_members(site: Context, node: nodes.For, make: MakeEntry) -> Expression:
     loop, value = site.enter(node, named=True)
-    condition = node.condition and same.known(value.at(node.condition))
+    condition = node.condition and make_known.known(value.at(node.condition))
     # The loop is rebuilt around the answer, so the answer takes the source's place.
-    source = asking.ask(members.Members(), site.into(node.source))
+    source = dispatch.ask(members.Members(), site.into(node.source))
     entry = make(value)
     is_identity = (entry.name.text, entry.value.text) == (loop.key.text, node.value_name)
-    if is_identity and not logic.filter_of([condition, entry.test]):
+    if is_identity and not simplify.filter_of([condition, entry.test]):
         return source
     return _fused(_finished(node, loop, source, value, lambda _: entry))
 
@@ -89,13 +93,13 @@ def _finished(
     node: nodes.For,
     loop: Loop,
     source: Expression,
-    value: Site,
+    value: Context,
     make: MakeEntry,
     may_repeat: bool = False,
 ) -> Expression:
     entry = make(value)
-    written = node.condition and same.known(value.at(node.condition))
-    condition = logic.filter_of([written, entry.test])
+    written = node.condition and make_known.known(value.at(node.condition))
+    condition = simplify.filter_of([written, entry.test])
     names = loop.key.text, node.value_name
     if (entry.name.text, entry.value.text) == names and loop.source.is_mapping and not condition:
         return source
@@ -111,7 +115,7 @@ def _finished(
 
 
 def _rebuilt(
-    node: nodes.For, loop: Loop, source: Expression, entry: Entry, condition: Expression | None
+    node: nodes.For, loop: Loop, source: Expression, entry: KeyedEntry, condition: Expression | None
 ) -> nodes.For:
     """In the layout that it had, where it has the same parts."""
     used = {n for part in (entry.name, entry.value, condition) if part for n in free_names(part)}

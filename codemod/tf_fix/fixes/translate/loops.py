@@ -6,7 +6,7 @@ from hcl_cst import build, nodes
 from hcl_cst.nodes import Expression
 from tf_fix.fixes import syntax
 from tf_fix.fixes.draft import Untranslatable
-from tf_fix.fixes.translate.sites import Site
+from tf_fix.fixes.translate.context import Context
 from tf_fix.values.types import SEQUENCES
 from tf_fix.workspace.references import free_names
 
@@ -24,7 +24,7 @@ def noun_of(source: Expression) -> str:
     return last_word if last_word.isidentifier() and last_word not in _UNFIT else "item"
 
 
-def noun_for(site: Site, source: Expression) -> str:
+def noun_for(site: Context, source: Expression) -> str:
     """A noun that hides no other name at `site`."""
     taken = syntax.names_in(site.node) | site.bound | {lp.key.text for lp in site.loops.values()}
     return syntax.fresh_name(noun_of(source), taken)
@@ -35,7 +35,7 @@ def _for(node: Expression) -> nodes.For:
     return node
 
 
-def plain_loop(site: Site, is_mapping: bool) -> nodes.For:
+def plain_loop(site: Context, is_mapping: bool) -> nodes.For:
     """A loop that gives the collection back as it is."""
     item = noun_for(site, site.node)
     key = syntax.fresh_name("name", syntax.names_in(site.node) | site.bound)
@@ -47,7 +47,7 @@ def plain_loop(site: Site, is_mapping: bool) -> nodes.For:
     )
 
 
-def as_loop(site: Site) -> nodes.For | None:
+def as_loop(site: Context) -> nodes.For | None:
     node = site.node
     if isinstance(node, nodes.For):
         return plainly(site, node)
@@ -62,7 +62,7 @@ def as_loop(site: Site) -> nodes.For | None:
     return None
 
 
-def _of_values(site: Site, node: Expression) -> nodes.For | None:
+def _of_values(site: Context, node: Expression) -> nodes.For | None:
     """`values` of a loop that keeps the keys of its source."""
     node = syntax.bare(node)
     if not isinstance(node, nodes.For) or not node.key or node.key.text != node.key_name:
@@ -73,7 +73,7 @@ def _of_values(site: Site, node: Expression) -> nodes.For | None:
     return _for(syntax.loop_over(names, node.source, node.value, None, node.condition))
 
 
-def plainly(site: Site, node: nodes.For) -> nodes.For:
+def plainly(site: Context, node: nodes.For) -> nodes.For:
     """The same loop, in the form that shows most of its source."""
     listed = syntax.arguments_of(node.source, "values")
     if listed and not node.key_name:
@@ -100,7 +100,7 @@ def zipped(keys: Expression, values: Expression) -> nodes.For | None:
     return _for(build.for_expression(keys.key_name, keys.value_name, *parts))
 
 
-def without_product(site: Site, node: nodes.For) -> Expression | None:
+def without_product(site: Context, node: nodes.For) -> Expression | None:
     """Nested loops in place of one over a `setproduct`, with the same elements in some order."""
     source = site.at(syntax.bare(node.source))
     while found := source.definition():
@@ -128,7 +128,7 @@ def without_product(site: Site, node: nodes.For) -> Expression | None:
     return nested
 
 
-def _splat_loop(site: Site, node: nodes.Splat) -> nodes.For:
+def _splat_loop(site: Context, node: nodes.Splat) -> nodes.For:
     kinds = site.at(node.source).kinds
     if not kinds <= SEQUENCES:
         raise Untranslatable
@@ -139,7 +139,7 @@ def _splat_loop(site: Site, node: nodes.Splat) -> nodes.For:
     return _for(build.for_expression(None, item, source, value))
 
 
-def _format_loop(site: Site, arguments: list[Expression]) -> nodes.For:
+def _format_loop(site: Context, arguments: list[Expression]) -> nodes.For:
     lists = [argument for argument in arguments if site.at(argument).kinds & SEQUENCES]
     if not lists or (lists[1:] and any("set" in site.at(listed).kinds for listed in lists)):
         raise Untranslatable

@@ -6,23 +6,23 @@ from collections.abc import Sequence
 
 from hcl_cst import build, nodes
 from hcl_cst.nodes import Expression
-from tf_fix.fixes import logic, syntax
+from tf_fix.fixes import simplify, syntax
 from tf_fix.fixes.draft import UNION, Untranslatable
 from tf_fix.fixes.translate import (
-    asking,
-    companions,
+    dispatch,
     encodings,
     entries,
     keyed_loops,
     loops,
+    make_known,
+    module_boundary,
     naming,
     presence,
-    same,
     structure,
 )
+from tf_fix.fixes.translate.context import Context
 from tf_fix.fixes.translate.needs import ITERABLE, WHOLE, parts_at
 from tf_fix.fixes.translate.query import Query
-from tf_fix.fixes.translate.sites import Site
 from tf_fix.values.model import Value, kind_of
 from tf_fix.values.types import SEQUENCES
 
@@ -54,15 +54,15 @@ class Members(Query):
             source = build.call("toset", source)
         return _by_themselves(source)
 
-    def at(self, site: Site) -> Expression:
+    def at(self, site: Context) -> Expression:
         is_set = site.address and site.kinds == {"set"} and not self.compacted
         return _by_themselves(site.text) if is_set else super().at(site)
 
-    def restored(self, answer: Expression, site: Site) -> Expression | None:
+    def restored(self, answer: Expression, site: Context) -> Expression | None:
         is_set = syntax.arguments_of(site.node, "toset", "setunion") and not self.compacted
         return build.expression("toset(values(x))", x=answer) if is_set else None
 
-    def rule(self, site: Site) -> Expression | None:
+    def rule(self, site: Context) -> Expression | None:
         node = site.node
         if site.is_mapping:
             raise Untranslatable
@@ -81,46 +81,46 @@ class Members(Query):
             return encodings.undo(self, site) or self._of_call(site, node)
         return None
 
-    def _of_input(self, site: Site) -> Expression:
+    def _of_input(self, site: Context) -> Expression:
         address = str(site.address)
         has_default = "default" in site.module.declarations[address].attributes
         replacing = has_default and site.is_only_reader(address)
         zipped = not replacing and self._zipped(site)
-        return zipped or companions.through_input(self, site, replacing)
+        return zipped or module_boundary.through_input(self, site, replacing)
 
-    def _zipped(self, site: Site) -> Expression | None:
+    def _zipped(self, site: Context) -> Expression | None:
         """With a list of names beside the list, where its elements would be written twice."""
         may_be_set = "set" in site.kinds or (site.draft.style.guarded and site.variables)
         return None if may_be_set else site.draft.attempt(lambda: self.fallback(site))
 
-    def _of_tuple(self, site: Site, node: nodes.Tuple) -> Expression:
+    def _of_tuple(self, site: Context, node: nodes.Tuple) -> Expression:
         items = [site.at(item) for item in node.items]
-        tests = [asking.ask(presence.FILLED, i) if self.compacted else None for i in items]
-        names = [asking.ask(naming.NAME, item) for item in items]
+        tests = [dispatch.ask(presence.FILLED, i) if self.compacted else None for i in items]
+        names = [dispatch.ask(naming.NAME, item) for item in items]
         values = [item.text for item in items]
-        if all(test is None or logic.truth_of(test) for test in tests):
+        if all(test is None or simplify.truth_of(test) for test in tests):
             return build.tuple_to_object(node, names, values)
         sure = [
             row
             for row in zip(names, values, tests, strict=True)
-            if row[2] and logic.truth_of(row[2])
+            if row[2] and simplify.truth_of(row[2])
         ]
         maps = [build.object_of(row[:2] for row in sure)]
         for name, value, test in zip(names, values, tests, strict=True):
-            if test and not logic.truth_of(test):
-                entry = build.object_of([(logic.given(test, name), logic.given(test, value))])
-                maps.append(logic.conditional(test, entry, build.literal({})))
+            if test and not simplify.truth_of(test):
+                entry = build.object_of([(simplify.given(test, name), simplify.given(test, value))])
+                maps.append(simplify.conditional(test, entry, build.literal({})))
         return syntax.merged(maps)
 
-    def _of_loop(self, site: Site, node: nodes.For) -> Expression:
+    def _of_loop(self, site: Context, node: nodes.For) -> Expression:
         is_plain = node.value.text == node.value_name and not node.condition
         if is_plain and not site.at(node.source).is_mapping:
-            return asking.ask(self, site.into(node.source))
+            return dispatch.ask(self, site.into(node.source))
         if nested := loops.without_product(site, node):
-            return asking.ask(self, site.at(nested))
+            return dispatch.ask(self, site.at(nested))
         return keyed_loops.keyed(site, node, self._by_turn)
 
-    def _of_call(self, site: Site, node: nodes.Call) -> Expression | None:
+    def _of_call(self, site: Context, node: nodes.Call) -> Expression | None:
         if len(node.arguments) == 1 and (node.expands or node.name == "flatten"):
             is_joined = node.name in ("flatten", "concat", "setunion")
             return self._of_nested(site.into(syntax.bare(node.arguments[0]))) if is_joined else None
@@ -129,31 +129,33 @@ class Members(Query):
         first = site.into(node.arguments[0])
         match node.name:
             case "compact":
-                return asking.ask(Members(compacted=True), first)
+                return dispatch.ask(Members(compacted=True), first)
             case "setsubtract" if _holds_only_nothing(node.arguments[-1]):
-                return asking.ask(Members(compacted=True), first)
+                return dispatch.ask(Members(compacted=True), first)
             case "concat" | "setunion":
                 return self._union([site.into(argument) for argument in node.arguments])
             case "keys":
-                return asking.ask(entries.Entries(entries.Layout.of_keys()), site.at(first.node))
+                return dispatch.ask(
+                    entries.Entries(entries.EntryShape.of_keys()), site.at(first.node)
+                )
             case "values":
                 item = loops.noun_for(site, first.node)
                 listed = build.for_expression(None, item, first.node, syntax.name(item))
-                return asking.ask(self, site.at(listed))
+                return dispatch.ask(self, site.at(listed))
             case name if name in _KEEP_MEMBERS:
-                return asking.ask(self, first)
+                return dispatch.ask(self, first)
         return None
 
-    def _union(self, parts: Sequence[Site]) -> Expression:
+    def _union(self, parts: Sequence[Context]) -> Expression:
         known = [part for part in parts if part.always(self.is_known)]
-        answers = [asking.ask(self, part) for part in parts if part not in known]
+        answers = [dispatch.ask(self, part) for part in parts if part not in known]
         if len(parts) > 1:
             parts[0].draft.name_sources[UNION] = False
         if len(known) > 1:
             known = [known[0].at(build.call("setunion", *(part.text for part in known)))]
-        return syntax.merged([*(asking.ask(self, part) for part in known), *answers])
+        return syntax.merged([*(dispatch.ask(self, part) for part in known), *answers])
 
-    def _of_nested(self, site: Site) -> Expression | None:
+    def _of_nested(self, site: Context) -> Expression | None:
         """Of the lists in a list."""
         node = site.node
         if isinstance(node, nodes.Tuple):
@@ -162,18 +164,18 @@ class Members(Query):
         if loop is None:
             return None
         turn, value = site.enter(loop)
-        source = same.improved(turn.source, ITERABLE)
-        condition = loop.condition and same.known(value.at(loop.condition))
-        inner = asking.ask(self, value.at(_flat(value)))
+        source = make_known.improved(turn.source, ITERABLE)
+        condition = loop.condition and make_known.known(value.at(loop.condition))
+        inner = dispatch.ask(self, value.at(_flat(value)))
         maps = syntax.loop_over((turn.key.text, loop.value_name), source, inner, None, condition)
         return build.call("merge", maps, expands=True)
 
-    def fallback(self, site: Site) -> Expression:
+    def fallback(self, site: Context) -> Expression:
         if site.is_always_unknown or "set" in site.kinds or self.compacted:
             return keyed_loops.keyed(
                 site, loops.plain_loop(site, False), self._by_turn, is_plain=True
             )
-        names = asking.ask(structure.Each(naming.NAME, False), site)
+        names = dispatch.ask(structure.Each(naming.NAME, False), site)
         if isinstance(names, nodes.For) and names.key_name and not names.condition:
             is_own = syntax.spelling(names.source) == syntax.spelling(site.text)
             if is_own and syntax.is_injective_in(names.value, names.key_name):
@@ -181,9 +183,9 @@ class Members(Query):
                 return syntax.loop_over((names.key_name, item.text), site.text, item, names.value)
         return build.call("zipmap", names, site.text)
 
-    def _by_turn(self, value: Site) -> keyed_loops.Entry:
-        test = asking.ask(presence.FILLED, value) if self.compacted else None
-        return keyed_loops.Entry(asking.ask(naming.NAME, value), value.text, test)
+    def _by_turn(self, value: Context) -> keyed_loops.KeyedEntry:
+        test = dispatch.ask(presence.FILLED, value) if self.compacted else None
+        return keyed_loops.KeyedEntry(dispatch.ask(naming.NAME, value), value.text, test)
 
 
 def _holds_only_nothing(node: Expression) -> bool:
@@ -196,12 +198,12 @@ def _by_themselves(strings: Expression) -> Expression:
     return build.expression("{ for v in x : v => v }", v=item, x=strings)
 
 
-def _is_written_out(site: Site) -> bool:
+def _is_written_out(site: Context) -> bool:
     node = syntax.bare(site.node)
     return isinstance(node, nodes.Tuple) or bool(syntax.arguments_of(node, "concat"))
 
 
-def _flat(site: Site) -> Expression:
+def _flat(site: Context) -> Expression:
     """A flat list of what `flatten` would make of a value."""
     if not site.kinds & SEQUENCES:
         return build.tuple_of([site.node])

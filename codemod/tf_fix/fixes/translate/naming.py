@@ -10,10 +10,10 @@ from hcl_cst.nodes import Expression
 from tf_fix.evaluate.planned import AnyInputs
 from tf_fix.fixes import syntax
 from tf_fix.fixes.draft import BY_POSITION, Untranslatable
-from tf_fix.fixes.translate import asking, attributes, companions, same, structure
+from tf_fix.fixes.translate import attributes, dispatch, make_known, module_boundary, structure
+from tf_fix.fixes.translate.context import Context, Loop
 from tf_fix.fixes.translate.needs import WHOLE
 from tf_fix.fixes.translate.query import Query
-from tf_fix.fixes.translate.sites import Loop, Site
 from tf_fix.values.choices import members_of
 from tf_fix.values.model import Known, Value
 from tf_fix.values.types import SEQUENCES
@@ -30,7 +30,7 @@ _SEPARATORS = "-_./:|@ "
 _CHOOSE = ("try", "lookup", "element", "one", "coalescelist", "sensitive", "nonsensitive")
 
 
-class Name(Query):
+class NameOf(Query):
     suffix = "key"
     type_text = "string"
     subject = "a name for {} that is known while planning, for use in instance keys"
@@ -41,7 +41,7 @@ class Name(Query):
     def of(self, node: Expression) -> Expression:
         return node
 
-    def rule(self, site: Site) -> Expression | None:
+    def rule(self, site: Context) -> Expression | None:
         node, style = site.node, site.draft.style
         if (loop := site.loop) and loop.named:
             return loop.key
@@ -60,7 +60,7 @@ class Name(Query):
             return self._of_call(site, node)
         return None
 
-    def _of_template(self, site: Site, node: nodes.Template) -> Expression:
+    def _of_template(self, site: Context, node: nodes.Template) -> Expression:
         if not all(isinstance(part, nodes.Text | nodes.Interpolation) for part in node.parts):
             raise Untranslatable
         parts: list[str | Expression | None] = []
@@ -69,7 +69,7 @@ class Name(Query):
         for part in node.parts:
             if isinstance(part, nodes.Interpolation):
                 piece = site.at(part.expression)
-                name = asking.ask(self, piece)
+                name = dispatch.ask(self, piece)
                 adds_nothing = name.text in known and not piece.always(self.is_known)
                 is_common = not _is_last_segment(node, part) and _is_common(piece, name)
                 parts.append(None if adds_nothing or is_common else name)
@@ -78,9 +78,9 @@ class Name(Query):
         if sum(isinstance(p, Expression) and literal_of(p) is None for p in parts) > 1:
             site.draft.notes[_KEPT_APART] = None
         is_new = site.is_always_unknown and not site.comes_from_caller
-        return _joined(parts, is_new) or asking.ask(self, site.at(inner[0]))
+        return _joined(parts, is_new) or dispatch.ask(self, site.at(inner[0]))
 
-    def _of_call(self, site: Site, node: nodes.Call) -> Expression:
+    def _of_call(self, site: Context, node: nodes.Call) -> Expression:
         arguments = [site.at(argument) for argument in node.arguments]
         unknown = [argument for argument in arguments if not argument.always(self.is_known)]
         if not unknown:
@@ -94,11 +94,11 @@ class Name(Query):
             return names[arguments.index(unknown[0])]
         return build.with_items(node, names)
 
-    def _of_argument(self, site: Site) -> Expression:
+    def _of_argument(self, site: Context) -> Expression:
         is_list = bool(site.kinds & SEQUENCES)
-        return asking.ask(structure.Each(self, False) if is_list else self, site)
+        return dispatch.ask(structure.Each(self, False) if is_list else self, site)
 
-    def of_attribute(self, owner: Site, name: str) -> Expression | None:
+    def of_attribute(self, owner: Context, name: str) -> Expression | None:
         alias = attributes.alias_of(owner.resources, name)
         if alias and owner.at(better := build.attribute_of(owner.text, alias)).always(
             self.is_known
@@ -118,14 +118,14 @@ class Name(Query):
             isinstance(key, nodes.Literal) and key.value == 0 and not owner.draft.style.qualifying
         )
         if key is not None:
-            key = None if is_single else same.known(owner.at(key))
+            key = None if is_single else make_known.known(owner.at(key))
         return _label(owner, f"{address}.{name}", key)
 
-    def fallback(self, site: Site) -> Expression:
+    def fallback(self, site: Context) -> Expression:
         """What tells one turn of a loop from the others."""
         node = site.node
         if isinstance(node, nodes.Index) and site.is_always_unknown and not site.comes_from_caller:
-            return _label(site, node.source.text, same.known(site.at(node.key)))
+            return _label(site, node.source.text, make_known.known(site.at(node.key)))
         loops = site.loops_read
         if len(loops) != 1 or loops[0].named:
             raise Untranslatable
@@ -143,16 +143,16 @@ class Name(Query):
         return _for_those_who_ask(site, key)
 
 
-NAME = Name()
+NAME = NameOf()
 
 
-def _reads_only_whole_objects(site: Site) -> bool:
+def _reads_only_whole_objects(site: Context) -> bool:
     """As a hash of each element of a list of objects does."""
     elements = [site.at(reference.node) for reference in references(site.node)]
     return bool(elements) and all(element.loop and element.is_mapping for element in elements)
 
 
-def _own_key(site: Site) -> Expression | None:
+def _own_key(site: Context) -> Expression | None:
     """The key of the one map or resource whose elements it comes from."""
     loops = site.loops_read
     if len(loops) != 1 or loops[0].named or not syntax.is_traversal(site.node):
@@ -166,7 +166,7 @@ def _own_key(site: Site) -> Expression | None:
     return _for_those_who_ask(site, _label(site, loop.source.node.text + step, loop.key))
 
 
-def _entry_name(site: Site) -> Expression | None:
+def _entry_name(site: Context) -> Expression | None:
     """For the old key in a table of entries, the name that the table has for it."""
     node = site.node
     loop = (
@@ -181,15 +181,15 @@ def _entry_name(site: Site) -> Expression | None:
     return loop.key if all(isinstance(b, Known) and a.data == b.data for a, b in pairs) else None
 
 
-def _for_those_who_ask(site: Site, key: Expression) -> Expression:
+def _for_those_who_ask(site: Context, key: Expression) -> Expression:
     """Another caller may pass a known value here, which then stays its key."""
     is_shared = site.comes_from_caller and not site.draft.style.opt_in
-    return companions.opted_in(site, key, site.text) if is_shared else key
+    return module_boundary.opted_in(site, key, site.text) if is_shared else key
 
 
-def _known_attribute(site: Site, loop: Loop) -> Expression | None:
+def _known_attribute(site: Context, loop: Loop) -> Expression | None:
     """An attribute that differs between the elements, whatever the root's variables are."""
-    has_any_inputs = all(isinstance(found.run.world, AnyInputs) for found in site.instances)
+    has_any_inputs = all(isinstance(found.plan.world, AnyInputs) for found in site.instances)
     if loop.source.variables and not has_any_inputs:
         return None
     groups = [members_of(option) for option in loop.source.options]
@@ -210,7 +210,7 @@ def _known_attribute(site: Site, loop: Loop) -> Expression | None:
     return None
 
 
-def _label(site: Site, source: str, key: Expression | None) -> Expression:
+def _label(site: Context, source: str, key: Expression | None) -> Expression:
     """A name from the address of an attribute, a local or a collection, and a key."""
     draft = site.draft
     draft.name_sources[source] = key is not None
@@ -237,7 +237,7 @@ def _is_last_segment(template: nodes.Template, part: nodes.Node) -> bool:
     return isinstance(before, nodes.Text) and before.value.endswith((":", "/"))
 
 
-def _is_common(piece: Site, name: Expression) -> bool:
+def _is_common(piece: Context, name: Expression) -> bool:
     """Whether an unknown part of a template may be the same in every key."""
     is_fixed = isinstance(name, nodes.Template) and name.literal is not None
     is_apt = is_fixed and piece.is_always_unknown and not piece.loops_read

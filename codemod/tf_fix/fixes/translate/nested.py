@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from hcl_cst.nodes import Expression
 from tf_fix.fixes.translate import attributes, presence, sizes, structure
+from tf_fix.fixes.translate.context import Context
 from tf_fix.fixes.translate.query import Query
-from tf_fix.fixes.translate.sites import Site
 
 
-def from_facts(query: Query, owner: Site, name: str) -> Expression | None:
+def from_facts(query: Query, owner: Context, name: str) -> Expression | None:
     """For a path such as `identity[0].oidc[0].issuer`, if each list on it has a first element."""
     path = name
     while isinstance(query, structure.Field):

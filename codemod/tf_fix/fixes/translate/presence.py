@@ -5,12 +5,12 @@ from __future__ import annotations
 from hcl_cst import ParseError, build, nodes, parse_template
 from hcl_cst.nodes import Expression
 from tf_fix.evaluate.functions.files import read_bytes
-from tf_fix.evaluate.functions.registry import NotInSight
-from tf_fix.fixes import logic, syntax
+from tf_fix.evaluate.functions.registry import NotStatic
+from tf_fix.fixes import simplify, syntax
 from tf_fix.fixes.draft import Untranslatable
-from tf_fix.fixes.translate import asking, attributes, sizes
+from tf_fix.fixes.translate import attributes, dispatch, sizes
+from tf_fix.fixes.translate.context import Context
 from tf_fix.fixes.translate.query import Query
-from tf_fix.fixes.translate.sites import Site
 from tf_fix.values.model import EvaluationError, Known, Unknown, Value
 from tf_fix.values.types import PRIMITIVES
 from tf_fix.workspace.modules import literal_of
@@ -45,7 +45,9 @@ class Present(Query):
         if syntax.is_null_literal(node):
             return build.literal(not self.rejects_null)
         if isinstance(node, nodes.Conditional):
-            return logic.conditional(node.condition, self.of(node.if_true), self.of(node.if_false))
+            return simplify.conditional(
+                node.condition, self.of(node.if_true), self.of(node.if_false)
+            )
         if (literal := literal_of(node)) is not None or isinstance(
             node, nodes.Tuple | nodes.Object
         ):
@@ -53,7 +55,7 @@ class Present(Query):
         tests = ["x != null"] * self.rejects_null + ['x != ""'] * self.rejects_empty
         return build.expression(" && ".join(tests), x=node)
 
-    def rule(self, site: Site) -> Expression | None:
+    def rule(self, site: Context) -> Expression | None:
         node = site.node
         if isinstance(node, nodes.Template):
             return self._of_template(site, node)
@@ -71,26 +73,26 @@ class Present(Query):
         if node.name == "templatefile" and _has_text(site.at(node.arguments[0])):
             return build.literal(True)
         if node.name in _EMPTY_AS_THEIR_ARGUMENT:
-            return asking.ask(self, site.at(node.arguments[0]))
+            return dispatch.ask(self, site.at(node.arguments[0]))
         if node.name in _TRIM_SPACE:
-            return asking.ask(_NotBlank(node.name), site.at(node.arguments[0]))
+            return dispatch.ask(_NotBlank(node.name), site.at(node.arguments[0]))
         if node.name == "format" and str(literal_of(node.arguments[0]) or "%")[0] != "%":
             return build.literal(True)
         if node.name == "join" and len(node.arguments) == 2 and not node.expands:
             return _of_join(*map(site.at, node.arguments))
         return None
 
-    def _of_template(self, site: Site, node: nodes.Template) -> Expression:
+    def _of_template(self, site: Context, node: nodes.Template) -> Expression:
         has_text = any(isinstance(part, nodes.Text) and part.value for part in node.parts)
         answer = build.literal(has_text or not self.rejects_empty)
-        for part in node.parts if not logic.truth_of(answer) else ():
+        for part in node.parts if not simplify.truth_of(answer) else ():
             if not isinstance(part, nodes.Interpolation):
                 raise Untranslatable
-            is_there = asking.ask(NOT_EMPTY, site.at(part.expression))
-            answer = logic.conditional(answer, build.literal(True), is_there)
+            is_there = dispatch.ask(NOT_EMPTY, site.at(part.expression))
+            answer = simplify.conditional(answer, build.literal(True), is_there)
         return answer
 
-    def of_attribute(self, owner: Site, name: str) -> Expression | None:
+    def of_attribute(self, owner: Context, name: str) -> Expression | None:
         if not attributes.is_never_empty(owner.resources, name):
             return None
         owner.draft.notes[f"it assumes that a resource's {name} is never empty"] = None
@@ -109,7 +111,7 @@ class _NotBlank(Present):
             return build.literal(True)
         return super().of(node if literal == "" else build.call(self.function, node))
 
-    def rule(self, site: Site) -> Expression | None:
+    def rule(self, site: Context) -> Expression | None:
         node = site.node
         if isinstance(node, nodes.Template):
             return build.literal(True) if _has_words(node) else None
@@ -126,23 +128,23 @@ def _has_words(template: nodes.Template) -> bool:
     return any(isinstance(part, nodes.Text) and part.value.strip() for part in template.parts)
 
 
-def _has_text(path: Site) -> bool:
+def _has_text(path: Context) -> bool:
     """Whether a template file has text of its own, outside any directive."""
     if path.variables or not path.always(lambda value: isinstance(value, Known)):
         return False
     try:
         names = {option.data for option in path.options if isinstance(option, Known)}
-        texts = (read_bytes(path.instances[0].run, name).decode() for name in names)
+        texts = (read_bytes(path.instances[0].plan, name).decode() for name in names)
         has_text = all(_has_words(parse_template(text)) for text in texts)
-    except (EvaluationError, NotInSight, ParseError, UnicodeDecodeError):
+    except (EvaluationError, NotStatic, ParseError, UnicodeDecodeError):
         return False
     path.draft.notes["it assumes that the template keeps some text of its own"] = None
     return has_text
 
 
-def _of_join(separator: Site, items: Site) -> Expression:
-    filled = asking.ask(sizes.Size(compacted=True), items)
-    is_there = logic.is_positive(filled)
+def _of_join(separator: Context, items: Context) -> Expression:
+    filled = dispatch.ask(sizes.Size(compacted=True), items)
+    is_there = simplify.is_positive(filled)
     if literal_of(separator.node) == "":
         return is_there
     size = sizes.size_of(items)

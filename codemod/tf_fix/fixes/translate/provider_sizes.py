@@ -8,10 +8,10 @@ from hcl_cst import build, nodes
 from hcl_cst.nodes import Expression
 from tf_fix.evaluate.planned import Section, fact_expression, fact_value, facts_of
 from tf_fix.evaluate.resources import Resource
-from tf_fix.fixes import logic, syntax
+from tf_fix.fixes import simplify, syntax
 from tf_fix.fixes.draft import Draft, Untranslatable, block_of
 from tf_fix.fixes.translate import attributes, sizes
-from tf_fix.fixes.translate.sites import Site
+from tf_fix.fixes.translate.context import Context
 from tf_fix.providers.facts import Fact
 from tf_fix.values.contents import contents
 from tf_fix.values.model import Known
@@ -19,7 +19,7 @@ from tf_fix.workspace.engine import Feature
 from tf_fix.workspace.modules import Declaration
 
 
-def size_from_facts(owner: Site, name: str, distinct: bool) -> Expression | None:
+def size_from_facts(owner: Context, name: str, distinct: bool) -> Expression | None:
     resources = owner.resources
     keyed = attributes.shared_fact(resources, name, lambda fact: fact.key)
     if keyed and keyed.key:
@@ -37,7 +37,7 @@ def size_from_facts(owner: Site, name: str, distinct: bool) -> Expression | None
     return answer
 
 
-def _length_of_argument(owner: Site, size: Expression) -> Expression | None:
+def _length_of_argument(owner: Context, size: Expression) -> Expression | None:
     """`length(self.x)` from what is written for x, where the plan lacks its elements."""
     match size:
         case nodes.Call(
@@ -49,7 +49,7 @@ def _length_of_argument(owner: Site, size: Expression) -> Expression | None:
     return None
 
 
-def is_planned_in_part(site: Site) -> bool:
+def is_planned_in_part(site: Context) -> bool:
     """Whether it is a set of which the provider plans the size, and one attribute of each element."""
     node = site.node
     resources = site.at(node.source).resources if isinstance(node, nodes.GetAttr) else []
@@ -81,7 +81,7 @@ def _size(resource: Resource, name: str) -> Expression | None:
     size = None
     for fact in reversed(_possible_sizes(resource, name)):
         given = fact_expression(str(fact.size))
-        size = logic.conditional(_condition(resource, fact), given, size) if size else given
+        size = simplify.conditional(_condition(resource, fact), given, size) if size else given
     return size
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from hcl_cst import build
 from hcl_cst.nodes import Expression
 from tf_fix.fixes.draft import Untranslatable
-from tf_fix.fixes.translate.sites import Site
+from tf_fix.fixes.translate.context import Context
 from tf_fix.values.model import Value
 
 
@@ -28,27 +28,27 @@ class Query:
         """The plain answer. It is right for every value, but not always known."""
         raise Untranslatable
 
-    def at(self, site: Site) -> Expression:
+    def at(self, site: Context) -> Expression:
         """The plain answer, which may be shorter for what is known of the site."""
         return self.of(site.text)
 
-    def rule(self, site: Site) -> Expression | None:
+    def rule(self, site: Context) -> Expression | None:
         """The answer for the forms that this query has a rule for."""
         return None
 
-    def of_attribute(self, owner: Site, name: str) -> Expression | None:
+    def of_attribute(self, owner: Context, name: str) -> Expression | None:
         """The answer for an attribute of the resources or modules at `owner`."""
         return None
 
-    def fallback(self, site: Site) -> Expression:
+    def fallback(self, site: Context) -> Expression:
         """The last resort, when the way to the definitions is barred."""
         raise Untranslatable
 
-    def restored(self, answer: Expression, site: Site) -> Expression | None:
+    def restored(self, answer: Expression, site: Context) -> Expression | None:
         """The value at `site` in terms of the answer, if that holds all of it."""
         return None
 
-    def or_default(self, companion: Expression, site: Site) -> Expression:
+    def or_default(self, companion: Expression, site: Context) -> Expression:
         """The answer for an input, inside a module whose callers may pass it."""
         if self.type_text in ("bool", "number"):
             return build.call("coalesce", companion, self.at(site))

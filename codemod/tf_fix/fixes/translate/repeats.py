@@ -6,11 +6,11 @@ from typing import cast
 
 from hcl_cst import build, nodes
 from hcl_cst.nodes import Expression
-from tf_fix.fixes import logic, syntax
-from tf_fix.fixes.translate import asking, loops, presence
+from tf_fix.fixes import simplify, syntax
+from tf_fix.fixes.translate import dispatch, loops, presence
+from tf_fix.fixes.translate.context import Context
 from tf_fix.fixes.translate.needs import ITERABLE
 from tf_fix.fixes.translate.query import Query
-from tf_fix.fixes.translate.sites import Site
 from tf_fix.values.model import Value
 from tf_fix.workspace.references import free_names
 
@@ -31,30 +31,30 @@ class WithRepeats(Query):
     def of(self, node: Expression) -> Expression:
         return node
 
-    def restored(self, answer: Expression, site: Site) -> Expression | None:
+    def restored(self, answer: Expression, site: Context) -> Expression | None:
         listed = syntax.arguments_of(site.node, "distinct")
         is_whole = listed and site.at(listed[0]).always(self.is_known)
         return build.call("distinct", answer) if is_whole else None
 
-    def rule(self, site: Site) -> Expression | None:
+    def rule(self, site: Context) -> Expression | None:
         node = site.node
         if listed := syntax.arguments_of(node, *_KEEP_MEMBERS):
-            answer = asking.ask(self, site.into(listed[0]))
+            answer = dispatch.ask(self, site.into(listed[0]))
             # These functions also give all the elements one type.
             return answer if site.draft.style.neat else build.call("tolist", answer)
         if parts := syntax.arguments_of(node, "concat"):
-            return build.call("concat", *(asking.ask(self, site.into(part)) for part in parts))
+            return build.call("concat", *(dispatch.ask(self, site.into(part)) for part in parts))
         if listed := syntax.arguments_of(node, "compact"):
             plain = loops.plain_loop(site.at(listed[0]), is_mapping=False)
             turn, value = site.enter(plain)
-            test = logic.filter_of([asking.ask(presence.FILLED, value)])
+            test = simplify.filter_of([dispatch.ask(presence.FILLED, value)])
             names = turn.key.text, plain.value_name
-            source = asking.ask(self, turn.source)
+            source = dispatch.ask(self, turn.source)
             return syntax.loop_over(names, source, plain.value, None, test) if test else source
         return None
 
 
-def over_repeats(site: Site, node: nodes.For) -> Expression | None:
+def over_repeats(site: Context, node: nodes.For) -> Expression | None:
     """The same map from the list with its duplicates, if the loop cannot go over its source."""
     parts = [part for part in (node.key, node.value, node.condition) if part]
     source = site.at(node.source, owned=True)
@@ -62,7 +62,7 @@ def over_repeats(site: Site, node: nodes.For) -> Expression | None:
         return None
     if any(node.key_name in free_names(part) for part in parts):
         return None
-    listed = site.draft.attempt(lambda: asking.ask(WithRepeats(), source))
+    listed = site.draft.attempt(lambda: dispatch.ask(WithRepeats(), source))
     if listed is None:
         return None
     site.draft.steps["go over the list before its duplicates are dropped"] = None

@@ -6,9 +6,9 @@ from hcl_cst import build, nodes
 from hcl_cst.nodes import Expression
 from tf_fix.fixes import syntax
 from tf_fix.fixes.draft import Untranslatable
-from tf_fix.fixes.translate import asking, key_lists, same, sizes
+from tf_fix.fixes.translate import dispatch, key_lists, make_known, sizes
+from tf_fix.fixes.translate.context import Context
 from tf_fix.fixes.translate.needs import Depth, Need
-from tf_fix.fixes.translate.sites import Site
 from tf_fix.values.choices import options_of
 from tf_fix.values.model import Known, Record, is_null
 from tf_fix.values.types import MAPPINGS, SEQUENCES
@@ -17,7 +17,7 @@ from tf_fix.workspace.modules import literal_of
 from tf_fix.workspace.references import address_of
 
 
-def rebuilt(site: Site, need: Need, stands_alone: bool) -> Expression:
+def rebuilt(site: Context, need: Need, stands_alone: bool) -> Expression:
     """Raises Untranslatable."""
     tried = syntax.arguments_of(site.node, "try")
     is_plain = len(tried) == 2 and not site.draft.style.rebuilding
@@ -38,7 +38,7 @@ def rebuilt(site: Site, need: Need, stands_alone: bool) -> Expression:
     taken = syntax.names_in(site.node) | site.bound
     asked = key_lists.KeyList()
     has_keys = kinds & MAPPINGS or not kinds & SEQUENCES
-    if has_keys and (keys := site.draft.attempt(lambda: asking.ask(asked, site))):
+    if has_keys and (keys := site.draft.attempt(lambda: dispatch.ask(asked, site))):
         site.draft.steps["take the keys from where they are known"] = None
         key = syntax.fresh_name("key", taken)
         return build.expression("{ for k in keys : k => x[k] }", k=key, keys=keys, x=source)
@@ -50,7 +50,7 @@ def rebuilt(site: Site, need: Need, stands_alone: bool) -> Expression:
     return build.expression("[for i in range(n) : x[i]]", i=index, n=size, x=listed)
 
 
-def first_instance(site: Site, need: Need) -> dict[Expression, Expression] | None:
+def first_instance(site: Context, need: Need) -> dict[Expression, Expression] | None:
     """The edits that make `try(one(x[*].a), d)` into `try(x[0].a, d)`, if x has at most one instance.
 
     Before Terraform 1.6, `try` is unknown if anything that it refers to holds an unknown.
@@ -75,17 +75,17 @@ def first_instance(site: Site, need: Need) -> dict[Expression, Expression] | Non
     return edits if site.at(build.substitute(site.node, edits)).always(need.is_met) else None
 
 
-def _lookups(site: Site, need: Need, attempted: Expression, default: Expression) -> Expression:
+def _lookups(site: Context, need: Need, attempted: Expression, default: Expression) -> Expression:
     """Only through objects that are written out: `lookup` fails on null, and checks a map's type."""
     site.draft.require(Feature.PRECISE_LOOKUP)
     node = syntax.bare(attempted)
-    same.improve(site.at(default), need)
+    make_known.improve(site.at(default), need)
     if not site.at(node).always(need.is_met) or not isinstance(node, nodes.GetAttr | nodes.Index):
         raise Untranslatable
     return _lookup(site, node, site.draft.current(default))
 
 
-def _lookup(site: Site, node: Expression, default: Expression) -> Expression:
+def _lookup(site: Context, node: Expression, default: Expression) -> Expression:
     if not isinstance(node, nodes.GetAttr | nodes.Index) or site.at(node).address:
         return node
     parent = site.at(node.source)
@@ -101,6 +101,6 @@ def _lookup(site: Site, node: Expression, default: Expression) -> Expression:
     key = (
         build.literal(node.name)
         if isinstance(node, nodes.GetAttr)
-        else same.known(site.at(node.key))
+        else make_known.known(site.at(node.key))
     )
     return build.call("lookup", _lookup(site, node.source, build.literal({})), key, default)

@@ -7,23 +7,23 @@ from functools import reduce
 
 from hcl_cst import build, nodes
 from hcl_cst.nodes import Expression
-from tf_fix.fixes import logic, syntax
+from tf_fix.fixes import simplify, syntax
 from tf_fix.fixes.draft import Untranslatable
 from tf_fix.fixes.translate import (
-    asking,
-    companions,
+    dispatch,
     encodings,
     entries,
     loops,
+    make_known,
+    module_boundary,
     naming,
     presence,
     provider_sizes,
-    same,
     structure,
 )
+from tf_fix.fixes.translate.context import Context
 from tf_fix.fixes.translate.needs import KEYS, WHOLE, parts_at
 from tf_fix.fixes.translate.query import Query
-from tf_fix.fixes.translate.sites import Site
 from tf_fix.values.contents import contents
 from tf_fix.values.model import Unknown, Value, kind_of
 from tf_fix.values.types import SEQUENCES
@@ -32,8 +32,8 @@ from tf_fix.workspace.modules import literal_of
 _KEEP_LENGTH = ("keys", "values", "tolist", "tomap", "sort", "reverse")
 
 
-def size_of(site: Site) -> Expression:
-    return asking.ask(Size(), site)
+def size_of(site: Context) -> Expression:
+    return dispatch.ask(Size(), site)
 
 
 class Size(Query):
@@ -67,15 +67,15 @@ class Size(Query):
         node = build.call("compact", node) if self.compacted else node
         return build.call("length", build.call("distinct", node) if self.distinct else node)
 
-    def rule(self, site: Site) -> Expression | None:
+    def rule(self, site: Context) -> Expression | None:
         node = site.node
         if site.is_input and "set" in site.kinds and not self.distinct:
-            return companions.through_input(_SizeOfSet(self), site)
+            return module_boundary.through_input(_SizeOfSet(self), site)
         if isinstance(node, nodes.Call) and (answer := self._of_call(site, node)):
             return answer
         if isinstance(node, nodes.Object):
             keys = build.tuple_of(_key_value(item) for item in node.items)
-            return asking.ask(Size(distinct=True), site.at(keys))
+            return dispatch.ask(Size(distinct=True), site.at(keys))
         if self.distinct and site.always(lambda value: not isinstance(value, Unknown)):
             return self._of_distinct(site)
         if isinstance(node, nodes.Tuple):
@@ -84,58 +84,58 @@ class Size(Query):
             return self._of_loop(site, loop)
         return None
 
-    def of_attribute(self, owner: Site, name: str) -> Expression | None:
+    def of_attribute(self, owner: Context, name: str) -> Expression | None:
         return provider_sizes.size_from_facts(owner, name, self.distinct)
 
-    def _of_call(self, site: Site, node: nodes.Call) -> Expression | None:
+    def _of_call(self, site: Context, node: nodes.Call) -> Expression | None:
         if undone := encodings.undo(self, site):
             return undone
         if node.name == "cidrsubnets":
             listed = [size_of(site.at(node.arguments[-1]))] if node.expands else []
-            return logic.total([build.literal(len(node.arguments) - 1 - len(listed)), *listed])
+            return simplify.total([build.literal(len(node.arguments) - 1 - len(listed)), *listed])
         if node.expands:
             return None
         first = site.at(node.arguments[0]) if node.arguments else site
         is_plain = not (self.distinct or self.compacted)
         match node.name:
             case "toset" | "distinct":
-                return asking.ask(self._after(distinct=True), first)
+                return dispatch.ask(self._after(distinct=True), first)
             case "compact":
-                return asking.ask(self._after(compacted=True), first)
+                return dispatch.ask(self._after(compacted=True), first)
             case "setproduct" if is_plain:
                 parts = [site.at(argument) for argument in node.arguments]
                 size = self._after(distinct=any("set" in part.kinds for part in parts))
-                factors = (asking.ask(size, part) for part in parts)
+                factors = (dispatch.ask(size, part) for part in parts)
                 return reduce(lambda a, b: build.expression("a * b", a=a, b=b), factors)
             case "slice" if is_plain and len(node.arguments) == 3:
-                start, end = (same.known(site.at(bound)) for bound in node.arguments[1:])
+                start, end = (make_known.known(site.at(bound)) for bound in node.arguments[1:])
                 return build.expression("b - a", a=start, b=end) if literal_of(start) != 0 else end
             case "merge" if is_plain:
                 maps = (
-                    asking.ask(entries.Entries(entries.Layout.of_keys()), site.at(a))
+                    dispatch.ask(entries.Entries(entries.EntryShape.of_keys()), site.at(a))
                     for a in node.arguments
                 )
                 return build.call("length", build.call("merge", *maps))
             case "setunion":
                 joined = build.call("concat", *map(_listed, node.arguments))
-                return asking.ask(self._after(distinct=True), site.at(joined))
+                return dispatch.ask(self._after(distinct=True), site.at(joined))
             case "keys" if not self.compacted:
                 return size_of(first)
             case "zipmap" if is_plain:
-                return asking.ask(Size(distinct=True), first)
+                return dispatch.ask(Size(distinct=True), first)
             case "concat" if not self.distinct:
-                return logic.total(asking.ask(self, site.at(part)) for part in node.arguments)
+                return simplify.total(dispatch.ask(self, site.at(part)) for part in node.arguments)
             case "flatten" if not self.distinct and isinstance(first.node, nodes.Tuple):
                 return self._of_flattened(site, first.node.items)
             case name if name in _KEEP_LENGTH and (is_plain or name not in ("keys", "values")):
-                return asking.ask(self, first)
+                return dispatch.ask(self, first)
         return None
 
     def _after(self, distinct: bool = False, compacted: bool = False) -> Size:
         distinct = (self.distinct or distinct) and not self.counts_repeats
         return Size(distinct, self.compacted or compacted, self.counts_repeats)
 
-    def _of_flattened(self, site: Site, items: Sequence[Expression]) -> Expression:
+    def _of_flattened(self, site: Context, items: Sequence[Expression]) -> Expression:
         def flat(item: Expression) -> Expression:
             part = site.at(item)
             if not part.kinds & SEQUENCES:
@@ -145,50 +145,52 @@ class Size(Query):
                 build.call("flatten", item) if any(kind_of(v) in SEQUENCES for v in inner) else item
             )
 
-        return logic.total(asking.ask(self, site.at(flat(item))) for item in items)
+        return simplify.total(dispatch.ask(self, site.at(flat(item))) for item in items)
 
-    def _of_distinct(self, site: Site) -> Expression:
+    def _of_distinct(self, site: Context) -> Expression:
         elements = [part for option in site.options for part in parts_at(option, None)]
         are_new = all(contents(element).unknown for element in elements)
         if are_new and site.draft.style.neat and not (site.comes_from_caller or site.is_chosen):
             site.draft.notes[naming.ASSUMPTION] = None
-            return asking.ask(Size(compacted=self.compacted), site)
+            return dispatch.ask(Size(compacted=self.compacted), site)
         if site.address:
             raise Untranslatable
         return self.fallback(site)
 
-    def _of_items(self, site: Site, items: Sequence[Expression]) -> Expression:
+    def _of_items(self, site: Context, items: Sequence[Expression]) -> Expression:
         if not self.compacted:
             return build.literal(len(items))
         known = [item for item in items if site.at(item).always(WHOLE.is_met)]
-        tests = [asking.ask(presence.FILLED, site.at(item)) for item in items if item not in known]
-        terms = [logic.one_if(test) for test in tests]
-        return logic.total([*terms, self.of(build.tuple_of(map(site.draft.current, known)))])
+        tests = [
+            dispatch.ask(presence.FILLED, site.at(item)) for item in items if item not in known
+        ]
+        terms = [simplify.one_if(test) for test in tests]
+        return simplify.total([*terms, self.of(build.tuple_of(map(site.draft.current, known)))])
 
-    def _of_loop(self, site: Site, node: nodes.For) -> Expression:
+    def _of_loop(self, site: Context, node: nodes.For) -> Expression:
         loop, value = site.enter(node)
         if node.key:
             listed = build.for_expression(
                 node.key_name, node.value_name, node.source, node.key, None, node.condition
             )
             # Without grouping, equal keys are an error.
-            return asking.ask(Size(distinct=node.groups), site.at(listed))
-        tests = [same.known(value.at(node.condition))] if node.condition else []
-        tests += [asking.ask(presence.FILLED, value)] if self.compacted else []
-        condition = logic.filter_of(tests)
+            return dispatch.ask(Size(distinct=node.groups), site.at(listed))
+        tests = [make_known.known(value.at(node.condition))] if node.condition else []
+        tests += [dispatch.ask(presence.FILLED, value)] if self.compacted else []
+        condition = simplify.filter_of(tests)
         if condition is None:
             return size_of(loop.source)
-        source = same.improved(loop.source, KEYS)
+        source = make_known.improved(loop.source, KEYS)
         names = loop.key.text, node.value_name
         return build.call("length", syntax.loop_over(names, source, loop.value, None, condition))
 
-    def fallback(self, site: Site) -> Expression:
+    def fallback(self, site: Context) -> Expression:
         """Count names, which are equal and empty just where the values are."""
         if not (self.distinct or self.compacted) or site.is_always_unknown:
             raise Untranslatable
         if not self.distinct:
             return self._of_loop(site, loops.plain_loop(site, is_mapping=False))
-        return self.of(asking.ask(structure.Each(naming.NAME, False), site))
+        return self.of(dispatch.ask(structure.Each(naming.NAME, False), site))
 
 
 class _SizeOfSet(Size):
@@ -199,7 +201,7 @@ class _SizeOfSet(Size):
         self.subject = asked.subject
         self._asked = asked
 
-    def or_default(self, companion: Expression, site: Site) -> Expression:
+    def or_default(self, companion: Expression, site: Context) -> Expression:
         return self._asked.or_default(companion, site)
 
 

@@ -6,12 +6,12 @@ from collections.abc import Sequence
 
 from hcl_cst import build, nodes
 from hcl_cst.nodes import Expression
-from tf_fix.fixes import logic, syntax
+from tf_fix.fixes import simplify, syntax
 from tf_fix.fixes.draft import Untranslatable
-from tf_fix.fixes.translate import asking, attributes, companions, loops, same, sizes
+from tf_fix.fixes.translate import attributes, dispatch, loops, make_known, module_boundary, sizes
+from tf_fix.fixes.translate.context import Context, Loop
 from tf_fix.fixes.translate.needs import ITERABLE, KEYS, parts_at
 from tf_fix.fixes.translate.query import Query
-from tf_fix.fixes.translate.sites import Loop, Site
 from tf_fix.values.choices import options_of
 from tf_fix.values.model import Invalid, Unknown, Value, is_null, kind_of
 from tf_fix.values.types import SEQUENCES
@@ -42,7 +42,7 @@ class Field(Query):
     def of(self, node: Expression) -> Expression:
         return self.inner.of(syntax.field(node, self.step))
 
-    def at(self, site: Site) -> Expression:
+    def at(self, site: Context) -> Expression:
         default = site.draft.optional_attributes.get(str(self.step))
         node = syntax.bare(site.text)
         if default and isinstance(node, nodes.Object):
@@ -50,11 +50,11 @@ class Field(Query):
             return self.inner.of(default) if is_left_out else self.of(node)
         return self.of(node)
 
-    def rule(self, site: Site) -> Expression | None:
+    def rule(self, site: Context) -> Expression | None:
         node, step = site.node, self.step
         if isinstance(node, nodes.Tuple | nodes.Object):
             part = syntax.field(node, step)
-            return asking.ask(self.inner, site.at(part)) if part in node.walk() else None
+            return dispatch.ask(self.inner, site.at(part)) if part in node.walk() else None
         if isinstance(step, str) and site.records:
             return self._of_records(site, step)
         if parts := syntax.arguments_of(node, "merge"):
@@ -62,28 +62,30 @@ class Field(Query):
         if step == 0 and (parts := syntax.arguments_of(node, "concat", "coalescelist"))[1:]:
             rest = build.call("concat", *parts[1:]) if parts[2:] else parts[1]
             first, second = (syntax.field(part, 0) for part in (parts[0], rest))
-            is_filled = logic.is_positive(sizes.size_of(site.at(parts[0])))
+            is_filled = simplify.is_positive(sizes.size_of(site.at(parts[0])))
             longhand = build.expression("c ? a : b", c=is_filled, a=first, b=second)
-            return asking.ask(self.inner, site.at(longhand))
+            return dispatch.ask(self.inner, site.at(longhand))
         if parts := syntax.arguments_of(node, "tolist", "tomap"):
-            return None if "set" in site.at(parts[0]).kinds else asking.ask(self, site.at(parts[0]))
+            return (
+                None if "set" in site.at(parts[0]).kinds else dispatch.ask(self, site.at(parts[0]))
+            )
         return None
 
-    def _of_records(self, site: Site, name: str) -> Expression | None:
+    def _of_records(self, site: Context, name: str) -> Expression | None:
         if answer := self.inner.of_attribute(site, name):
             return answer
         if (value := site.output(name)) and self.crosses_modules:
-            return companions.through_output(self.inner, value, site, name)
+            return module_boundary.through_output(self.inner, value, site, name)
         return attributes.through_argument(self.inner, site, name)
 
-    def _of_merge(self, site: Site, parts: list[Expression]) -> Expression:
+    def _of_merge(self, site: Context, parts: list[Expression]) -> Expression:
         last = parts.pop()
         entry = build.attribute_of(last, str(self.step))
         if isinstance(last, nodes.Object) and all(item.literal_key for item in last.items):
             is_there = str(self.step) in (item.literal_key for item in last.items)
-            return asking.ask(self, site.at(last if is_there else syntax.merged(parts)))
+            return dispatch.ask(self, site.at(last if is_there else syntax.merged(parts)))
         earlier = [build.attribute_of(syntax.merged(parts), str(self.step))] if parts else []
-        return asking.ask(self.inner, site.at(build.call("try", entry, *earlier)))
+        return dispatch.ask(self.inner, site.at(build.call("try", entry, *earlier)))
 
 
 class Each(Query):
@@ -119,24 +121,24 @@ class Each(Query):
             (key, item), node, answer, syntax.name(key) if self.is_mapping else None
         )
 
-    def or_default(self, companion: Expression, site: Site) -> Expression:
+    def or_default(self, companion: Expression, site: Context) -> Expression:
         default = self.at(site)
         if self.is_sparse or isinstance(default, nodes.Splat) or default.text == site.text.text:
             return build.call("coalesce", companion, default)
         return super().or_default(companion, site)
 
-    def rule(self, site: Site) -> Expression | None:
+    def rule(self, site: Context) -> Expression | None:
         node = site.node
         if "set" in site.kinds:
             raise Untranslatable
         if isinstance(node, nodes.Tuple):
-            return build.tuple_of([asking.ask(self.inner, site.at(item)) for item in node.items])
+            return build.tuple_of([dispatch.ask(self.inner, site.at(item)) for item in node.items])
         if isinstance(node, nodes.Object):
             return self._of_object(site, node)
         if loop := loops.as_loop(site):
             return self._of_loop(site, loop)
         if isinstance(node, nodes.Call) and node.name == "flatten":
-            flat = asking.ask(Each(Leaves(self.inner), False), site.at(node.arguments[0]))
+            flat = dispatch.ask(Each(Leaves(self.inner), False), site.at(node.arguments[0]))
             return build.call("flatten", flat)
         if factors := syntax.arguments_of(node, "setproduct"):
             return self._of_product(site, factors)
@@ -144,40 +146,40 @@ class Each(Query):
             return self._of_call(site, node)
         return None
 
-    def _of_object(self, site: Site, node: nodes.Object) -> Expression:
-        parts = [(same.known(site.at(item.key)), site.at(item.value)) for item in node.items]
+    def _of_object(self, site: Context, node: nodes.Object) -> Expression:
+        parts = [(make_known.known(site.at(item.key)), site.at(item.value)) for item in node.items]
         return build.object_of(
-            (syntax.bare(key), asking.ask(self.inner, value))
+            (syntax.bare(key), dispatch.ask(self.inner, value))
             for key, value in parts
             if not (self.is_sparse and value.always(self.inner.is_known))
         )
 
-    def _of_loop(self, site: Site, node: nodes.For, is_dead_end: bool = False) -> Expression:
+    def _of_loop(self, site: Context, node: nodes.For, is_dead_end: bool = False) -> Expression:
         loop, value = site.enter(node, is_dead_end=is_dead_end)
         if node.groups:
             raise Untranslatable
-        source = same.improved(loop.source, ITERABLE)
-        key, condition = (n and same.known(value.at(n)) for n in (node.key, node.condition))
-        answer = asking.ask(self.inner, value)
+        source = make_known.improved(loop.source, ITERABLE)
+        key, condition = (n and make_known.known(value.at(n)) for n in (node.key, node.condition))
+        answer = dispatch.ask(self.inner, value)
         if loop.source.is_mapping and answer.text == loop.key.text and not (key or condition):
             return build.call("keys", source)
-        condition = logic.filter_of([condition])
+        condition = simplify.filter_of([condition])
         mirrored, mirror = site.draft.mirrors.get(answer.text, (None, answer))
         is_at_own_key = answer.text == syntax.indexed(mirror, loop.key).text
         if mirrored == node.source.text and is_at_own_key and not (key or condition):
             return build.call("values", mirror) if loop.source.is_mapping else mirror
         return syntax.loop_over((loop.key.text, node.value_name), source, answer, key, condition)
 
-    def _of_product(self, site: Site, factors: Sequence[Expression]) -> Expression | None:
+    def _of_product(self, site: Context, factors: Sequence[Expression]) -> Expression | None:
         """The product of lists is in their order, whatever their elements are."""
         inner = self.inner
         if not isinstance(inner, Each | Field):
             return None
         mirrors = [
             (
-                asking.ask(Each(inner.inner, False), site.at(factor))
+                dispatch.ask(Each(inner.inner, False), site.at(factor))
                 if isinstance(inner, Each) or inner.step == position
-                else same.improved(site.at(factor), KEYS)
+                else make_known.improved(site.at(factor), KEYS)
             )
             for position, factor in enumerate(factors)
         ]
@@ -186,18 +188,18 @@ class Each(Query):
             return product
         return build.expression("x[*][i]", x=product, i=build.literal(inner.step))
 
-    def _of_call(self, site: Site, node: nodes.Call) -> Expression:
+    def _of_call(self, site: Context, node: nodes.Call) -> Expression:
         def mirror(argument: Expression) -> Expression:
             each = Each(self.inner, self.is_mapping or node.name == "values")
-            return asking.ask(Each(each, False) if node.expands else each, site.at(argument))
+            return dispatch.ask(Each(each, False) if node.expands else each, site.at(argument))
 
         first, *rest = node.arguments
         if node.expands and rest:
             raise Untranslatable
-        others = [same.known(site.at(n)) if node.name == "slice" else mirror(n) for n in rest]
+        others = [make_known.known(site.at(n)) if node.name == "slice" else mirror(n) for n in rest]
         return build.call(node.name, mirror(first), *others, expands=node.expands)
 
-    def fallback(self, site: Site) -> Expression:
+    def fallback(self, site: Context) -> Expression:
         """Ask of a loop's variable, which may tell by its position or its own key."""
         # A loop over what is written out would copy it.
         if "set" in site.kinds or isinstance(site.node, nodes.Tuple | nodes.Object):
@@ -222,25 +224,25 @@ class Leaves(Query):
             return node
         return Each(self.inner, False).of(build.expression("flatten([x])", x=node))
 
-    def rule(self, site: Site) -> Expression | None:
+    def rule(self, site: Context) -> Expression | None:
         if not site.kinds & SEQUENCES:
-            return asking.ask(self.inner, site)
+            return dispatch.ask(self.inner, site)
         is_deep = any(kind_of(p) in SEQUENCES for o in site.options for p in parts_at(o, None))
-        return asking.ask(Each(self if is_deep else self.inner, False), site)
+        return dispatch.ask(Each(self if is_deep else self.inner, False), site)
 
 
-def of_element(query: Query, site: Site, loop: Loop) -> Expression:
+def of_element(query: Query, site: Context, loop: Loop) -> Expression:
     if loop.named or loop.is_dead_end:
         raise Untranslatable
     return at_key(query, loop.source, loop.key, site.node)
 
 
 def at_key(
-    query: Query, source: Site, key: Expression, element: Expression | None = None
+    query: Query, source: Context, key: Expression, element: Expression | None = None
 ) -> Expression:
     """The answer for one element of a collection."""
     is_sparse = source.is_mapping and (query.type_text == "bool" or source.comes_from_caller)
-    mirror = asking.ask(Each(query, source.is_mapping, is_sparse), source)
+    mirror = dispatch.ask(Each(query, source.is_mapping, is_sparse), source)
     element = element or syntax.indexed(source.text, key)
     if constant := uniform(mirror):
         return constant
@@ -263,7 +265,7 @@ def at_key(
     return answer
 
 
-def is_reducible(mirror: Expression, site: Site) -> bool:
+def is_reducible(mirror: Expression, site: Context) -> bool:
     """Whether it is a loop whose element at a key is its value for its source's at that key."""
     if not isinstance(mirror, nodes.For) or uniform(mirror):
         return uniform(mirror) is not None

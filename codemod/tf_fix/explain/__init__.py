@@ -1,0 +1,1 @@
+"""`--why`: what is known of one block's instances, and where it comes from."""

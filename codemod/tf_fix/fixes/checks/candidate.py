@@ -1,0 +1,60 @@
+"""A candidate, with the project before and after it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+
+from tf_fix.analysis.analyzer import Analyzer
+from tf_fix.analysis.rule import Detection
+from tf_fix.fixes.candidates import Candidate
+from tf_fix.fixes.edited import Edited
+from tf_fix.state.renaming import Renaming
+from tf_fix.workspace.deployments import Deployment
+from tf_fix.workspace.references import MODES
+
+
+class AppliedCandidate:
+    def __init__(
+        self, before: Analyzer, candidate: Candidate, detections: Sequence[Detection]
+    ) -> None:
+        self.before, self.after = before, before.with_changes(candidate.changes)
+        self.candidate = candidate
+        self.detections = detections
+        self.folders = self.after.folders_changed_since(before)
+        self._edited: dict[tuple[Path, bool], Edited] = {}
+
+    @cached_property
+    def roots(self) -> list[Path]:
+        """Every root that the change reaches, whether named or not."""
+        failing = (found.instance.plan.deployment.root for found in self.detections)
+        return list(dict.fromkeys([*failing, *self.before.project.roots_using(self.folders)]))
+
+    @cached_property
+    def renamings(self) -> list[Renaming]:
+        """Also in each folder that the block's file is linked into."""
+
+        def file_of(folder: Path, block: str) -> Path | None:
+            deployment = self.detections[0].instance.plan.deployment
+            found = self.before.workspace.module(folder, deployment.tofu).declarations.get(block)
+            return found.file.path.resolve() if found else None
+
+        return [
+            renaming._replace(folder=folder)
+            for renaming in self.candidate.renamings
+            for folder in sorted({renaming.folder, *self.folders})
+            if file_of(folder, renaming.block) == file_of(renaming.folder, renaming.block)
+        ]
+
+    @property
+    def stateful_renamings(self) -> list[Renaming]:
+        """Those of the blocks whose instances a new key would destroy."""
+        return [r for r in self.renamings if r.block.partition(".")[0] not in MODES]
+
+    def edited(self, folder: Path, deployment: Deployment) -> Edited:
+        key = folder, deployment.tofu
+        if key not in self._edited:
+            old, new = (analyzer.workspace.module(*key) for analyzer in (self.before, self.after))
+            self._edited[key] = Edited(old, new)
+        return self._edited[key]

@@ -1,0 +1,315 @@
+"""An expression, with all that a translation must know of where it stands."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cached_property
+from itertools import islice
+from typing import NamedTuple, cast
+
+from hcl_cst import build, nodes
+from hcl_cst.nodes import Expression
+from tf_fix.evaluate.expressions import try_evaluate
+from tf_fix.evaluate.instances import ModuleInstance, Outputs
+from tf_fix.evaluate.repetition import iterate, loop_names
+from tf_fix.evaluate.resources import Resource
+from tf_fix.evaluate.scope import Scope
+from tf_fix.fixes import syntax
+from tf_fix.fixes.draft import Draft, Untranslatable
+from tf_fix.fixes.translate.infer_type import kinds_by_form
+from tf_fix.values.choices import options_of
+from tf_fix.values.contents import contents
+from tf_fix.values.model import (
+    EvaluationError,
+    Invalid,
+    Known,
+    Opaque,
+    Record,
+    Unknown,
+    Value,
+    is_null,
+    kind_of,
+)
+from tf_fix.values.types import ANY, MAPPINGS
+from tf_fix.workspace.dependencies import reached_from, readers_of
+from tf_fix.workspace.modules import Declaration, Module, literal_of
+from tf_fix.workspace.references import address_of, free_names, references
+
+_MOST_SCOPES = 500
+_UNSETTLED = ("var.", "terraform.", "tofu.", "data.", "module.")
+_CHOOSING = ("lookup", "element", "coalesce", "coalescelist", "try")
+
+
+class Loop(NamedTuple):
+    """What binds a loop's variable, or `each.value`."""
+
+    source: Context
+    key: Expression
+    value: Expression
+    node: nodes.For | None = None
+    named: bool = False
+    """Whether the source was rewritten so that the key is a known name for the element."""
+    is_dead_end: bool = False
+    """Whether asking the source about its elements has already failed."""
+
+
+class Context:
+    def __init__(
+        self,
+        draft: Draft,
+        module: Module,
+        node: Expression,
+        scopes: Sequence[Scope],
+        loops: Mapping[str, Loop] | None = None,
+        owned: bool = False,
+    ) -> None:
+        self.draft = draft
+        self.module = module
+        self.node = node
+        self.scopes = scopes
+        """One for each instance and each turn of a loop in which it is evaluated."""
+        self.loops = loops or {}
+        self.owned = owned
+        """Whether the answer takes its place, so that what only it reads may change shape."""
+
+    @classmethod
+    def in_block(
+        cls, draft: Draft, block: Declaration, node: Expression, scopes: Sequence[Scope]
+    ) -> Context:
+        """An argument, with `scopes` those of the block's instances."""
+        module = scopes[0].namespace.module
+        loops = {}
+        if source := block.argument("for_each"):
+            outer = [namespace.scope for namespace in _instances(scopes)]
+            key, value = build.expression("each.key"), build.expression("each.value")
+            loops["each"] = Loop(cls(draft, module, source, outer), key, value)
+        return cls(draft, module, node, scopes, loops)
+
+    def at(self, node: Expression, owned: bool = False) -> Context:
+        return Context(self.draft, self.module, node, self.scopes, self.loops, owned)
+
+    def into(self, node: Expression) -> Context:
+        """A part whose answer will take its place in this one's."""
+        return self.at(node, self.owned)
+
+    @property
+    def text(self) -> Expression:
+        return self.draft.current(self.node)
+
+    @cached_property
+    def instances(self) -> list[ModuleInstance]:
+        return _instances(self.scopes)
+
+    @property
+    def is_editable(self) -> bool:
+        return all(instance.target.editable for instance in self.instances)
+
+    def replace(self, new: Expression) -> None:
+        if not self.is_editable:
+            raise Untranslatable
+        self.draft.replace(self.module, self.node, new)
+        for loop in self.loops.values():
+            if loop.node and not loop.node.key_name and loop.key.text in free_names(new):
+                self.draft.loop_keys[loop.node] = loop.key.text
+
+    @cached_property
+    def values(self) -> list[Value]:
+        """One for each scope."""
+        self.draft.effort.spend(self.node, len(self.scopes))
+        return [try_evaluate(self.node, scope) for scope in self.scopes]
+
+    @cached_property
+    def options(self) -> list[Value]:
+        """What it can be, where it is neither null nor an error."""
+        found = (option for value in self.values for _, option in options_of(value))
+        return [option for option in found if not (isinstance(option, Invalid) or is_null(option))]
+
+    @property
+    def may_be_null(self) -> bool:
+        options = (option for value in self.values for _, option in options_of(value))
+        if any(map(is_null, options)):
+            return True
+        is_built = isinstance(syntax.bare(self.node), nodes.Tuple | nodes.Object | nodes.For)
+        is_fixed = not self.variables and self.always(lambda value: isinstance(value, Known))
+        return not (is_built or is_fixed or self.records)
+
+    def always(self, test: Callable[[Value], bool]) -> bool:
+        return all(map(test, self.options))
+
+    def failing(self, test: Callable[[Value], bool]) -> Context:
+        """Only where it does not pass a test."""
+        pairs = zip(self.scopes, self.values, strict=True)
+        scopes = [s for s, value in pairs if not all(test(o) for _, o in options_of(value))]
+        return Context(self.draft, self.module, self.node, scopes, self.loops, self.owned)
+
+    @cached_property
+    def kinds(self) -> set[str]:
+        found = set(map(kind_of, self.options))
+        is_untyped = any(isinstance(o, Unknown) and kind_of(o) == "any" for o in self.options)
+        return found - {"any"} | (kinds_by_form(self) if is_untyped else set())
+
+    @property
+    def is_mapping(self) -> bool:
+        return bool(self.kinds) and self.kinds <= MAPPINGS
+
+    @property
+    def records(self) -> list[Record]:
+        """The resources or the modules that it stands for, if it stands for nothing else."""
+        found = [option.data for option in self.options if isinstance(option, Known)]
+        records = [data for data in found if isinstance(data, Record)]
+        return list(dict.fromkeys(records)) if len(records) == len(self.options) else []
+
+    @property
+    def resources(self) -> list[Resource]:
+        resources = [record for record in self.records if isinstance(record, Resource)]
+        return resources if len(resources) == len(self.records) else []
+
+    @property
+    def address(self) -> str | None:
+        """If it is exactly a reference."""
+        address = address_of(self.node)
+        return address if address and address.partition(".")[0] not in self.bound else None
+
+    @property
+    def is_input(self) -> bool:
+        return (self.address or "").startswith("var.")
+
+    def arguments(self) -> Iterator[tuple[Declaration, Context]]:
+        """What the callers pass for the input that it is a reference to."""
+        name = str(self.address).removeprefix("var.")
+        for call, instances in calls_of(self.instances).items():
+            if argument := call.argument(name):
+                scopes = [instance.call_scope for instance in instances]
+                yield call, Context.in_block(self.draft, call, argument, scopes)
+
+    def output(self, name: str) -> Context | None:
+        """The value of an output, if it stands for instances of one module."""
+        children = [record.instance for record in self.records if isinstance(record, Outputs)]
+        if len(children) < len(self.records) or len({child.module for child in children}) != 1:
+            return None
+        output = children[0].module.declarations.get(f"output.{name}")
+        value = output.argument("value") if output else None
+        scopes = [child.scope for child in children]
+        return Context(self.draft, children[0].module, value, scopes) if value else None
+
+    @cached_property
+    def bound(self) -> set[str]:
+        return {*self.loops, *(name for scope in self.scopes[:1] for name in scope.names)}
+
+    @property
+    def loop(self) -> Loop | None:
+        """If it is exactly the element of a loop."""
+        spelled = self.node.text if isinstance(self.node, nodes.Name) else address_of(self.node)
+        return next((loop for loop in self.loops.values() if loop.value.text == spelled), None)
+
+    @property
+    def loops_read(self) -> list[Loop]:
+        names = free_names(self.node)
+        return [loop for name, loop in self.loops.items() if names & {name, loop.key.text}]
+
+    @cached_property
+    def variables(self) -> set[str]:
+        """The module's inputs that it depends on."""
+        direct = {reference.address for reference in references(self.node)}
+        locals_ = (address for address in direct if address.startswith("local."))
+        reached = direct.union(*(reached_from(self.module, a, ("local.",)) for a in locals_))
+        reached = reached.union(*(loop.source.variables for loop in self.loops_read))
+        return {
+            address
+            for address in reached
+            if address in self.module.declarations and address.startswith("var.")
+        }
+
+    @cached_property
+    def is_chosen(self) -> bool:
+        """Whether an input may decide which resources its values come from."""
+        direct = {reference.address for reference in references(self.node)}
+        locals_ = [address for address in direct if address.startswith("local.")]
+        reached = direct.union(*(reached_from(self.module, a, ("local.",)) for a in locals_))
+        if any(loop.source.is_chosen for loop in self.loops_read):
+            return True
+        defined = (self.module.locals.get(address.removeprefix("local.")) for address in reached)
+        parts = [self.node, *(local.value for local in defined if local)]
+        # An attribute that is configured is whatever its argument is.
+        read = {node.name for p in parts for node in p.walk() if isinstance(node, nodes.GetAttr)}
+        for block in filter(None, map(self.module.declarations.get, list(reached))):
+            for argument in filter(None, map(block.argument, read)):
+                parts.append(argument)
+                reached |= {reference.address for reference in references(argument)}
+        is_open = self.loops_read or any(address.startswith(_UNSETTLED) for address in reached)
+        return bool(is_open) and any(_makes_a_choice(n) for part in parts for n in part.walk())
+
+    @property
+    def comes_from_caller(self) -> bool:
+        """Whether an unknown in it may be a known value for some other caller."""
+        inputs = (i.resolve(name) for i in self.instances for name in sorted(self.variables))
+        return any(contents(value).unknown for value in inputs)
+
+    @property
+    def is_always_unknown(self) -> bool:
+        return self.always(lambda value: isinstance(value, Unknown))
+
+    def is_only_reader(self, address: str) -> bool:
+        return self.owned and len(readers_of(self.module, address)) == 1
+
+    def definition(self) -> tuple[nodes.Attribute, Context] | None:
+        """Of the local that it is a reference to."""
+        root, _, name = (self.address or "").partition(".")
+        local = self.module.locals.get(name) if root == "local" else None
+        blocks = self.module.of_kind("locals")
+        # An override file is often one person's, and everyone else has the other definition.
+        if local is None or sum(name in block.attributes for block in blocks) > 1:
+            return None
+        scopes = [instance.scope for instance in self.instances]
+        owned = self.is_only_reader(f"local.{name}")
+        return local, Context(self.draft, self.module, local.value, scopes, None, owned)
+
+    def enter(
+        self, node: nodes.For, named: bool = False, is_dead_end: bool = False
+    ) -> tuple[Loop, Context]:
+        """A loop that stands here, and its value."""
+        source = self.at(node.source)
+        taken = syntax.names_in(node) | self.bound | {lp.key.text for lp in self.loops.values()}
+        wanted = "name" if named or source.is_mapping else "index"
+        key = syntax.name(node.key_name or syntax.fresh_name(wanted, taken))
+        loop = Loop(source, key, syntax.name(node.value_name), node, named, is_dead_end)
+        scopes = list(islice(_turns(node, source, key.text), _MOST_SCOPES))
+        loops = {**self.loops, node.value_name: loop}
+        return loop, Context(self.draft, self.module, node.value, scopes, loops)
+
+
+def _makes_a_choice(node: nodes.Node) -> bool:
+    if isinstance(node, nodes.Index):
+        return literal_of(node.key) is None
+    return isinstance(node, nodes.Conditional) or getattr(node, "name", None) in _CHOOSING
+
+
+def calls_of(instances: Sequence[ModuleInstance]) -> dict[Declaration, list[ModuleInstance]]:
+    calls: dict[Declaration, list[ModuleInstance]] = {}
+    for instance in instances:
+        if instance.call:
+            calls.setdefault(instance.call, []).append(instance)
+    return calls
+
+
+def _instances(scopes: Sequence[Scope]) -> list[ModuleInstance]:
+    return list(dict.fromkeys(cast(ModuleInstance, scope.namespace) for scope in scopes))
+
+
+def _turns(node: nodes.For, source: Context, key_name: str) -> Iterator[Scope]:
+    for scope, value in zip(source.scopes, source.values, strict=True):
+        for _, option in options_of(value):
+            for key, item in _pairs(option):
+                inner = scope.bind({key_name: key, **loop_names(node, key, item)})
+                verdict = node.condition and try_evaluate(node.condition, inner)
+                if not (isinstance(verdict, Known) and verdict.data is False):
+                    yield inner
+
+
+def _pairs(collection: Value) -> Sequence[tuple[Value, Value]]:
+    if isinstance(collection, Unknown):
+        return [(Opaque(), collection.derive(collection.type.element or ANY))]
+    try:
+        return () if isinstance(collection, Invalid) else iterate(collection)
+    except EvaluationError:
+        return ()

@@ -1,0 +1,159 @@
+"""Taking a query through the forms that merely hand a value on."""
+
+from __future__ import annotations
+
+from hcl_cst import build, nodes
+from hcl_cst.nodes import Expression
+from tf_fix.fixes import simplify, syntax
+from tf_fix.fixes.draft import Untranslatable
+from tf_fix.fixes.translate import (
+    existence,
+    make_known,
+    module_boundary,
+    presence,
+    sizes,
+    structure,
+)
+from tf_fix.fixes.translate.context import Context
+from tf_fix.fixes.translate.query import Query
+from tf_fix.values.contents import contents
+from tf_fix.values.model import SENSITIVE
+from tf_fix.workspace.engine import Feature
+from tf_fix.workspace.modules import literal_of
+
+
+def ask(query: Query, site: Context) -> Expression:
+    """Raises Untranslatable."""
+    if site.node is not (inner := syntax.bare(site.node)):
+        return ask(query, site.into(inner))
+    if site.always(query.is_known):
+        return query.at(site)
+    answer = site.draft.attempt(lambda: query.rule(site) or _pass_through(query, site))
+    return answer or query.fallback(site)
+
+
+def _pass_through(query: Query, site: Context) -> Expression:
+    node = site.node
+    if loop := site.loop:
+        return structure.of_element(query, site, loop)
+    if found := site.definition():
+        return _through_local(query, site, *found)
+    if site.is_input and query.crosses_modules:
+        return module_boundary.through_input(query, site)
+    match node:
+        case nodes.Conditional():
+            condition = make_known.known(site.at(node.condition))
+            if_true, if_false = (ask(query, site.into(n)) for n in (node.if_true, node.if_false))
+            return simplify.conditional(condition, if_true, if_false)
+        case nodes.GetAttr() if not site.address:
+            return ask(structure.Field(node.name, query), site.at(node.source))
+        case nodes.Index():
+            return _through_index(query, site.at(node.source), site.at(node.key))
+        case nodes.Call(name="try", arguments=[first, *rest], expands=False):
+            return _through_try(query, site, first, rest)
+        case nodes.Call(name="sensitive" | "nonsensitive", arguments=[inner]):
+            return _through_marking(query, site, inner)
+        case nodes.Call(name="coalesce", arguments=[first, *rest], expands=False):
+            return _through_coalesce(query, site, first, rest)
+        case nodes.Call(name="lookup" | "element" | "one" | "coalescelist", expands=False):
+            return _through_choice(query, site, node)
+    raise Untranslatable
+
+
+def _through_local(
+    query: Query, site: Context, local: nodes.Attribute, value: Context
+) -> Expression:
+    if site.draft.style.guarded:
+        return ask(query, value.at(value.node))
+    answer = ask(query, value)
+    if value.owned and query.holds_values and not syntax.is_traversal(answer):
+        value.replace(answer)
+        return site.node
+    # A table about a local's elements belongs beside it, where it can be kept in step.
+    is_table = isinstance(answer, nodes.Object | nodes.Tuple) and bool(answer.items)
+    is_table |= bool(syntax.arguments_of(answer, "flatten", "concat"))
+    if (syntax.is_short(answer) and not is_table) or structure.is_reducible(answer, value):
+        return answer
+    if not site.is_editable:
+        raise Untranslatable
+    wanted = f"{local.name}_{query.suffix}"
+    sibling = site.draft.define_local(site.module, wanted, answer, local)
+    # Nothing is written twice where the old value follows from the new one.
+    if restored := query.restored(sibling, value):
+        value.replace(restored)
+    return sibling
+
+
+def _through_index(query: Query, source: Context, key: Context) -> Expression:
+    step = literal_of(key.node)
+    field = None if step is None else structure.Field(step, query)
+    answer = source.draft.attempt(lambda: ask(field, source)) if field else None
+    return answer or structure.at_key(query, source, make_known.known(key))
+
+
+def _through_try(
+    query: Query, site: Context, first: Expression, rest: list[Expression]
+) -> Expression:
+    attempted = site.at(first)
+    if not rest:
+        return ask(query, attempted)
+    otherwise = _through_try(query, site, rest[0], rest[1:])
+    is_direct = attempted.always(query.is_known) and not query.holds_values
+    if is_direct and site.draft.may_use(Feature.REFINEMENTS):
+        others = syntax.arguments_of(otherwise, "try") or [otherwise]
+        return build.call("try", query.at(attempted), *others)
+    works = site.draft.attempt(lambda: existence.exists(attempted))
+    if works is None and query.holds_values:
+        raise Untranslatable
+    answer = ask(query, attempted)
+    # The answer reads what the expression does, and the checks tell whether it fails alike.
+    return (
+        simplify.conditional(works, answer, otherwise)
+        if works
+        else build.call("try", answer, otherwise)
+    )
+
+
+def _through_marking(query: Query, site: Context, inner: Expression) -> Expression:
+    answer = ask(query, site.into(inner))
+    is_unmarked = not any(contents(value).marks & SENSITIVE for value in site.values)
+    was_marked = any(contents(value).marks & SENSITIVE for value in site.at(inner).values)
+    if not (is_unmarked and was_marked) or literal_of(answer) is not None:
+        return answer
+    return build.expression("nonsensitive(sensitive(x))", x=answer)
+
+
+def _through_coalesce(
+    query: Query, site: Context, first: Expression, rest: list[Expression]
+) -> Expression:
+    answer = ask(query, site.at(first))
+    if not rest:
+        return answer
+    test = presence.FILLED if site.kinds <= {"string"} else presence.NOT_NULL
+    is_taken = ask(test, site.at(first))
+    if simplify.truth_of(is_taken):
+        return answer
+    return simplify.conditional(is_taken, answer, _through_coalesce(query, site, rest[0], rest[1:]))
+
+
+def _through_choice(query: Query, site: Context, node: nodes.Call) -> Expression:
+    """Functions that pick one of their arguments, or one of its elements."""
+    first, *rest = node.arguments
+    if node.name == "coalescelist" and rest:
+        others = build.call(node.name, *rest) if rest[1:] else rest[0]
+        longhand = build.expression("n > 0 ? a : b", n=sizes.Size().of(first), a=first, b=others)
+        return ask(query, site.at(longhand))
+    if node.name == "lookup" and rest:
+        entry = syntax.indexed(first, rest[0])
+        return _through_try(query, site, entry, rest[1:])
+    if node.name == "one":
+        longhand = build.expression("n > 0 ? a[0] : null", n=sizes.Size().of(first), a=first)
+        return ask(query, site.at(longhand))
+    if node.name != "element" or len(rest) != 1:
+        raise Untranslatable
+    if literal_of(rest[0]) == 0:
+        return ask(query, site.at(syntax.field(first, 0)))
+    mirror = ask(structure.Each(query, is_mapping=False), site.at(first))
+    return structure.uniform(mirror) or build.call(
+        "element", mirror, make_known.known(site.at(rest[0]))
+    )

@@ -1,0 +1,193 @@
+"""Crossing a module's boundary, with an optional input or an output that carries the answer."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from hcl_cst import build, nodes, parse_expression
+from hcl_cst.nodes import Expression
+from tf_fix.evaluate.instances import ModuleInstance
+from tf_fix.fixes import simplify, syntax
+from tf_fix.fixes.draft import Draft, Untranslatable, block_of, holder_of_argument
+from tf_fix.fixes.translate import dispatch, presence, structure
+from tf_fix.fixes.translate.context import Context, calls_of
+from tf_fix.fixes.translate.query import Query
+from tf_fix.workspace.dependencies import reached_from
+from tf_fix.workspace.modules import Declaration, Module
+from tf_fix.workspace.references import address_of, references
+
+_WHEN_TO_SET = "is not known until apply."
+_OPTING_IN = "Name instances by what is known while planning. This changes their addresses."
+
+
+def is_companion(variable: Declaration) -> bool:
+    """Whether an earlier fix added it."""
+    return str(variable.literal("description")).endswith((_WHEN_TO_SET, _OPTING_IN))
+
+
+def refuse_if_not_editable(site: Context) -> None:
+    if not site.is_editable:
+        call = next(iter(calls_of(site.instances)), None)
+        name = str(site.address).removeprefix("var.")
+        raise Untranslatable(
+            f"{call.address if call else 'the module'} is installed from elsewhere and is never"
+            f" edited: give its input {name} a value that is known while planning"
+        )
+
+
+def through_input(query: Query, site: Context, replacing: bool = False) -> Expression:
+    """With `replacing`, callers pass the answer in place of the input."""
+    refuse_if_not_editable(site)
+    draft, variable = site.draft, site.module.declarations[str(site.address)]
+    subject = query.subject.format(variable.name)
+    description = f"{subject[0].upper()}{subject[1:]}. Set it when {variable.name} {_WHEN_TO_SET}"
+    draft.optional_attributes |= _optional_attributes(variable)
+    name = add_input(draft, site.module, variable, query.suffix, query.type_text, description)
+    for call, argument in site.failing(query.is_known).arguments():
+        if name in call.attributes:
+            continue
+        answer = dispatch.ask(query, _as_received(variable, argument.at(argument.node, replacing)))
+        answer = answer if replacing else _handed_on(query, argument, answer)
+        if replacing:
+            argument.replace(answer)
+            draft.rename(argument.module, call, variable.name, name)
+        else:
+            pass_argument(argument, call, name, answer, variable.name)
+    draft.steps[f"pass a new input, {name}"] = draft.companions[name] = None
+    if not replacing:
+        draft.notes[f"keep {name} in step with {variable.name} at the call"] = None
+    return query.or_default(_input(name), site)
+
+
+def _as_received(variable: Declaration, argument: Context) -> Context:
+    """An input that is not nullable takes its default in place of null."""
+    default = variable.argument("default")
+    if variable.literal("nullable") is not False or default is None:
+        return argument
+    is_there = argument.draft.attempt(lambda: dispatch.ask(presence.NOT_NULL, argument))
+    if is_there is None:
+        raise Untranslatable
+    if simplify.truth_of(is_there) or not argument.may_be_null:
+        return argument
+    return argument.at(build.expression("c ? a : b", c=is_there, a=argument.node, b=default))
+
+
+def _optional_attributes(variable: Declaration) -> dict[str, Expression]:
+    """The defaults that the variable's type gives, which a caller's own text does not show."""
+    declared = variable.argument("type")
+    items = (n for n in (declared.walk() if declared else ()) if isinstance(n, nodes.ObjectItem))
+    given = {item.literal_key: syntax.arguments_of(item.value, "optional") for item in items}
+    return {name: parts[1] for name, parts in given.items() if name and parts[1:]}
+
+
+def _input(name: str) -> Expression:
+    return build.attribute_of(build.expression("var"), name)
+
+
+def _handed_on(query: Query, argument: Context, answer: Expression) -> Expression:
+    """A caller that hands on an input of its own hands on its companion too, null or not."""
+    if argument.is_input:
+        for part in answer.walk():
+            is_companion = (address_of(part) or "").startswith(f"{argument.address}_")
+            if is_companion and isinstance(part, Expression):
+                plain = query.or_default(part, argument)
+                return part if syntax.spelling(plain) == syntax.spelling(answer) else answer
+    return answer
+
+
+def pass_argument(
+    caller: Context, call: Declaration, name: str, value: Expression, after: str | None
+) -> None:
+    if not caller.is_editable:
+        raise Untranslatable
+    file, block = holder_of_argument(caller.module, call, after)
+    caller.draft.edit((call, name), file, lambda e: e.set_attribute(block, name, value, after))
+
+
+def add_input(
+    draft: Draft, module: Module, beside: Declaration, suffix: str, type_text: str, description: str
+) -> str:
+    """Declare an optional input, unless an earlier fix did."""
+    name = _free_name(module, beside, suffix, description)
+    if f"var.{name}" not in module.declarations:
+        arguments = [
+            ("description", build.literal(description)),
+            ("type", build.expression(type_text)),
+            ("default", build.literal(None)),
+        ]
+        _add_beside(draft, beside, name, block_of('variable "n"', arguments, n=name))
+    return name
+
+
+def _free_name(module: Module, beside: Declaration, suffix: str, description: str) -> str:
+    others = module.of_kind(beside.kind)
+    taken = {other.name for other in others if other.literal("description") != description}
+    return syntax.fresh_name(f"{beside.name}_{suffix}", taken)
+
+
+def _add_beside(draft: Draft, beside: Declaration, name: str, block: nodes.Block) -> None:
+    draft.edit((beside, name), beside.file, lambda e: e.insert_block(block, after=beside.block))
+
+
+def through_output(query: Query, value: Context, owner: Context, name: str) -> Expression:
+    answer = dispatch.ask(query, value)
+    if isinstance(answer, nodes.Literal):
+        return answer
+    if isinstance(answer, nodes.For) and (constant := structure.uniform(answer)):
+        key = syntax.name("key") if answer.key else None
+        source = build.attribute_of(owner.text, name)
+        return syntax.loop_over(("key", "item"), source, constant, key)
+    if not value.is_editable:
+        # Its value could be worked out, but only for today's variables and the module's version.
+        raise Untranslatable(
+            f"{owner.node.text} is installed from elsewhere, so no output can be added beside {name}"
+        )
+    output = value.module.declarations[f"output.{name}"]
+    subject = query.subject.format(name)
+    description = f"{subject[0].upper()}{subject[1:]}."
+    description += " Known while planning." * ("while planning" not in subject)
+    new_name = _free_name(value.module, output, query.suffix, description)
+    if f"output.{new_name}" not in value.module.declarations:
+        arguments = [("description", build.literal(description)), ("value", answer)]
+        reached = reached_from(value.module, output.address, ("local.",))
+        reached -= {reference.address for reference in references(answer)}
+        blocks = value.module.of_kind("resource", "data", "module")
+        waits = [block.address for block in blocks if block.address in reached]
+        if waits and owner.draft.style.anchored:
+            arguments.append(("depends_on", build.tuple_of(map(parse_expression, waits))))
+        if any(option.marks for option in value.at(answer).options):
+            arguments.append(("sensitive", build.literal(True)))
+        _add_beside(owner.draft, output, new_name, block_of('output "n"', arguments, n=new_name))
+    owner.draft.steps[f"read a new output, {new_name}"] = None
+    return build.attribute_of(owner.text, new_name)
+
+
+def opted_in(site: Context, new: Expression, old: Expression) -> Expression:
+    """`new` for the callers that fail, and `old` for all others."""
+    return simplify.conditional(_flag(site.draft, site.module, site.instances), new, old)
+
+
+def _flag(draft: Draft, module: Module, instances: Sequence[ModuleInstance]) -> Expression:
+    if not all(instance.call and instance.target.editable for instance in instances):
+        raise Untranslatable
+    name = f"{draft.subject.name}_static_keys"
+    if f"var.{name}" not in module.declarations:
+        arguments = [
+            ("description", build.literal(_OPTING_IN)),
+            ("type", build.expression("bool")),
+            ("default", build.literal(False)),
+        ]
+        block, variables = block_of('variable "n"', arguments, n=name), module.of_kind("variable")
+        if variables:
+            _add_beside(draft, variables[-1], name, block)
+        else:
+            first = next(module.everything())
+            draft.edit((module, name), first.file, lambda e: e.insert_block(block, first.block))
+    for call, called in calls_of(instances).items():
+        parents = list(dict.fromkeys(filter(None, (instance.parent for instance in called))))
+        caller = Context(draft, parents[0].module, _input(name), [p.scope for p in parents])
+        is_root = any(parent.call is None for parent in parents)
+        value = build.literal(True) if is_root else _flag(draft, caller.module, parents)
+        pass_argument(caller, call, name, value, None)
+    draft.steps[f"pass a new input, {name}"] = draft.companions[name] = None
+    return _input(name)

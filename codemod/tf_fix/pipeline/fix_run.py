@@ -1,0 +1,77 @@
+"""The fixes that a run has worked out so far."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Mapping
+from pathlib import Path
+
+from tf_fix.analysis.analyzer import Analyzer
+from tf_fix.findings import Change, Finding, Fix, Identity, Problem, Result
+from tf_fix.pipeline.options import Options
+from tf_fix.state.given import GivenStates
+from tf_fix.workspace.workspace import Workspace
+
+
+class FixRun:
+    def __init__(
+        self, options: Options, analyzer: Analyzer, states: GivenStates, found: Result
+    ) -> None:
+        self.options = options
+        self.states = states
+        self.original = analyzer
+        self.analyzer = analyzer
+        """With the accepted fixes in it."""
+        self.findings: dict[Identity, Finding] = {f.identity: f for f in found.findings}
+        self.accepted: set[Identity] = set()
+        self.blocked: set[Identity] = set()
+        """A rewrite in place may yet cure these, so they are not to be split."""
+        self.executables: set[Path] = set()
+        self.problems: list[Problem] = list(found.problems)
+        self.notes: list[str] = []
+        self._found = found
+
+    def changes_to(self, later: Analyzer) -> tuple[Change, ...]:
+        return _changes(self.analyzer.workspace, later.workspace, self.executables)
+
+    def offer(self, identities: Collection[Identity], fix: Fix, later: Analyzer) -> bool:
+        """Record a fix for some findings, and go on from `later` if the mode accepts it."""
+        changes = self.changes_to(later)
+        within = self.options.within
+        if within and any(change.path.resolve() != within.resolve() for change in changes):
+            fix = fix._replace(needs=fix.needs or "it edits other files: run tf-fix --write")
+        accepts = not fix.needs or self.options.mode == "show"
+        if fix.assumption and self.analyzer.project.settings.unsafe_fixes:
+            fix = fix._replace(notes=(f"it is unsafe: confirm that {fix.assumption}", *fix.notes))
+        elif fix.assumption:
+            needs = f"confirm that {fix.assumption}, and pass --unsafe-fixes", fix.needs
+            fix, accepts = fix._replace(needs="; ".join(filter(None, needs))), False
+        fix = fix._replace(changes=changes, applied=accepts and self.options.mode != "show")
+        for identity in identities:
+            self.amend(identity, fix=fix, unfixable=None)
+        if accepts:
+            self.analyzer = later
+            self.accepted.update(identities)
+        return accepts
+
+    def amend(self, identity: Identity, **fields: object) -> None:
+        self.findings[identity] = self.findings[identity]._replace(**fields)  # type: ignore[arg-type]
+
+    def result(self) -> Result:
+        return self._found._replace(
+            findings=tuple(self.findings.values()),
+            problems=tuple(dict.fromkeys(self.problems)),
+            changes=_changes(self.original.workspace, self.analyzer.workspace, self.executables),
+            notes=tuple(dict.fromkeys(self.notes)),
+        )
+
+
+def _changes(before: Workspace, after: Workspace, executables: set[Path]) -> tuple[Change, ...]:
+    """A file that is linked into several folders is listed once, where it really is."""
+    changes: dict[Path, Change] = {}
+    texts: Mapping[Path, str] = after.changes
+    for path, text in sorted(texts.items()):
+        exists = path in before.changes or path.exists()
+        old = before.file(path).text if exists else None
+        if old != text:
+            changes[path.resolve()] = Change(path.resolve(), old, text, path in executables)
+    return tuple(changes.values())
