@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection
+from collections.abc import Iterable
 
 from hcl_cst import tokens
 from hcl_cst.positions import LineIndex
@@ -28,6 +28,8 @@ _KINDS = {
 _EXPRESSION_STARTS = frozenset(
     [tokens.NAME, tokens.NUMBER, tokens.OPEN_QUOTE, tokens.OPEN_HEREDOC, *"([{-!"]
 )
+_CONTINUATIONS = frozenset([*"?.[(+-*/%<>", "::", "||", "&&", "==", "!=", "<=", ">="])
+_CLOSERS = {"(": ")", "[": "]", "{": "}", "${": "}", "%{": "}"}
 
 
 class ParseError(ValueError):
@@ -59,9 +61,18 @@ def error_at(text: str, offset: int, message: str) -> ParseError:
     return ParseError(message, *LineIndex(text).position(offset), offset)
 
 
-def unexpected(token: Token, expected: Collection[str]) -> str:
-    """Say what could have come in a token's place."""
-    kinds = set(expected)
+def set_twice(name: str, offset: int) -> Invalid:
+    message = f"`{name}` is already set in this body: expected each argument only once"
+    return Invalid(message, offset)
+
+
+def unexpected(token: Token, expected: set[str], stack: Iterable[object]) -> Invalid:
+    """Says what could have come in a token's place. `stack` is what the parser holds."""
+    if token.kind == tokens.END and (opener := _unclosed(stack)):
+        message = f"this `{opener.text}` is never closed: expected `{_CLOSERS[opener.kind]}`"
+        return Invalid(message, opener.start)
+    # An expression could always go on, which is seldom what is missing.
+    kinds = expected - _CONTINUATIONS if "?" in expected else set(expected)
     wanted = []
     if kinds >= _EXPRESSION_STARTS:
         wanted.append("an expression")
@@ -74,7 +85,18 @@ def unexpected(token: Token, expected: Collection[str]) -> str:
         kinds.discard("%{")
     wanted += sorted({_KINDS.get(kind, f"`{kind}`") for kind in kinds})
     listed = " or ".join([", ".join(wanted[:-1]), wanted[-1]] if wanted[1:] else wanted)
-    return f"expected {listed}, but found {_found(token)}"
+    return Invalid(f"expected {listed}, but found {_found(token)}", token.start)
+
+
+def _unclosed(stack: Iterable[object]) -> Token | None:
+    opened = []
+    for value in stack:
+        if isinstance(value, Token):
+            if value.kind in _CLOSERS:
+                opened.append(value)
+            elif value.kind in _CLOSERS.values() and opened:
+                opened.pop()
+    return opened[-1] if opened else None
 
 
 def _found(token: Token) -> str:

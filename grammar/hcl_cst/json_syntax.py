@@ -11,8 +11,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import ClassVar, Self
 
 from hcl_cst import nodes
-from hcl_cst.builders import set_twice
-from hcl_cst.errors import Invalid, error_at
+from hcl_cst.errors import Invalid, error_at, set_twice
 from hcl_cst.escapes import json_content
 from hcl_cst.json_values import parse_value
 
@@ -198,7 +197,7 @@ def _check(top: JsonBody, block_labels: Mapping[str, int]) -> None:
             if isinstance(item, nodes.Attribute):
                 # Below the top level a name may be repeated to give several blocks.
                 if item.name in seen and (body is top or not _objects(item.value)):
-                    raise Invalid(set_twice(item.name), item.start)
+                    raise set_twice(item.name, item.start)
                 seen.add(item.name)
 
 

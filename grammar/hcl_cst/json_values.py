@@ -6,9 +6,10 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from hcl_cst import lalr, lexer, nodes
+from hcl_cst import lexer, nodes
 from hcl_cst.errors import MAX_DEPTH, TOO_DEEP, Invalid, ParseError, character_name, error_at
 from hcl_cst.escapes import json_content
+from hcl_cst.parser import parse_tokens
 from hcl_cst.tokens import (
     CLOSE_QUOTE,
     END,
@@ -129,7 +130,7 @@ def _template_parts(string: Token, content: str) -> Sequence[nodes.Node] | None:
     tokens = lexer.tokenize('"' + content, lexer.TEMPLATE, 1)
     moved = (Token(t.kind, t.text, t.trivia, offsets[t.start], offsets[t.end]) for t in tokens)
     try:
-        template: nodes.Template = lalr.run("lone_template", moved)
+        template: nodes.Template = parse_tokens("lone_template", moved)
     except (Invalid, ParseError):
         return None
     return template.parts

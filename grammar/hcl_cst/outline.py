@@ -8,11 +8,11 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
-from hcl_cst import lalr, skim
+from hcl_cst import skim
 from hcl_cst.errors import Invalid
 from hcl_cst.lexer import BODY, tokenize
 from hcl_cst.nodes import Attribute, Block, Body, Element, File, Node, Token
-from hcl_cst.parser import parse, parse_span
+from hcl_cst.parser import parse, parse_span, parse_tokens
 from hcl_cst.tokens import END, START
 
 # Each level skims its text again, so blocks deeper than this are parsed whole.
@@ -128,7 +128,7 @@ class _Block(_Pending, Block):
         try:
             *head, _ = tokenize(text, BODY, item.trivia_start, skim.body_start(text, item))
             _, *tail = tokenize(text, BODY, body.end, item.end)
-            empty: Block = lalr.run("file", head + tail).body.items[0]
+            empty: Block = parse_tokens("file", head + tail).body.items[0]
         except Invalid:
             self._skimmed = None
             return super()._read()

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import Any
 
-from hcl_cst import lalr, lexer
-from hcl_cst.errors import Invalid, error_at
-from hcl_cst.nodes import Expression, File, Template
+from hcl_cst import lexer
+from hcl_cst.errors import Invalid, error_at, unexpected
+from hcl_cst.nodes import Expression, File, Template, Token
 
 
 def parse(text: str) -> File:
@@ -34,6 +35,24 @@ def parse_template(text: str) -> Template:
 
 def _parse(rule: str, mode: int, text: str, start: int, stop: int) -> Any:
     try:
-        return lalr.run(rule, lexer.tokenize(text, mode, start, stop))
+        return parse_tokens(rule, lexer.tokenize(text, mode, start, stop))
     except Invalid as invalid:
         raise error_at(text, invalid.offset, invalid.message) from None
+
+
+def parse_tokens(rule: str, tokens: Iterable[Token]) -> Any:
+    """The node that a start rule of hcl.lark makes of the tokens. Raises Invalid."""
+    # Imported here because lark takes longer to load than a run that parses nothing.
+    import lark
+
+    from hcl_cst.tables import KINDS, PARSER
+
+    parser = PARSER.parse_interactive(start=rule)
+    feed: Any = parser.parser_state.feed_token
+    try:
+        for token in tokens:
+            feed(token)
+    except lark.UnexpectedToken:
+        expected = {KINDS.get(name, name) for name in parser.accepts()}
+        raise unexpected(token, expected, parser.parser_state.value_stack) from None
+    return feed(Token("$END", ""), is_end=True)

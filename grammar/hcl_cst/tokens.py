@@ -62,3 +62,6 @@ class Token(NamedTuple):
 
     def __hash__(self) -> int:
         return id(self)
+
+
+Token.type = Token.kind  # type: ignore[attr-defined]  # What lark's parser calls it.

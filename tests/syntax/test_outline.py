@@ -60,6 +60,10 @@ def test_the_skim_agrees_with_the_parser(value):
     assert check_native(f"a {{\n  b = {value}\n  c = 1\n}}\nd {{}}\n") == is_valid
 
 
-def test_reading_does_not_import_lark():
-    program = "import sys, hcl_cst; hcl_cst.parse('a = 1'); print('lark' in sys.modules)"
-    assert subprocess.check_output([sys.executable, "-c", program], text=True) == "False\n"
+def test_skimming_does_not_import_lark():
+    program = (
+        "import sys; from hcl_cst.outline import parse_lazily;"
+        "block = parse_lazily('a {\\n  b = 1\\n}').body.blocks[0];"
+        "print(*block.body.attributes, 'lark' in sys.modules)"
+    )
+    assert subprocess.check_output([sys.executable, "-c", program], text=True) == "b False\n"

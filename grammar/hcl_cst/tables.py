@@ -1,0 +1,58 @@
+"""lark's LALR parser for hcl.lark. Its tables are built once, and kept in the user's cache."""
+
+from __future__ import annotations
+
+import os
+import sys
+import zlib
+from contextlib import suppress
+from functools import partial
+
+import lark
+
+from hcl_cst.transformer import NodeBuilder
+
+_GRAMMAR = os.path.join(os.path.dirname(__file__), "hcl.lark")
+_STARTS = ["file", "lone_expression", "lone_template"]
+
+
+def _loaded() -> lark.Lark:
+    with open(_GRAMMAR, encoding="utf-8") as file:
+        grammar = file.read()
+    options = {"parser": "lalr", "lexer": "basic", "start": _STARTS, "keep_all_tokens": True}
+    load = partial(lark.Lark, grammar, transformer=NodeBuilder(), **options)
+    folder = _cache_folder()
+    if folder is None:
+        return load()
+    version = zlib.crc32(f"{grammar}{options}{lark.__version__}{sys.version_info[:2]}".encode())
+    path = os.path.join(folder, f"hcl-{version:08x}.tables")
+    if os.path.exists(path):
+        return load(cache=path)  # lark replaces a file that it cannot read.
+    # lark writes in place, where two processes that start at once would mix their tables.
+    draft = f"{path}.{os.getpid()}"
+    parser = load(cache=draft)
+    with suppress(OSError):
+        os.replace(draft, path)
+    return parser
+
+
+def _cache_folder() -> str | None:
+    """A folder that no other user can write to, since loading a pickle can run code."""
+    named = os.environ.get("XDG_CACHE_HOME") or os.environ.get("LOCALAPPDATA")
+    folder = os.path.join(named or os.path.expanduser("~/.cache"), "hcl_cst")
+    if not os.path.isabs(folder):
+        return None
+    try:
+        os.makedirs(folder, mode=0o700, exist_ok=True)
+        status = os.stat(folder)
+    except OSError:
+        return None
+    is_shared = os.name == "posix" and (status.st_uid != os.getuid() or status.st_mode & 0o022)
+    return None if is_shared else folder
+
+
+PARSER = _loaded()
+# lark calls `(` LPAR. To teach its table our kinds is cheaper than to translate each token.
+KINDS = {terminal.name: terminal.pattern.value for terminal in PARSER.terminals}
+for actions in PARSER.parse_interactive(start="file").parser_state.parse_conf.states.values():
+    actions.update({KINDS[name]: actions[name] for name in KINDS.keys() & actions.keys()})
