@@ -47,8 +47,8 @@ def parse_tokens(rule: str, tokens: Iterable[Token]) -> Any:
 
     from hcl_cst.tables import KINDS, PARSER
 
-    parser = PARSER.parse_interactive(start=rule)
-    feed: Any = parser.parser_state.feed_token
+    parser: Any = PARSER.parse_interactive(start=rule)
+    feed = parser.parser_state.feed_token
     try:
         for token in tokens:
             feed(token)

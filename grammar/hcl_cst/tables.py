@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
+import io
 import os
 import sys
 import zlib
 from contextlib import suppress
-from functools import partial
 
 import lark
 
@@ -14,25 +14,28 @@ from hcl_cst.transformer import NodeBuilder
 
 _GRAMMAR = os.path.join(os.path.dirname(__file__), "hcl.lark")
 _STARTS = ["file", "lone_expression", "lone_template"]
+_OPTIONS = {"parser": "lalr", "lexer": "basic", "start": _STARTS, "keep_all_tokens": True}
 
 
 def _loaded() -> lark.Lark:
-    with open(_GRAMMAR, encoding="utf-8") as file:
-        grammar = file.read()
-    options = {"parser": "lalr", "lexer": "basic", "start": _STARTS, "keep_all_tokens": True}
-    load = partial(lark.Lark, grammar, transformer=NodeBuilder(), **options)
+    """Not by lark's `cache=`, which writes in place: two processes could mix their tables."""
+    with open(_GRAMMAR, encoding="utf-8") as source:
+        grammar = source.read()
     folder = _cache_folder()
-    if folder is None:
-        return load()
-    version = zlib.crc32(f"{grammar}{options}{lark.__version__}{sys.version_info[:2]}".encode())
-    path = os.path.join(folder, f"hcl-{version:08x}.tables")
-    if os.path.exists(path):
-        return load(cache=path)  # lark replaces a file that it cannot read.
-    # lark writes in place, where two processes that start at once would mix their tables.
-    draft = f"{path}.{os.getpid()}"
-    parser = load(cache=draft)
-    with suppress(OSError):
-        os.replace(draft, path)
+    version = zlib.crc32(f"{grammar}{_OPTIONS}{lark.__version__}{sys.version_info[:2]}".encode())
+    path = folder and os.path.join(folder, f"hcl-{version:08x}.tables")
+    if path:
+        with suppress(Exception), open(path, "rb") as file:  # Unpickling can raise anything.
+            checksum, saved = file.read(4), file.read()
+            if checksum == zlib.crc32(saved).to_bytes(4):
+                return lark.Lark.load(io.BytesIO(saved))
+    parser = lark.Lark(grammar, transformer=NodeBuilder(), **_OPTIONS)
+    if path:
+        parser.save(buffer := io.BytesIO())
+        with suppress(OSError):
+            with open(draft := f"{path}.{os.getpid()}", "wb") as output:
+                output.write(zlib.crc32(buffer.getvalue()).to_bytes(4) + buffer.getvalue())
+            os.replace(draft, path)
     return parser
 
 
