@@ -16,7 +16,7 @@ import hcl2
 from lark.exceptions import LarkError
 
 from hcl_cst import ParseError, parse
-from hcl_cst.outline import parse_lazily
+from hcl_cst.lazy.outline import parse_lazily
 
 BASELINE = "python-hcl2, to lark's tree"
 READERS: dict[str, Callable[[str], object]] = {

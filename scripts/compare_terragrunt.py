@@ -22,7 +22,7 @@ from pathlib import Path
 from typing import Any
 
 from hcl_cst import nodes, parse
-from tf_fix.project.repository import files_under
+from tf_fix.project.files import files_under
 from tf_fix.terragrunt import FILE_NAMES
 from tf_fix.terragrunt.reading import read_units
 from tf_fix.terragrunt.units import UnfollowedUnit, Unit

@@ -1,6 +1,8 @@
 """Runs the fixes on a configuration whose root is main.tf."""
 
 from configurations import run_on
+from tf_fix.fixes.candidates import Limits, RepairTask
+from tf_fix.fixes.driver import choose_fix
 
 
 def fixed(folder, files=None, **options):
@@ -21,3 +23,8 @@ def withheld(folder, files=None, **options):
     [finding] = result.findings
     assert not result.changes
     return finding.fix.needs if finding.fix else finding.unfixable
+
+
+def candidates(repair, analyzer, detections):
+    """What one repair proposes, before any check."""
+    return repair.propose(RepairTask(analyzer, detections, choose_fix, Limits()))

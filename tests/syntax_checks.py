@@ -3,8 +3,8 @@
 import json
 
 from hcl_cst import ParseError, nodes, parse, parse_template
-from hcl_cst.json_syntax import parse_json
-from hcl_cst.outline import parse_lazily
+from hcl_cst.json.syntax import parse_json
+from hcl_cst.lazy.outline import parse_lazily
 
 BLOCK_LABELS = {"resource": 2, "data": 2, "module": 1, "variable": 1, "output": 1, "locals": 0}
 _FIELDS = (

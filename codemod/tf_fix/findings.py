@@ -92,7 +92,7 @@ class Unchecked(NamedTuple):
     address: str
     reason: str
     lacks_module: bool = False
-    """Whether `terraform get` would cure it."""
+    """Whether `terraform get` would resolve it."""
     engine: str = "terraform"
     """The program that deploys its root."""
 

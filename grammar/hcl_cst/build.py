@@ -1,30 +1,28 @@
 """Makes new nodes from templates, Python values and other nodes.
 
-Every function prints its result and parses that again, so what it returns is valid syntax, and
-shares no node with its arguments. Comments inside the arguments are kept.
+Every function parses the code of its result again, so what it returns is valid native syntax, has
+no offsets, and shares no node with its arguments. Comments inside the arguments are kept.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from decimal import Decimal
 from functools import lru_cache
-from typing import Any, TypeVar, overload
+from typing import Any, TypeVar, cast, overload
 
 from hcl_cst import quoting
-from hcl_cst.expressions import CONSTANTS
+from hcl_cst.editing.placement import has_line_end, is_on_splat_item
 from hcl_cst.lexer import is_identifier
 from hcl_cst.nodes import (
     Attribute,
     BareKey,
     Block,
     Call,
-    Element,
     Expression,
     For,
     GetAttr,
     Index,
-    Label,
     Name,
     Node,
     Object,
@@ -36,12 +34,11 @@ from hcl_cst.nodes import (
     Token,
     Tuple,
 )
-from hcl_cst.parser import parse, parse_expression
-from hcl_cst.placement import has_line_end, is_on_splat_item
-from hcl_cst.printer import Table, is_json_object, printed
-from hcl_cst.tokens import NAME, NEWLINE
+from hcl_cst.nodes.expressions import CONSTANTS
+from hcl_cst.nodes.tokens import NAME
+from hcl_cst.parser import parse_built
+from hcl_cst.substitution import Replace, Substitution, in_native_syntax
 
-Replace = Callable[[Node], Node | None]
 _Kind = TypeVar("_Kind", bound=Node)
 
 
@@ -50,14 +47,17 @@ def expression(template: str, /, **parts: Node | str) -> Expression:
 
     A string renames instead: a name, a `for` variable, an attribute name or a bare key.
     """
-    pattern = _expression_template(template)
-    return _reread(pattern, dict(_fillings(pattern, parts)))
+    return native(_Filling(parts).transform(_expression_template(template)))
 
 
 def block(template: str, /, **parts: Node | str) -> Block:
     """As `expression`. A string also replaces a label, and comment lines may come first."""
-    pattern = _block_template(template)
-    return _block_from(pattern.trivia + printed(pattern, dict(_fillings(pattern, parts))))
+    filled = _Filling(parts).transform(_block_template(template))
+    return _block_from(in_native_syntax(filled).code)
+
+
+def attribute(name: str, value: Expression) -> Attribute:
+    return block("b {\n_0 = _1\n}", _0=name, _1=value).body.attributes[name]
 
 
 @overload
@@ -66,16 +66,10 @@ def transform(node: Expression, replace: Replace) -> Expression: ...
 def transform(node: _Kind, replace: Replace) -> _Kind: ...
 def transform(node: Node, replace: Replace) -> Node:
     """Asks `replace` about each node from the top down, but not about those in a replaced one."""
-    table: dict[Element, Node] = {}
-    pending = [node]
-    while pending:
-        old = pending.pop()
-        new = replace(old)
-        if new is None:
-            pending += reversed(old.children())
-        elif new is not old:
-            table[old] = new
-    return _rebuilt(node, table) if table else node
+    result: Node = Substitution(replace).transform(node)
+    if result is node:
+        return node
+    return native(result).with_trivia(node.trivia) if isinstance(result, Expression) else result
 
 
 @overload
@@ -88,7 +82,10 @@ def substitute(node: Node, replacements: Mapping[Any, Node]) -> Node:
 
 def native(node: Expression) -> Expression:
     """A copy in native syntax, whichever syntax the node was read from."""
-    return _expression_from(printed(node))
+    text = in_native_syntax(node).text
+    if not is_on_splat_item(node):
+        return _expression_from(text)
+    return cast(Splat, _expression_from("_[*]" + text)).each
 
 
 def literal(value: object) -> Expression:
@@ -177,92 +174,11 @@ def tuple_to_object(
     return _filled(text + (gap or " " * bool(nodes)) + "}", nodes)
 
 
-def with_items(
-    node: Tuple | Call | Object,
-    items: Iterable[Expression | ObjectItem | tuple[str | Expression, Expression]],
-) -> Expression:
-    """The same brackets around other items. An object takes its items, or pairs.
-
-    With as many items as before, lines and comments stay as they are. Otherwise comments stay
-    with the old items that are given again.
-    """
-    if is_json_object(node):
-        return object_of([_pair(item) for item in items], "\n" in node.text)
-    old: Sequence[Node] = node.arguments if isinstance(node, Call) else node.items
-    new = [_item(item) if isinstance(node, Object) else _plain(item) for item in items]
-    if len(new) == len(old):
-        return _expression_from(printed(node, dict(zip(old, new, strict=True))))
-    if isinstance(node, Call) and node.expands and not new:
-        raise ValueError("there is no argument to expand")
-    return _relisted(node, new)
-
-
-def _relisted(node: Tuple | Call | Object, new: Sequence[Node]) -> Expression:
-    is_object = isinstance(node, Object)
-    holes = [f"{hole} = 0" if is_object else hole for hole in _holes(new)]
-    opener, closer = "{}" if is_object else "[]"
-    ending = "" if is_object else ","
-    last_ending = ending
-    if isinstance(node, Call):
-        opener, closer = node.name + "(", ")"
-        last_ending = "..." if node.expands else ending
-    if new and any(has_line_end(element.trivia) for element in node.elements[1:]):
-        above, beside = _comments_by_item(node)
-        lines = [opener + beside.get(None, "")]
-        for hole, item in zip(holes, new, strict=True):
-            end = last_ending if hole is holes[-1] else ending
-            lines += [*above.get(item, ()), f"  {hole}{end}{beside.get(item, '')}"]
-        text = "\n".join([*lines, *above.get(None, ()), closer])
-    elif is_object:
-        text = _braced(holes, multiline=False)
-    else:
-        text = opener + ", ".join(holes) + last_ending.strip(",") + closer
-    pattern = parse_expression(text)
-    return _expression_from(printed(pattern, dict(zip(pattern.children(), new, strict=True))))
-
-
-def _comments_by_item(
-    node: Node,
-) -> tuple[dict[Node | None, list[str]], dict[Node | None, str]]:
-    """Comments above each item and at its line's end. None is the bracket's own."""
-    above: dict[Node | None, list[str]] = {}
-    beside: dict[Node | None, str] = {}
-    previous: Node | None = None
-    gap = ""
-    for element in node.elements[1:]:
-        gap += element.trivia
-        if isinstance(element, Token) and element is not node.elements[-1]:
-            gap += element.text * (element.kind == NEWLINE)
-            continue
-        comments = Token("", "", gap).comments()
-        if comments and "\n" not in gap[: gap.index(comments[0])]:
-            beside[previous] = " " + comments.pop(0)
-        previous = None if isinstance(element, Token) else element
-        above[previous] = ["  " + comment for comment in comments]
-        gap = ""
-    return above, beside
-
-
-def _pair(item: object) -> tuple[str | Expression, Expression]:
-    if isinstance(item, ObjectItem):
-        return item.key, item.value
-    if not isinstance(item, tuple):
-        raise TypeError(f"an object takes items or pairs, and not {item!r}")
-    key, value = item
-    return key, value
-
-
-def _item(item: object) -> Node:
-    is_json = isinstance(item, ObjectItem) and getattr(item.key, "is_json", False)
-    if isinstance(item, ObjectItem) and not is_json:
-        return item
-    return object_of([_pair(item)]).children()[0]
-
-
-def _plain(item: object) -> Node:
-    if not isinstance(item, Expression):
-        raise TypeError(f"{item!r} is not an expression")
-    return item
+def with_items(node: Tuple | Call | Object, items: Iterable[Node]) -> Expression:
+    """The same brackets around other items. Comments stay with the items, or with their places."""
+    old = set(node.children())
+    new = [item if item in old else item.with_trivia("") for item in items]
+    return native(node.with_changes(**{"arguments" if isinstance(node, Call) else "items": new}))
 
 
 def _braced(items: Sequence[str], multiline: bool) -> str:
@@ -318,67 +234,59 @@ def _variable(name: str) -> str:
     return quoting.identifier(name)
 
 
-def _fillings(
-    pattern: Node, parts: Mapping[str, Node | str]
-) -> Iterator[tuple[Element, Node | str]]:
-    """What is printed in the place of each hole of a template."""
-    names = {name: part for name, part in parts.items() if isinstance(part, str)}
-    for node in pattern.walk():
-        match node:
-            case Name() if node.name in parts:
-                part = parts[node.name]
-                yield node, _expression_from(_variable(part)) if isinstance(part, str) else part
-            case ObjectItem(key=Parens(inner=Name(name=name))) if name in parts.keys() - names:
-                # Such a key gets its parentheses back if it needs them.
-                yield node.key, parts[name]
-            case BareKey() if node.name in names:
-                yield node, quoting.object_key(names[node.name])
-            case Label() if node.value in names:
-                yield node, quoting.quoted(names[node.value])
-            case GetAttr() if node.name in names and not is_identifier(names[node.name]):
-                yield node.elements[1], "["
-                yield node.elements[2], quoting.quoted(names[node.name]) + "]"
-            case GetAttr() | Attribute() | For() | TemplateFor():
-                for token in node.elements:
-                    if isinstance(token, Token) and token.kind == NAME and token.text in names:
-                        yield token, quoting.identifier(names[token.text])
+class _Filling(Substitution):
+    def __init__(self, parts: Mapping[str, Node | str]) -> None:
+        super().__init__(self._part_for)
+        self._parts = parts
+        self._names = {name: part for name, part in parts.items() if isinstance(part, str)}
+        self._keys: set[Node] = set()
 
+    def _part_for(self, node: Node) -> Node | None:
+        if isinstance(node, ObjectItem):
+            self._keys.add(node.key)
+        # A key gets its parentheses back if it needs them.
+        hole = node.inner if isinstance(node, Parens) and node in self._keys else node
+        match hole:
+            case Name() if hole.name in self._parts:
+                part = self._parts[hole.name]
+                return Name([Token(NAME, _variable(part))]) if isinstance(part, str) else part
+            case BareKey() if hole.name in self._names:
+                name = self._names[hole.name]
+                return (
+                    BareKey([Token(NAME, name)])
+                    if quoting.object_key(name) == name
+                    else literal(name)
+                )
+        return None
 
-def _rebuilt(node: Node, table: Table) -> Node:
-    if isinstance(node, Expression):
-        return _reread(node, table).with_trivia(node.trivia)
-    text = printed(node, table)
-    if isinstance(node, ObjectItem):
-        return parse_expression("{\n" + text + "\n}").children()[0].with_trivia(node.trivia)
-    if isinstance(node, Attribute | Block):
-        return parse(node.trivia + text).body.items[0]
-    raise TypeError(f"a {type(node).__name__} cannot be transformed by itself")
-
-
-def _reread(node: Expression, table: Table) -> Expression:
-    text = printed(node, table)
-    root: Node | str = node
-    while isinstance(root, GetAttr | Index | Splat) and root not in table:
-        root = root.source
-    if isinstance(root, Node):
-        root = table.get(root, root)
-    if isinstance(root, Node) and is_on_splat_item(root):
-        splat = _expression_from("_[*]" + text)
-        assert isinstance(splat, Splat)
-        return splat.each
-    return _expression_from(text)
+    def leave_node(self, original: Node, updated: Node) -> Any:
+        node, names = super().leave_node(original, updated), self._names
+        match original:
+            case GetAttr() if not is_identifier(names.get(original.name, original.name)):
+                return Index(
+                    [node.source, Token("[", "["), literal(names[node.name]), Token("]", "]")]
+                )
+            case GetAttr() | Attribute() if original.name in names:
+                return node.with_changes(name=names[node.name])
+            case For() | TemplateFor():
+                given = {"key_name": node.key_name, "value_name": node.value_name}
+                return node.with_changes(**{k: names[v] for k, v in given.items() if v in names})
+            case Block():
+                return node.with_changes(labels=[names.get(label, label) for label in node.labels])
+        return node
 
 
 def _expression_from(text: str) -> Expression:
-    return parse_expression(text + "\n")
+    return cast(Expression, parse_built("lone_expression", text + "\n"))
 
 
 def _block_from(text: str) -> Block:
-    items = parse(text.lstrip("\r\n").rstrip() + "\n").body.items
+    items = parse_built("file", text.lstrip("\r\n").rstrip() + "\n").body.items
     if len(items) != 1 or not isinstance(items[0], Block):
         raise ValueError(f"expected exactly one block in {text!r}")
     return items[0]
 
 
+# Templates are constants of the program, as the patterns of `re` are.
 _expression_template = lru_cache(maxsize=512)(_expression_from)
 _block_template = lru_cache(maxsize=128)(_block_from)

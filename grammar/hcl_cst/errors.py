@@ -5,9 +5,9 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 
-from hcl_cst import tokens
+from hcl_cst.nodes import tokens
+from hcl_cst.nodes.tokens import Token
 from hcl_cst.positions import LineIndex
-from hcl_cst.tokens import Token
 
 MAX_DEPTH = 500
 TOO_DEEP = f"this is nested more than {MAX_DEPTH} levels deep"

@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from typing import Final
 
 from hcl_cst.errors import MAX_DEPTH, TOO_DEEP, ParseError, character_name, error_at
-from hcl_cst.tokens import (
+from hcl_cst.nodes.tokens import (
     CLOSE_HEREDOC,
     CLOSE_QUOTE,
     END,

@@ -33,9 +33,19 @@ def parse_template(text: str) -> Template:
     return template
 
 
+def parse_built(rule: str, text: str) -> Any:
+    """A `file` or a `lone_expression` that is in no source, so that its tokens have no offsets."""
+    tokens = lexer.tokenize(text, lexer.BODY if rule == "file" else lexer.BRACKETS)
+    return _parse_all(rule, text, (Token(t.kind, t.text, t.trivia) for t in tokens))
+
+
 def _parse(rule: str, mode: int, text: str, start: int, stop: int) -> Any:
+    return _parse_all(rule, text, lexer.tokenize(text, mode, start, stop))
+
+
+def _parse_all(rule: str, text: str, tokens: Iterable[Token]) -> Any:
     try:
-        return parse_tokens(rule, lexer.tokenize(text, mode, start, stop))
+        return parse_tokens(rule, tokens)
     except Invalid as invalid:
         raise error_at(text, invalid.offset, invalid.message) from None
 

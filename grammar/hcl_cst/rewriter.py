@@ -4,19 +4,25 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from functools import cache
 from typing import Any, ClassVar
 
 import lark
 
 from hcl_cst import nodes
-from hcl_cst.repair import repaired
-from hcl_cst.sequences import inheriting_trivia, regroup
+from hcl_cst.editing.repair import regrouped, repaired
+from hcl_cst.editing.sequences import inheriting_trivia
 
-_SEQUENCES = (nodes.Body, nodes.Tuple, nodes.Object, nodes.Call)
+_SEQUENCES = (nodes.Tuple, nodes.Object, nodes.Call)
 _PARTS = (nodes.Text, nodes.Interpolation, nodes.TemplateIf, nodes.TemplateFor)
 
 _Outcomes = list[Sequence[nodes.Node]]  # For each child, the nodes that take its place.
+_Method = Callable[..., Any] | None
+_Methods = tuple[_Method, _Method]
+_Open = tuple[nodes.Node, _Method, Iterator[nodes.Node], _Outcomes]
+
+_KINDS = {
+    getattr(nodes, name): re.sub(r"(?<=.)(?=[A-Z])", "_", name).lower() for name in nodes.__all__
+}
 
 
 class Rewriter(lark.Transformer[Any, Any]):
@@ -28,76 +34,68 @@ class Rewriter(lark.Transformer[Any, Any]):
     Where a kind has no method, that of its base (`leave_expression`, `leave_node`) is used.
 
     A replacement with no trivia takes the original's, and commas, line ends and parentheses are
-    added as needed. Subtrees that do not change keep their identity. A JSON file is visited as
-    the objects and arrays that it is written in, so its blocks and attributes are not met.
+    added as needed. Subtrees that do not change keep their identity. JSON does not say which of a
+    block's members are blocks, so there they are all met as attributes.
     """
 
     REMOVE: ClassVar[Any] = lark.Discard
 
     def transform(self, tree: Any) -> Any:
         """The rewritten tree. The one given is left as it is."""
+        methods: dict[type, _Methods] = {}
         results: _Outcomes = []
-        pending = [self._enter(tree)]
+        pending: list[_Open] = [(tree, None, iter([tree]), results)]
         while pending:
-            node, children, outcomes = pending[-1]
+            node, leave, children, outcomes = pending[-1]
             if (child := next(children, None)) is not None:
-                pending.append(self._enter(child))
+                if child.__class__ not in methods:
+                    methods[child.__class__] = self._methods(child.__class__)
+                visit, leave = methods[child.__class__]
+                is_pruned = visit is not None and visit(child) is False
+                pending.append((child, leave, iter(() if is_pruned else child.children()), []))
                 continue
             pending.pop()
-            outcome = self._leave(node, _rebuilt(node, outcomes))
-            (pending[-1][2] if pending else results).append(outcome)
+            if pending:
+                updated = _rebuilt(node, outcomes)
+                pending[-1][3].append(_nodes(leave(node, updated), node) if leave else [updated])
         if len(results[0]) != 1:
             raise ValueError("the root of a tree must be replaced by exactly one node")
         return results[0][0]
 
-    def _enter(self, node: nodes.Node) -> tuple[nodes.Node, Iterator[nodes.Node], _Outcomes]:
-        visit = self._method("visit", node)
-        is_pruned = visit is not None and visit(node) is False
-        return node, iter(() if is_pruned else _children(node)), []
-
-    def _leave(self, original: nodes.Node, updated: nodes.Node) -> Sequence[nodes.Node]:
-        leave = self._method("leave", original)
-        result = updated if leave is None else leave(original, updated)
-        if result is self.REMOVE:
-            return []
-        found = list(result) if isinstance(result, list | tuple) else [result]
-        if not all(isinstance(each, nodes.Node) for each in found):
-            kind = original.__class__.__name__
-            raise TypeError(f"leaving a {kind} gave {result!r}: expected nodes or Rewriter.REMOVE")
-        return found
-
-    def _method(self, verb: str, node: nodes.Node) -> Callable[..., Any] | None:
-        cls: type = node.__class__
-        methods = (getattr(self, f"{verb}_{kind}", None) for kind in _kinds(cls))
-        return next(filter(None, methods), None)
+    def _methods(self, cls: type) -> _Methods:
+        kinds = [_KINDS[base] for base in cls.__mro__ if base in _KINDS]
+        visit, leave = (
+            next(filter(None, (getattr(self, f"{verb}_{kind}", None) for kind in kinds)), None)
+            for verb in ("visit", "leave")
+        )
+        return visit, leave
 
 
-@cache
-def _kinds(cls: type) -> list[str]:
-    names = (base.__name__ for base in cls.__mro__ if base.__name__ in nodes.__all__)
-    return [re.sub(r"(?<=.)(?=[A-Z])", "_", name).lower() for name in names]
-
-
-def _children(node: nodes.Node) -> list[nodes.Node]:
-    return [element for element in node.elements if isinstance(element, nodes.Node)]
+def _nodes(result: Any, original: nodes.Node) -> Sequence[nodes.Node]:
+    if result is Rewriter.REMOVE:
+        return []
+    found = list(result) if isinstance(result, list | tuple) else [result]
+    if not all(isinstance(each, nodes.Node) for each in found):
+        kind = original.__class__.__name__
+        raise TypeError(f"leaving a {kind} gave {result!r}: expected nodes or Rewriter.REMOVE")
+    return found
 
 
 def _rebuilt(node: nodes.Node, outcomes: _Outcomes) -> nodes.Node:
-    pairs = list(zip(_children(node), outcomes, strict=False)) if outcomes else []
-    if all(len(news) == 1 and news[0] is old for old, news in pairs):
+    pairs = zip(node.children(), outcomes, strict=True) if outcomes else ()
+    changed = {old: news for old, news in pairs if len(news) != 1 or news[0] is not old}
+    if not changed:
         return node
-    is_sequence = isinstance(node, _SEQUENCES) and not getattr(node, "is_json", False)
-    if is_sequence and (isinstance(node, nodes.Body) or any(len(n) != 1 for n in outcomes)):
-        return repaired(regroup(node, outcomes), node)
+    is_resized = any(len(news) != 1 for news in changed.values())
+    if isinstance(node, nodes.Body) or (is_resized and isinstance(node, _SEQUENCES)):
+        return regrouped(node, outcomes)
     elements: list[nodes.Element] = []
-    remaining = iter(outcomes)
     for old in node.elements:
-        if not isinstance(old, nodes.Node):
+        if not isinstance(old, nodes.Node) or old not in changed:
             elements.append(old)
             continue
-        news = next(remaining)
-        if len(news) != 1 and not isinstance(old, (*_PARTS, nodes.Label)):
+        if len(changed[old]) != 1 and not isinstance(old, (*_PARTS, nodes.Label)):
             parent, child = node.__class__.__name__, old.__class__.__name__
             raise ValueError(f"a {parent} needs exactly one node in place of its {child}")
-        elements += (inheriting_trivia(new, old) for new in news)
+        elements += (inheriting_trivia(new, old) for new in changed[old])
     return repaired(node.with_elements(elements), node)

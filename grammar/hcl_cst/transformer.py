@@ -9,9 +9,9 @@ import lark
 
 from hcl_cst import nodes
 from hcl_cst.errors import MAX_DEPTH, TOO_DEEP, Invalid, set_twice
-from hcl_cst.expressions import CONSTANTS, is_token
-from hcl_cst.tokens import NAME, NUMBER, Token
-from hcl_cst.whitespace import text_values
+from hcl_cst.nodes.expressions import CONSTANTS, is_token
+from hcl_cst.nodes.tokens import NAME, NUMBER, Token
+from hcl_cst.nodes.whitespace import text_values
 
 # These can nest with no bracket left open, where the lexer cannot count the depth.
 _NESTING = (nodes.Conditional, nodes.Unary, nodes.TemplateIf, nodes.TemplateFor)

@@ -8,8 +8,8 @@ from command import tf_fix
 from configurations import write
 from reports import contents
 from samples import BROKEN, CLEAN, COUNT, KEYS, UNCHECKED, WARNING
-from tf_fix.pipeline import workers
-from tf_fix.pipeline.workers import shared_map
+from tf_fix.pipeline import processes
+from tf_fix.pipeline.processes import shared_map
 
 pytestmark = pytest.mark.skipif(not hasattr(os, "fork"), reason="this system cannot fork")
 ROOTS = {
@@ -19,7 +19,7 @@ ROOTS = {
 
 @pytest.fixture(autouse=True)
 def share_at_once(monkeypatch):
-    monkeypatch.setattr(workers, "SECONDS_ALONE", 0)
+    monkeypatch.setattr(processes, "SECONDS_ALONE", 0)
 
 
 @pytest.fixture

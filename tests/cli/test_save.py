@@ -56,7 +56,7 @@ def test_a_fix_that_edits_another_file_is_left(tmp_path):
     for name, text in (("main.tf", CALLER), ("records/main.tf", CALLED)):
         outcome = save(tmp_path, text, name=name)
         assert outcome.stdout == text
-        assert "it edits other files" in outcome.stderr
+        assert "a fix would edit records/main.tf" in outcome.stderr
 
 
 def test_findings_of_other_files_are_left(root):

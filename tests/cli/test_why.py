@@ -70,13 +70,19 @@ def test_a_warning_shows_both_ways(tmp_path):
 def test_an_unchecked_block_shows_where_sight_was_lost(tmp_path):
     text = why(tmp_path, UNCHECKED, "terraform_data.blind")
     assert text.startswith("unchecked: ")
-    assert "main.tf:1: module.remote.ids (sight is lost: module.remote is not installed)" in text
+    assert (
+        "main.tf:1: module.remote.ids (it could not be followed: module.remote is not installed)"
+        in text
+    )
 
 
 @pytest.mark.parametrize(
     ("text", "said"),
     [
-        (keyed_by("var.v", 'variable "v" {}'), "the keys are known to the plan, but not in sight"),
+        (
+            keyed_by("var.v", 'variable "v" {}'),
+            "the keys are known when Terraform plans, but not from the source alone",
+        ),
         (keyed_by('toset(formatlist("%03d", range(25)))'), '"009" and 15 more\n'),
         (keyed_by('["a"]'), "Terraform rejects this for_each"),
         ('resource "terraform_data" "x" {\n  count = 1 + 2\n}', "`count` is 3\n"),

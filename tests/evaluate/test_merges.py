@@ -1,4 +1,4 @@
-"""Keys of a merge of which some maps are not in sight."""
+"""Keys of a merge of which some maps are not statically known."""
 
 import pytest
 

@@ -64,7 +64,7 @@ def test_in_loading_one_root(tmp_path, monkeypatch):
 
 
 def test_in_a_fix(tmp_path, monkeypatch):
-    def is_hit(analyzer, states, detections):
+    def is_hit(analyzer, states, detections, limits):
         return detections[0].rule == "unknown-for-each"
 
     plant(monkeypatch, "tf_fix.pipeline.fixing", "choose_fix", is_hit)

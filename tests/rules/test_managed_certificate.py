@@ -3,8 +3,9 @@ import json
 import pytest
 
 from configurations import run_on, verdicts, write
+from fixing import candidates
 from tf_fix.analysis.analyzer import Analyzer
-from tf_fix.fixes.managed_certificate import propose
+from tf_fix.fixes.repairs.managed_certificate import ManagedCertificate
 from tf_fix.project.project import Project
 from tf_fix.rules import RULES
 
@@ -55,7 +56,9 @@ def detections(analyzer):
 def fixed(folder, files, name="main.tf", strict=False):
     """The file after the fix, which must leave no error."""
     analyzer = Analyzer(Project([write(folder, files)], {"strict": strict}), RULES)
-    later = analyzer.with_changes(next(propose(analyzer, detections(analyzer))).changes)
+    later = analyzer.with_changes(
+        next(candidates(ManagedCertificate, analyzer, detections(analyzer))).changes
+    )
     assert [d for d in detections(later) if strict or d.severity == "error"] == []
     return later.workspace.file(analyzer.project.roots[0] / name).text
 

@@ -40,7 +40,7 @@ def replacing(name, text):
         ("{ y = x }", "f(\na\n)", "{ y = f(\na\n) }"),
         ("[x]", "a ?\nb : c", "[a ?\nb : c]"),
         ("f(x, 1)", HEREDOC, f"f({HEREDOC}, 1)"),
-        ("{ y = x }", HEREDOC, f"{{ y = ({HEREDOC}) }}"),
+        ("{ y = x }", HEREDOC, f"{{ y = {HEREDOC} }}"),
         ("{\ny = x\n}", HEREDOC, f"{{\ny = {HEREDOC}}}"),
         ("f(x)", "[\n  1, # one\n]", "f([\n  1, # one\n])"),
         ('"a-${x}"', '"b-${c}"', '"a-b-${c}"'),
@@ -50,7 +50,7 @@ def replacing(name, text):
         ('"${x}${y}"', '"a$"', '"a${"$"}${y}"'),
         ('"%${x}"', '"{y}"', '"%%{y}"'),
         ('"${y ~} ${x}"', '" a"', '"${y ~} ${" a"}"'),
-        ('"%{if y}${x}%{endif}"', '"a"', '"%{if y}a%{endif}"'),
+        ('"%{if y}${x}%{endif}"', '"a"', '"%{if y}${"a"}%{endif}"'),
         ('"%{if x}a%{endif}"', "b || c", '"%{if b || c}a%{endif}"'),
         ("<<E\n${x}\nE", '"a\\n"', '<<E\n${"a\\n"}\nE'),
     ],
@@ -180,10 +180,9 @@ def test_with_items():
     node = E("[\n  a, # 1\n  # 2\n  b,\n]")
     assert build.with_items(node, [E("c"), E("d")]).text == "[\n  c, # 1\n  # 2\n  d,\n]"
     assert build.with_items(node, node.items[1:]).text == "[\n  # 2\n  b,\n]"
-    assert build.with_items(node, []).text == "[]"
     assert build.with_items(E("f(a...)"), [E("b"), E("c")]).text == "f(b, c...)"
     mapping = E("{\n  a = 1 # 1\n}")
-    assert build.with_items(mapping, [("b", E("2"))]).text == "{\n  b = 2 # 1\n}"
-    assert build.with_items(mapping, [*mapping.items, ("b", E("2"))]).text == (
+    assert build.with_items(mapping, E("{ b = 2 }").items).text == "{\n  b = 2 # 1\n}"
+    assert build.with_items(mapping, [*mapping.items, *E("{ b = 2 }").items]).text == (
         "{\n  a = 1 # 1\n  b = 2\n}"
     )

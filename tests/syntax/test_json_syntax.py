@@ -3,7 +3,7 @@ import json
 import pytest
 
 from hcl_cst import ParseError, nodes, parse_expression
-from hcl_cst.json_syntax import enclosing_string, parse_json
+from hcl_cst.json.syntax import parse_json
 from syntax_checks import BLOCK_LABELS, check_json
 
 TEXT = r"""{
@@ -58,8 +58,6 @@ def test_an_expression_in_a_string_is_hcl(file):
     call = string.parts[1].expression
     assert call.text == 'f("x\\n", y)'
     assert TEXT[call.start : call.end] == r"f(\"x\\n\", y)"
-    assert enclosing_string(file, call.arguments[0]) is string
-    assert enclosing_string(file, file.body.blocks[0]) is None
 
 
 def test_a_changed_string_is_escaped_again(file):

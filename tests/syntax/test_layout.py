@@ -4,11 +4,10 @@ from textwrap import dedent, indent
 
 import pytest
 
+from editing import Editing
 from engines import needs_engine, needs_version, run_engine
-from hcl_cst import build, parse, parse_expression
-from hcl_cst.editor import Editor
-from hcl_cst.json_syntax import parse_json
-from hcl_cst.layout import format_text
+from hcl_cst import build, parse_expression
+from hcl_cst.format.layout import format_text
 
 E = parse_expression
 TIDY = """\
@@ -113,20 +112,18 @@ WRAPPED = [
 def test_a_long_new_value_is_wrapped(wrapped):
     flat = re.sub(r"\n +(?=\w = )", ", ", wrapped).replace("{,", "{")
     flat = re.sub(r"^\((.*)\)$", r"\1", re.sub(r",? *\n *(?=[])])|\n", " ", flat))
-    file = parse("a {\n  b = 1\n}\n")
-    editor = Editor(file)
-    editor.set_attribute(file.body.blocks[0], "b", E(flat))
-    assert editor.apply() == "a {\n" + indent(f"b = {wrapped}", "  ") + "\n}\n"
+    edits = Editing("a {\n  b = 1\n}\n")
+    edits.set_argument(edits.blocks[0], "b", E(flat))
+    assert edits.apply() == "a {\n" + indent(f"b = {wrapped}", "  ") + "\n}\n"
 
 
 def test_old_code_is_not_wrapped():
     text = f"a {{\n  b = f({LONG}, {LONG}, x)\n  c = [\n    f({LONG}, {LONG}),\n    x,\n  ]\n}}\n"
-    file = parse(text)
-    b, c = (attribute.value for attribute in file.body.blocks[0].body.items)
-    editor = Editor(file)
-    editor.replace(b.arguments[-1], E("g(y, z)"))
-    editor.replace(c, build.substitute(c, {c.items[-1]: E("g(y, z)")}))
-    assert editor.apply() == re.sub(r"\bx\b", "g(y, z)", text)
+    edits = Editing(text)
+    b, c = (attribute.value for attribute in edits.blocks[0].body.items)
+    edits.replace(b.arguments[-1], E("g(y, z)"))
+    edits.replace(c, build.substitute(c, {c.items[-1]: E("g(y, z)")}))
+    assert edits.apply() == re.sub(r"\bx\b", "g(y, z)", text)
 
 
 NATIVE = 'resource "terraform_data" "a" { input = "x" }\n'
@@ -136,18 +133,17 @@ JSON = json.dumps({"resource": {"terraform_data": {"a": {"input": "x"}}}}, inden
 @needs_engine
 @pytest.mark.parametrize("name", ["main.tf", "main.tf.json"])
 def test_the_engine_accepts_an_edited_file(tmp_path, name):
-    file = parse(NATIVE) if name == "main.tf" else parse_json(JSON, {"resource": 2})
-    editor = Editor(file, ["ignore_changes", "variable.type", "moved.from", "moved.to"])
-    block = file.body.blocks[0]
+    edits = Editing(NATIVE if name == "main.tf" else JSON, name)
+    block = edits.blocks[0]
     keys = E(f'{{ for k, v in {LONG} : "${{k}}\\"" => v if {LONG}[k] != null }}')
-    editor.set_attribute(block, "for_each", keys, first=True, comment="Known keys.")
-    editor.set_attribute(block, "input", build.template_of(["${a}$", E("each.key")]))
-    editor.add_to_nested(block, "lifecycle", ("ignore_changes", E("[input]")))
+    edits.set_argument(block, "for_each", keys)
+    edits.set_argument(block, "input", build.template_of(["${a}$", E("each.key")]))
+    edits.set_nested(block, "lifecycle", "ignore_changes", E("[input]"))
     check = 'postcondition {\ncondition = self.id != ""\nerror_message = "No id."\n}'
-    editor.add_to_nested(block, "lifecycle", build.block(check))
+    edits.add_to_lifecycle(block, build.block(check))
     variable = '# Why.\nvariable "v" {\ntype = map(string)\ndefault = {}\n}'
-    editor.insert_block(build.block(variable, v=LONG.removeprefix("var.")), before=block)
-    editor.add_block(build.block('moved {\nfrom = terraform_data.a\nto = terraform_data.a["k"]\n}'))
-    (tmp_path / name).write_text(editor.apply())
+    edits.insert(build.block(variable, v=LONG.removeprefix("var.")), before=block)
+    edits.add_block(build.block('moved {\nfrom = terraform_data.a\nto = terraform_data.a["k"]\n}'))
+    (tmp_path / name).write_text(edits.apply())
     run_engine(tmp_path, "fmt", "-check", "-diff")
     assert json.loads(run_engine(tmp_path, "validate", "-json").stdout)["valid"]

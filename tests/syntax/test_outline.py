@@ -4,7 +4,7 @@ import sys
 import pytest
 
 from hcl_cst import ParseError, nodes, parse
-from hcl_cst.outline import parse_lazily
+from hcl_cst.lazy.outline import parse_lazily
 from syntax_checks import check_native
 
 BROKEN = 'a "b" {\n  c = 1 +\n  d = 2\n}\n\ne {\n  f = 3\n}\n'
@@ -62,7 +62,7 @@ def test_the_skim_agrees_with_the_parser(value):
 
 def test_skimming_does_not_import_lark():
     program = (
-        "import sys; from hcl_cst.outline import parse_lazily;"
+        "import sys; from hcl_cst.lazy.outline import parse_lazily;"
         "block = parse_lazily('a {\\n  b = 1\\n}').body.blocks[0];"
         "print(*block.body.attributes, 'lark' in sys.modules)"
     )

@@ -2,8 +2,8 @@ import lark
 import pytest
 
 from hcl_cst import Rewriter, nodes, parse, parse_expression
-from hcl_cst.json_syntax import parse_json
-from hcl_cst.outline import parse_lazily
+from hcl_cst.json.syntax import parse_json
+from hcl_cst.lazy.outline import parse_lazily
 
 
 class Edit(Rewriter):
@@ -44,6 +44,9 @@ class Edit(Rewriter):
         ("a = f(gone)\n", "a = f()\n"),
         ("a = [\n  b, # one\n  gone, # two\n  c,\n]\n", "a = [\n  b, # one\n  c,\n]\n"),
         ("a = [\n  b, # one\n  gone\n]\n", "a = [\n  b # one\n]\n"),
+        ("a = [\n  twice, # one\n]\n", "a = [\n  twice, # one\n  copy,\n]\n"),
+        ("# far\n\n# near\ngone = 1\n\nc = 2\n", "# far\n\nc = 2\n"),
+        ("a = [for x in[1]:old]\n", 'a = [for x in[1]:x + f("y")]\n'),
         ("a = {\n  gone = 1\n  twice = 2\n}\n", "a = {\n  twice = 2\n  copy = 0\n}\n"),
         ("a = { twice = 1, gone = 2 }\n", "a = { twice = 1, copy = 0 }\n"),
     ],

@@ -3,7 +3,7 @@ import json
 from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 
-from hcl_cst.json_syntax import parse_json
+from hcl_cst.json.syntax import parse_json
 from syntax_checks import check_json, check_native, check_template
 
 SETTINGS = settings(max_examples=100)

@@ -7,7 +7,7 @@ from configurations import write
 from reports import found, git_repository, report
 from samples import CLEAN, KEYS, SOURCE, WARNING
 
-# WARNING fails when var.on is true, and is a warning when var.on is not in sight.
+# WARNING fails when var.on is true, and is a warning when var.on is not statically known.
 ON, OFF, UNSEEN = {"terraform_data.perhaps": "error"}, {}, {"terraform_data.perhaps": "warning"}
 OFF_BY_DEFAULT = WARNING.replace("type = bool", "type = bool\n  default = false")
 STATIC = 'resource "terraform_data" "keyed" {\n  for_each = { a = 1 }\n}\n'

@@ -6,7 +6,8 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from hcl_cst import ParseError
-from tf_fix.analysis.focus import EVERYTHING, Focus, NamedPaths
+from tf_fix.analysis.dependencies import Graph
+from tf_fix.analysis.focus import EVERYTHING, Blocks, Focus, NamedPaths
 from tf_fix.analysis.rule import Detection, Rule, block_address, check_rules
 from tf_fix.analysis.suppressions import is_ignored
 from tf_fix.evaluate.expressions import try_evaluate
@@ -35,6 +36,8 @@ class Analysis:
         """The file and the reason, by address."""
         self.problems: dict[Path, SourceError] = {}
         self.plans: list[Plan] = []
+        self.is_partial = False
+        """Whether some detections were taken over from before a rewrite that did not reach them."""
 
     def add(self, detection: Detection) -> None:
         key = detection.rule, detection.address
@@ -56,17 +59,31 @@ class Analyzer:
         self.rules = rules
         self.workspace = workspace or project.workspace
         self._analyses: dict[Path, Analysis] = {}
+        self._outdated: dict[Path, Analysis] = {}
+        """The last analysis of each root that a rewrite has changed since."""
 
     def with_changes(self, changes: Mapping[Path, str]) -> Analyzer:
+        changed = self.rewritten(changes)
+        changed._outdated = {}
+        return changed
+
+    def rewritten(self, changes: Mapping[Path, str]) -> Analyzer:
+        """As `with_changes`, for edits that keep every module call, so that `verdicts` is quick."""
         changed = Analyzer(self.project, self.rules, self.workspace.with_changes(changes))
-        touched = set(self.project.roots_using(changed.folders_changed_since(self)))
-        touched |= changed.folders_changed_since(self)
-        changed._analyses = {r: found for r, found in self._analyses.items() if r not in touched}
+        changed._analyses, changed._outdated = self._analyses.copy(), self._outdated.copy()
+        folders = changed.folders_changed_since(self)
+        for root in {*self.project.roots_using(folders), *folders}:
+            if earlier := changed._analyses.pop(root, None):
+                changed._outdated[root] = earlier
         return changed
 
     def folders_changed_since(self, earlier: Analyzer) -> set[Path]:
-        before = earlier.workspace.changes
-        return {p.parent for p, text in self.workspace.changes.items() if text != before.get(p)}
+        return {path.parent for path in self.workspace.changed_since(earlier.workspace)}
+
+    def release(self, root: Path) -> None:
+        """Free what is held of a root that is done with."""
+        self._analyses.pop(root, None)
+        self._outdated.pop(root, None)
 
     def plan(self, deployment: Deployment, world: World | None = None) -> Plan:
         """Raises SourceError."""
@@ -74,9 +91,51 @@ class Analyzer:
         return Plan(self.workspace, deployment, world or EmptyState(), facts)
 
     def analysis(self, root: Path) -> Analysis:
-        if root not in self._analyses:
+        if root not in self._analyses or self._analyses[root].is_partial:
+            self._outdated.pop(root, None)
             self._analyses[root] = self._analyse_root(root, EVERYTHING)
         return self._analyses[root]
+
+    def verdicts(self, root: Path) -> Analysis:
+        """An analysis in which only what the rewrites reach was evaluated again.
+
+        The other detections hold nodes of earlier texts: use `detections` for more than severity.
+        """
+        if earlier := self._outdated.pop(root, None):
+            is_sound = earlier.plans and not earlier.problems
+            if is_sound and not self.project.settings_for(root).library:
+                self._analyses[root] = self._updated(root, earlier)
+        return self._analyses.get(root) or self.analysis(root)
+
+    def detections(self, root: Path, key: tuple[str, str]) -> list[Detection]:
+        """Those of a rule at an address."""
+        analysis = self.verdicts(root)
+        found = analysis.detections.get(key, [])
+        if all(detection.instance.plan in analysis.plans for detection in found):
+            return found
+        fresh, focus = Analysis(), Blocks({key[1]})
+        for plan in analysis.plans:
+            self._check(plan, fresh, focus)
+        analysis.detections[key] = fresh.detections[key]
+        return fresh.detections[key]
+
+    def _updated(self, root: Path, earlier: Analysis) -> Analysis:
+        reached: set[str] = set()
+        for plan in earlier.plans:
+            old, new = (Graph(w, plan.deployment) for w in (plan.workspace, self.workspace))
+            if old.paths.keys() != new.paths.keys():
+                return self._analyse_root(root, EVERYTHING)
+            reached.update(map(str, old.downstream(old.edited_in(new))))
+        focus = Blocks(reached)
+        analysis = self._analyse_root(root, focus)
+        for key, found in earlier.detections.items():
+            if not focus.has(key[1], found[0].declaration):
+                analysis.detections.setdefault(key, found)
+                analysis.is_partial = True
+        analysis.silenced |= {key for key in earlier.silenced if key[1] not in reached}
+        kept = {a: why for a, why in earlier.unchecked.items() if a not in reached}
+        analysis.unchecked = kept | analysis.unchecked
+        return analysis
 
     def analysis_of_named(self, root: Path) -> Analysis:
         """Enough of the analysis to report on the named paths."""

@@ -1,11 +1,13 @@
-"""The part of a root that the named paths ask about. The rest is evaluated only if it is read."""
+"""The part of a root that is asked about. The rest is evaluated only if it is read."""
 
 from __future__ import annotations
 
+from collections.abc import Set
 from pathlib import Path
 
 from tf_fix.evaluate.instances import ModuleInstance
 from tf_fix.project.project import Project
+from tf_fix.workspace.addresses import without_keys
 from tf_fix.workspace.modules import Declaration
 
 
@@ -21,6 +23,7 @@ class Focus:
 
     def narrow(self, instance: ModuleInstance) -> None:
         """Leave it only the repeated blocks that may be reported."""
+        instance.is_judged = None
 
 
 EVERYTHING = Focus()
@@ -63,3 +66,20 @@ class NamedPaths(Focus):
     def narrow(self, instance: ModuleInstance) -> None:
         if not self._has_named_call(instance):
             instance.is_judged = self._is_named
+
+
+class Blocks(Focus):
+    """The blocks at some addresses, and every import, since an import has no address of its own."""
+
+    def __init__(self, addresses: Set[str]) -> None:
+        self._addresses = addresses
+
+    def has(self, address: str, block: Declaration) -> bool:
+        return address in self._addresses or block.kind == "import"
+
+    def narrow(self, instance: ModuleInstance) -> None:
+        prefix = f"{without_keys(instance.path)}." if instance.path else ""
+        module = instance.module
+        own = (a.removeprefix(prefix) for a in self._addresses if a.startswith(prefix))
+        wanted = {*map(module.declarations.get, own), *module.of_kind("import")}
+        instance.is_judged = wanted.__contains__

@@ -8,7 +8,6 @@ from __future__ import annotations
 from collections.abc import Iterator
 from itertools import product
 from typing import NamedTuple
-from weakref import WeakKeyDictionary
 
 from hcl_cst import nodes
 from tf_fix.analysis.counterparts import counterpart
@@ -33,8 +32,6 @@ from tf_fix.values.types import ANY, MAPPINGS, SEQUENCES
 from tf_fix.workspace.engine import Feature
 from tf_fix.workspace.modules import Declaration
 from tf_fix.workspace.references import iterator_name
-
-_PRECISE: WeakKeyDictionary[Plan, Plan] = WeakKeyDictionary()
 
 
 class Placeholder(NamedTuple):
@@ -67,11 +64,11 @@ class _Position(NamedTuple):
 def with_precise_lookup(instance: ModuleInstance) -> ModuleInstance | None:
     """The same instance, as the first engine whose lookup() sees past unknowns plans it."""
     plan = instance.plan
-    if plan not in _PRECISE:
+    if with_precise_lookup not in plan.memo:
         engine = plan.engine._replace(version=plan.engine.since(Feature.PRECISE_LOOKUP))
         deployment = plan.deployment._replace(engine=engine)
-        _PRECISE[plan] = Plan(plan.workspace, deployment, plan.world, plan.facts)
-    return counterpart(instance, _PRECISE[plan])
+        plan.memo[with_precise_lookup] = Plan(plan.workspace, deployment, plan.world, plan.facts)
+    return counterpart(instance, plan.memo[with_precise_lookup])
 
 
 def placeholders(instance: ModuleInstance, declaration: Declaration) -> Iterator[Placeholder]:

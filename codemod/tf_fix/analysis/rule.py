@@ -44,7 +44,7 @@ class Rule(NamedTuple):
     """None for a rule that needs the states, which only a run that fixes has."""
     library_only: bool = False
     stops_plan: bool = False
-    """Whether its errors are those of the plan, which a split can cure."""
+    """Whether its errors are those of the plan, which a split can resolve."""
 
 
 def block_address(instance: ModuleInstance, declaration: Declaration) -> str:

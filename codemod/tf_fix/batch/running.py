@@ -13,7 +13,8 @@ from tf_fix.batch.job import Job, JobResult, RepositoryRecord, Request, failed
 from tf_fix.batch.journal import open_journal
 from tf_fix.batch.listing import Entry
 from tf_fix.batch.reports import Report
-from tf_fix.batch.workers import STOPPING_SIGNALS, run_jobs
+from tf_fix.batch.workers import run_jobs
+from tf_fix.pipeline.processes import stopping_signals
 
 Tell = Callable[[RepositoryRecord, bool], None]
 """Takes each record as it is ready, and whether it is from an interrupted run."""
@@ -61,7 +62,7 @@ def _signals_as_interrupts() -> Iterator[None]:
     """CI cancels a job with SIGTERM."""
     with ExitStack() as handlers:
         if threading.current_thread() is threading.main_thread():
-            for number in STOPPING_SIGNALS:
+            for number in stopping_signals():
                 if signal.getsignal(number) == signal.SIG_DFL:
                     signal.signal(number, signal.default_int_handler)
                     handlers.callback(signal.signal, number, signal.SIG_DFL)

@@ -28,7 +28,7 @@ _EXCLUDES = {
     "update_baseline": _CHANGES_NOTHING,
 }
 _NEEDS = {
-    **dict.fromkeys(("out", "timeout", "shard"), ("batch",)),
+    **dict.fromkeys(("out", "shard"), ("batch",)),
     **dict.fromkeys(("branch", "push"), ("batch", "write")),
 }
 _PLAIN_SETTINGS = (
@@ -70,6 +70,8 @@ def _check_flags(arguments: Namespace) -> None:
             raise UsageError(f"{_flag(name)} cannot be used with {_flag(other)}")
         if missing := [_flag(other) for other in _NEEDS.get(name, ()) if other not in given]:
             raise UsageError(f"{_flag(name)} needs {' and '.join(missing)}")
+    if "timeout" in given and not (arguments.batch or arguments.stdin_filename):
+        raise UsageError("--timeout needs --batch or --stdin-filename")
 
 
 def _check_paths(arguments: Namespace) -> None:

@@ -9,15 +9,15 @@ from argparse import Namespace
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from tqdm import tqdm
-
 from tf_fix.batch.git import Git
 from tf_fix.batch.job import HEADINGS, RepositoryRecord, Request, Status
 from tf_fix.batch.listing import Entry, parse_list, shard_of
-from tf_fix.cli.arguments import UsageError, options_from
+from tf_fix.cli.arguments import options_from
+from tf_fix.cli.bar import Bar
+from tf_fix.cli.parser import UsageError
 from tf_fix.cli.status import CLEAN, FINDINGS, TROUBLE, fails
 from tf_fix.cli.streams import send, show, terminal_of
-from tf_fix.pipeline.workers import usable_cores
+from tf_fix.pipeline.processes import usable_cores
 from tf_fix.report.wording import counted
 
 _BRANCH = "tf-fix"
@@ -80,18 +80,13 @@ def _entries(path: Path) -> list[Entry]:
     raise UsageError(f"--batch {path}: it lists no repository")
 
 
-class _Bar(tqdm):  # type: ignore[type-arg]
-    # Its monitor is a thread, and a process with threads cannot safely fork.
-    monitor_interval = 0
-
-
 class _Display:
     """A line for each repository as it ends, above a progress bar on a terminal."""
 
     def __init__(self, entries: Sequence[Entry], arguments: Namespace) -> None:
         self.has_findings = False
         is_watched = bool(sys.stderr and sys.stderr.isatty())
-        self.bar = _Bar(
+        self.bar = Bar(
             total=len(entries), unit="repo", leave=False, disable=not is_watched, miniters=1
         )
         self._arguments = arguments

@@ -6,18 +6,20 @@ import os
 import sys
 from argparse import Namespace
 from collections.abc import Iterable, Iterator
+from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from tf_fix.analysis.analyzer import Analyzer
 from tf_fix.cli.arguments import options_from
+from tf_fix.cli.progress import Progress
 from tf_fix.cli.status import exit_status
 from tf_fix.cli.streams import send, show, terminal_of
 from tf_fix.findings import Problem, Result
 from tf_fix.pipeline import open_analyzer
 from tf_fix.pipeline.baseline import run_past_baseline, update_baseline
 from tf_fix.pipeline.describing import problem_of
-from tf_fix.pipeline.workers import usable_cores
+from tf_fix.pipeline.processes import usable_cores
 from tf_fix.project.files import git_top
 from tf_fix.report.text import problem_lines, text_report
 from tf_fix.workspace.settings import Settings
@@ -39,7 +41,9 @@ def check(arguments: Namespace) -> int:
     else:
         settings = analyzer.project.settings
         work = update_baseline if arguments.update_baseline else run_past_baseline
-        result = work(options._replace(jobs=settings.jobs or usable_cores()), analyzer)
+        with closing(Progress()) as progress:
+            jobs = settings.jobs or usable_cores()
+            result = work(options._replace(jobs=jobs, on_progress=progress), analyzer)
         result = result._replace(problems=(*result.problems, *_unused_vars(analyzer, result)))
         if settings.format == "sarif" and options.mode == "show":
             from tf_fix.pipeline.isolated_fixes import separate_changes

@@ -134,7 +134,12 @@ def _batch(parser: ArgumentParser) -> None:
     add("--out", type=_path, metavar="DIR", help="the folder for patches and reports")
     add("--branch", type=_text, metavar="NAME", help="the new branch of --write (default: tf-fix)")
     add("--push", action="store_true", help="push that branch")
-    add("--timeout", type=_seconds, metavar="SECONDS", help="for one repository (default: 600)")
+    add(
+        "--timeout",
+        type=_seconds,
+        metavar="SECONDS",
+        help="for one repository (600), or a save (5)",
+    )
     add("--shard", type=_shard, metavar="I/N", help="do only the Ith of N parts of the list")
 
 

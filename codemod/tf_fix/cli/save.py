@@ -5,10 +5,12 @@ from __future__ import annotations
 import os
 import re
 import sys
+import time
 from argparse import Namespace
 from pathlib import Path
 
-from tf_fix.cli.arguments import UsageError, options_from
+from tf_fix.cli.arguments import options_from
+from tf_fix.cli.parser import UsageError
 from tf_fix.cli.streams import complain, send
 
 TYPE_CHECKING = False
@@ -21,9 +23,14 @@ _CALLS = rb'(?m:^[^\w\n]*|\*/\s*)module[\s"/]|"module"\s*:'
 
 def format_on_save(arguments: Namespace) -> int:
     output = buffer = sys.stdin.buffer.read()
+    start = time.monotonic()
     try:
         if re.search(_REPEATS, buffer) or re.search(_CALLS, buffer):
-            output = _fixed(arguments, buffer)
+            output = _fixed(arguments, buffer, start)
+    except TimeoutError:
+        complain(
+            f"{arguments.stdin_filename}: left as it is: the analysis ran out of time (--timeout)"
+        )
     except UsageError:
         raise
     except Exception as error:
@@ -35,7 +42,7 @@ def format_on_save(arguments: Namespace) -> int:
     return 0
 
 
-def _fixed(arguments: Namespace, buffer: bytes) -> bytes:
+def _fixed(arguments: Namespace, buffer: bytes, start: float) -> bytes:
     from tf_fix.workspace.sources import SourceError, decode
     from tf_fix.workspace.workspace import is_configuration
 
@@ -44,7 +51,7 @@ def _fixed(arguments: Namespace, buffer: bytes) -> bytes:
         return buffer
     try:
         text = decode(path, buffer)
-        result = _run(arguments, path, text)
+        result = _run(arguments, path, text, start)
     except SourceError as error:
         complain(f"{_where(error.path, error.line, error.column)}: {error.message}")
         return buffer
@@ -53,13 +60,16 @@ def _fixed(arguments: Namespace, buffer: bytes) -> bytes:
     return next(changed, text).encode()
 
 
-def _run(arguments: Namespace, path: Path, text: str) -> Result:
+def _run(arguments: Namespace, path: Path, text: str, start: float) -> Result:
     from tf_fix.pipeline import open_analyzer
     from tf_fix.pipeline.baseline import run_past_baseline
+    from tf_fix.pipeline.options import SECONDS_ON_SAVE
 
     # Naming the file keeps the findings that are in it, or that its module calls lead to.
     options = options_from(arguments)._replace(paths=(path,), buffers={path: text})
-    options = options._replace(mode="safe", within=path)
+    options = options._replace(
+        mode="safe", within=path, deadline=start + (arguments.timeout or SECONDS_ON_SAVE)
+    )
     analyzer = open_analyzer(options)
     # The analysis parses only what it reaches, and would miss a half-typed line elsewhere.
     analyzer.workspace.file(path).parse_fully()

@@ -29,8 +29,9 @@ def literals_for(modules: Iterable[Module], name: str, current: str | None) -> l
     """
     found: list[object] = []
     for module in modules:
-        files = (f for f in module.files if name in f.text or (current and current in f.text))
-        for node in (node for file in files for node in file.tree.walk()):
+        blocks = ((block, block.text) for file in module.files for block in file.tree.body.items)
+        near = (b for b, text in blocks if name in text or (current and current in text))
+        for node in (node for block in near for node in block.walk()):
             listed = _listed(node)
             found += listed if current in listed else _tested(node, name, module)
     texts = dict.fromkeys(text for text in found if isinstance(text, str) and text != current)

@@ -63,7 +63,11 @@ def evaluate_call(node: nodes.Call, scope: Scope, evaluate: Evaluate) -> Value:
             if not given or not contents_of(given).unknown:
                 return result.replace(origin=result.origin._replace(place=scope.place(node)))
             return lost(
-                result, f"{name}() gives an unknown when its argument holds one", node, scope
+                result,
+                f"{name}() gives an unknown when its argument holds one",
+                node,
+                scope,
+                *given,
             )
         return result
 
@@ -95,8 +99,8 @@ def _unmodelled(name: str, arguments: Sequence[Value]) -> Value:
 
 def _outcomes(
     argument: nodes.Expression, scope: Scope, evaluate: Evaluate, is_last: bool = False
-) -> list[tuple[Guards, Value]]:
-    """What `try` sees of an argument: Invalid, Unknown if it holds any, or the value."""
+) -> list[tuple[Guards, Value, Value]]:
+    """What `try` sees of an argument (Invalid, Unknown if it holds any, or the value), and why."""
     if not scope.namespace.plan.refining:
         for traversal in traversals(argument):
             named = attempt(partial(evaluate, traversal, scope))
@@ -104,18 +108,23 @@ def _outcomes(
                 # A reference that fails is passed over, and does not make the result unknown.
                 if any(isinstance(option, Invalid) for _, option in options_of(named)):
                     unknown = doubted(unknown, f"{quoted(traversal)} works")
-                return [((), unknown.derive(ANY))]
-    seen: list[tuple[Guards, Value]] = []
+                return [((), unknown.derive(ANY), named)]
+    seen: list[tuple[Guards, Value, Value]] = []
     trial = TryScope()
     value = attempt(lambda: evaluate(argument, scope.bind({TRIAL: trial})))
     for guards, option in options_of(value):
         unknown = contents(option).unknown
-        seen.append((guards, unknown.derive(ANY).replace(hazy=False) if unknown else option))
+        seen.append(
+            (guards, unknown.derive(ANY).replace(hazy=False) if unknown else option, option)
+        )
     if not trial.at_risk or is_last or _is_reference(argument):
         return seen
     works = doubt(f"{quoted(argument)} works")
     fails = works._replace(holds=False, description=f"{quoted(argument)} fails")
-    return [*(((*guards, works), option) for guards, option in seen), ((fails,), Invalid())]
+    return [
+        *(((*g, works), option, held) for g, option, held in seen),
+        ((fails,), Invalid(), value),
+    ]
 
 
 def _is_reference(node: nodes.Expression) -> bool:
@@ -132,24 +141,22 @@ def _try(
         raise EvaluationError("every argument of try fails")
     seen = _outcomes(arguments[0], scope, evaluate, is_last=len(arguments) == 1)
     rest: Value = Invalid()
-    if any(isinstance(option, Invalid) for _, option in seen):
+    if any(isinstance(option, Invalid) for _, option, _ in seen):
         rest = attempt(lambda: _try(node, arguments[1:], scope, evaluate))
     why = "try() gives an unknown when its result holds one"
     return choose(
-        (guards, rest if isinstance(option, Invalid) else lost(option, why, node, scope))
-        for guards, option in seen
+        (guards, rest if isinstance(option, Invalid) else lost(option, why, node, scope, held))
+        for guards, option, held in seen
     )
 
 
 def _can(node: nodes.Call, scope: Scope, evaluate: Evaluate) -> Value:
-    def verdict(option: Value) -> Value:
+    def verdict(option: Value, held: Value) -> Value:
         if isinstance(option, Unknown):
             why = "can() gives an unknown when the value holds one"
-            return lost(option.derive(BOOL), why, node, scope)
+            return lost(option.derive(BOOL), why, node, scope, held)
         if isinstance(option, Opaque) and option.unsupported:
             return Opaque(BOOL, unsupported=option.unsupported)
         return FALSE if isinstance(option, Invalid) else TRUE
 
-    return choose(
-        (g, verdict(option)) for g, option in _outcomes(node.arguments[0], scope, evaluate)
-    )
+    return choose((g, verdict(*seen)) for g, *seen in _outcomes(node.arguments[0], scope, evaluate))

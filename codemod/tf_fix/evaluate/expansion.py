@@ -13,7 +13,6 @@ from tf_fix.values.choices import choose, members_of, opaque_collection, options
 from tf_fix.values.contents import contents, is_open
 from tf_fix.values.conversion import convert
 from tf_fix.values.model import (
-    NOT_EVALUATED,
     NULL,
     SENSITIVE,
     EvaluationError,
@@ -21,6 +20,7 @@ from tf_fix.values.model import (
     Invalid,
     Known,
     Loss,
+    NotEvaluated,
     Opaque,
     Unknown,
     Value,
@@ -39,7 +39,7 @@ MOST_INSTANCES = 10_000
 
 
 class Repeat(NamedTuple):
-    """One instance, or one that stands for all of those that are not in sight."""
+    """One instance, or one that stands for all of those that are not statically known."""
 
     key: Key
     names: Mapping[str, Value]
@@ -68,7 +68,7 @@ class Expansion:
         try:
             value = evaluate(argument.value, scope)
         except EvaluationError as error:
-            value, self.unsupported = Invalid(), f"its {self.kind} {NOT_EVALUATED}: {error}"
+            value, self.unsupported = Invalid(), NotEvaluated.of(f"its {self.kind}", error)
         failures: list[Unknown] = []
         options = options_of(value)
         for guards, option in options:
@@ -135,10 +135,10 @@ class Expansion:
         if self.kind == "for_each":
             failure = _unknown_keys(value, scope.namespace.plan.context.engine)
             if failure and not isinstance(value, Unknown):
-                loss = Loss(
-                    "a set uses its elements as keys", scope.place(argument.value), failure.loss
+                why = "a set uses its elements as keys"
+                failure = failure.replace(
+                    loss=Loss(why, argument.value, scope, (value,), failure.loss)
                 )
-                failure = failure.replace(loss=loss)
         else:
             value = operand(value, NUMBER if self.kind == "count" else BOOL)
             failure = value if isinstance(value, Unknown) else None

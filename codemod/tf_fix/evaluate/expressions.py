@@ -137,7 +137,9 @@ def _apply(node: nodes.Binary, left: Value | EvaluationError, scope: Scope) -> V
     result = distribute(partial(operators.binary, node.operator), *operands)
     if isinstance(result, Unknown) and not scope.namespace.plan.refining:
         result = result.derive(result.type)
-    return lost(result, f"`{node.operator}` cannot be decided for an unknown", node, scope)
+    return lost(
+        result, f"`{node.operator}` cannot be decided for an unknown", node, scope, *operands
+    )
 
 
 def _logical(node: nodes.Binary, left: Value | EvaluationError, scope: Scope) -> Value:

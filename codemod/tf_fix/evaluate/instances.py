@@ -16,11 +16,12 @@ from tf_fix.evaluate.variables import Variable, variable_of
 from tf_fix.values.choices import doubt
 from tf_fix.values.contents import MOST_PARTS, weight
 from tf_fix.values.model import (
-    NOT_EVALUATED,
     SECRET,
     SENSITIVE,
     EvaluationError,
     Guards,
+    NotEvaluated,
+    NotInstalled,
     Opaque,
     Record,
     Value,
@@ -37,7 +38,6 @@ from tf_fix.workspace.workspace import Target
 if TYPE_CHECKING:
     from tf_fix.evaluate.plan import Plan
 
-NOT_INSTALLED = "is not installed"
 LONGEST_CHAIN = 5_000
 MOST_INSTANCES_IN_ALL = 200_000
 MODULE_WEIGHT = 10
@@ -83,7 +83,10 @@ class ModuleInstance:
     @property
     def repeated(self) -> list[Declaration]:
         """The repeated blocks that the rules are asked about."""
-        return list(filter(self.is_judged, self.module.repeated))
+        if self.is_judged is None:
+            return self.module.repeated
+        # In this order, only the bodies of those blocks are read.
+        return [b for b in filter(self.is_judged, self.module.repeatable) if b.repetition]
 
     @property
     def calls(self) -> list[Declaration]:
@@ -117,7 +120,7 @@ class ModuleInstance:
         try:
             value = compute()
         except EvaluationError as error:
-            return Opaque(unsupported=f"{address} {NOT_EVALUATED}: {error}")
+            return Opaque(unsupported=NotEvaluated.of(address, error))
         except ParseError as error:
             return Opaque(unsupported=self.unreadable(error))
         except RecursionError:
@@ -200,7 +203,7 @@ class ModuleInstance:
         return self._expansions[declaration]
 
     def abandon(self, declaration: Declaration, reason: str) -> None:
-        """Go on with the instances of a repeated block taken as not in sight."""
+        """Go on with the instances of a repeated block taken as not statically known."""
         assert declaration.repetition
         self._expansions[declaration] = _Abandoned(declaration.repetition, self.scope, reason)
 
@@ -240,7 +243,7 @@ class ModuleInstance:
         return found if isinstance(found, str) else None
 
     def _instantiate(self, call: Declaration) -> list[ModuleInstance] | str:
-        """The instances of a call, or why its module is not in sight."""
+        """The instances of a call, or why its module is unavailable."""
         if call not in self._children:
             try:
                 self._children[call] = self._load(call)
@@ -256,7 +259,7 @@ class ModuleInstance:
         if target is None and source is None:
             return f"the source of {call.address} is not known"
         if target is None:
-            return f"{call.address} {NOT_INSTALLED}"
+            return NotInstalled(f"{call.address} is not installed")
         try:
             if any(instance.module.folder == target.folder for instance in self.ancestry()):
                 raise self._bad_call(call, "leads back to a module that calls it")

@@ -1,4 +1,4 @@
-"""Recording the steps at which an unknown spreads, for the trace."""
+"""Recording the steps at which an unknown spreads, for traces and for fixes."""
 
 from __future__ import annotations
 
@@ -9,10 +9,11 @@ from tf_fix.values.model import Loss, Unknown, Value
 _LONGEST_QUOTE = 60
 
 
-def lost(value: Value, note: str, node: Node, scope: Scope) -> Value:
+def lost(value: Value, note: str, node: Node, scope: Scope, *before: Value) -> Value:
+    """An unknown, with this step and the values that it was given added to its provenance."""
     if not isinstance(value, Unknown):
         return value
-    return value.replace(loss=Loss(note, scope.place(node), value.loss))
+    return value.replace(loss=Loss(note, node, scope, before, value.loss))
 
 
 def quoted(node: Node) -> str:

@@ -27,7 +27,7 @@ from tf_fix.values.refinements import RANGELESS, bounds, is_not_null, with_bound
 from tf_fix.values.types import ANY, ANY_OBJECT, BOOL, NUMBER, Type
 
 _MOSTLY_TUPLE = types.list_of(ANY)
-"""The type that we give a `for` or a splat whose length is not in sight."""
+"""The type that we give a `for` or a splat whose length is not statically known."""
 _ORDER = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 
 
@@ -209,7 +209,7 @@ def _typed_like(side: Value, other: Value) -> Value:
 def _with_unseen_bounds(result: Unknown, sides: tuple[Value, Value]) -> Unknown:
     """Terraform bounds the result by its branches, and knows it if those bounds meet."""
     if any(isinstance(side, Known) and bounds(side) == (0, 0) for side in sides):
-        # A size that is not in sight counts as several.
+        # A size that is not statically known counts as several.
         return result.replace(hazy=True, low=0)
     if not all(map(_has_range, sides)) and not result.type.element:
         return result

@@ -6,7 +6,7 @@ import os
 from collections.abc import Callable, Iterator, Sequence, Set
 from functools import cached_property
 from pathlib import Path
-from typing import Protocol
+from typing import Any, Protocol
 
 from hcl_cst import ParseError, parse_template
 from tf_fix.evaluate.built_files import may_be_built
@@ -69,6 +69,8 @@ class Plan:
         self.chain = 0
         """How many named values are being worked out, one for the other."""
         self.instances_made = 0
+        self.memo: dict[object, Any] = {}
+        """What the layers above have worked out about it."""
         self._steps = 0
         self._versions: dict[str, Version] = {}
         module = deployment.root_module(workspace)

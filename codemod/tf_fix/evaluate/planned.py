@@ -11,6 +11,7 @@ from tf_fix.evaluate.bodies import nested_blocks, written_values
 from tf_fix.evaluate.deferral import Deferral, deferral_of
 from tf_fix.evaluate.expressions import evaluate, try_evaluate
 from tf_fix.evaluate.instances import ModuleInstance
+from tf_fix.evaluate.losses import lost
 from tf_fix.evaluate.resources import META_ARGUMENTS, Resource
 from tf_fix.evaluate.scope import Scope
 from tf_fix.providers.blocks import Filling, filling_of
@@ -25,7 +26,6 @@ from tf_fix.values.model import (
     SENSITIVE,
     Invalid,
     Known,
-    Loss,
     Opaque,
     Origin,
     Record,
@@ -196,9 +196,9 @@ class Section(NamedTuple):
             unknown = contents(collection).unknown
             if unknown is None or isinstance(collection, Unknown):
                 return unrefined(collection)
-            place = self.scope.place(self.body.attributes[name].value)
+            node = self.body.attributes[name].value
             whole = unknown.derive(collection.type).marked(contents(collection).marks)
-            return whole.replace(loss=Loss(note, place, unknown.loss), hazy=False)
+            return lost(whole.replace(hazy=False), note, node, self.scope, collection)
 
         return distribute(blurred, written) if name in self.body.attributes else written
 
@@ -348,3 +348,16 @@ class AnyInputs(EmptyState):
 
     def variable(self, name: str, type_: Type, given: Value | None) -> Value:
         return super().variable(name, type_, None)
+
+
+def fact_path(path: str) -> str:
+    """Facts name what is nested without the indexes."""
+    return path.replace("[0]", "")
+
+
+def is_never_empty(resources: Sequence[Resource], name: str) -> bool:
+    def holds(resource: Resource) -> bool:
+        listed = any(fact.non_empty for fact in facts_of(resource, fact_path(name)))
+        return name == "id" or listed or is_identifying(resource, fact_path(name))
+
+    return bool(resources) and all(map(holds, resources))

@@ -91,7 +91,7 @@ class _Collection:
         self.unsupported = self.unsupported or found.unsupported
         if unknown := found.unknown:
             guarded = unknown.derive(ANY).replace(guards=(*guards, *unknown.guards))
-            self.unknowns.append(lost(guarded, why, node, scope))
+            self.unknowns.append(lost(guarded, why, node, scope, value))
 
     def add(self, key: Value, item: Value, guards: Guards, node: nodes.Node, scope: Scope) -> None:
         self.marks |= key.marks

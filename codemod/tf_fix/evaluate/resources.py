@@ -10,7 +10,7 @@ from hcl_cst import ParseError
 from tf_fix.evaluate.expansion import Repeat
 from tf_fix.evaluate.scope import Scope
 from tf_fix.providers.schema import BlockSchema, schema_for
-from tf_fix.values.model import NOT_EVALUATED, EvaluationError, Opaque, Record, Value
+from tf_fix.values.model import EvaluationError, NotEvaluated, Opaque, Record, Value
 from tf_fix.workspace.addresses import Address, Step, without_keys
 from tf_fix.workspace.modules import Declaration
 
@@ -65,7 +65,7 @@ class Resource(Record):
                 self._attributes[name] = self.instance.plan.world.attribute(self, name)
             except EvaluationError as error:
                 self._attributes[name] = Opaque(
-                    unsupported=f"{self.name}.{name} {NOT_EVALUATED}: {error}"
+                    unsupported=NotEvaluated.of(f"{self.name}.{name}", error)
                 )
             except ParseError as error:
                 self._attributes[name] = Opaque(unsupported=self.instance.unreadable(error))

@@ -1,4 +1,4 @@
-"""Noticing that an argument of `try` or `can` may fail for a value that is not in sight."""
+"""Noticing that an argument of `try` or `can` may fail for a value that is not statically known."""
 
 from __future__ import annotations
 

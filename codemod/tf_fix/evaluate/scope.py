@@ -27,7 +27,7 @@ class Evaluation(Protocol):
         """Count work, and tell whether any budget is left."""
 
     def arguments_for(self, function: str, arguments: list[Value]) -> list[Value]:
-        """What a function is given. Only a made-up world changes it."""
+        """What a function is given. Only a synthetic world changes it."""
 
 
 class Namespace(Protocol):

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from weakref import WeakKeyDictionary
 
 from hcl_cst import ParseError, nodes, parse_expression
 from tf_fix.values.choices import distribute
@@ -20,7 +19,6 @@ from tf_fix.values.python import from_python
 from tf_fix.values.types import ANY, PRIMITIVES, Type
 from tf_fix.workspace.deployments import Data, Input, Typed
 from tf_fix.workspace.modules import Declaration
-from tf_fix.workspace.sources import SourceFile
 from tf_fix.workspace.type_expressions import read_type
 
 Constant = Callable[[nodes.Expression], Value]
@@ -67,13 +65,10 @@ class Variable:
             ) from error
 
 
-# By file, which outlives its module when another file of that module is edited.
-_VARIABLES: WeakKeyDictionary[SourceFile, dict[tuple[nodes.Block, ...], Variable]]
-_VARIABLES = WeakKeyDictionary()
-
-
 def variable_of(declaration: Declaration, constant: Constant) -> Variable:
-    known, layers = _VARIABLES.setdefault(declaration.file, {}), tuple(declaration.layers)
+    # By file, which outlives its module when another file of that module is edited.
+    known: dict[tuple[nodes.Block, ...], Variable] = declaration.file.memo.setdefault(Variable, {})
+    layers = tuple(declaration.layers)
     if layers not in known:
         known[layers] = Variable(declaration, constant)
     return known[layers]

@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from hcl_cst import nodes
+from tf_fix.analysis.definitions import Definition, definitions, reading, whole_quote
+from tf_fix.analysis.provenance import LONGEST_TRACE
 from tf_fix.analysis.rule import block_address
-from tf_fix.analysis.trace import LONGEST_TRACE, Hop, definitions, reading, whole_quote
 from tf_fix.evaluate.expansion import Expansion, GuardedRepeats
 from tf_fix.evaluate.expressions import try_evaluate
 from tf_fix.evaluate.instances import ModuleInstance
@@ -87,11 +88,11 @@ def statements_about(instance: ModuleInstance, declaration: Declaration) -> Iter
                 shown = "known, and sensitive" if is_secret else _listed(expansion, outcome)
                 yield f"{_condition(outcome.guards)}{subject} {shown}"
             elif not failure and not expansion.unsupported:
-                yield f"{_condition(outcome.guards)}{subject} known to the plan, but not in sight"
+                yield f"{_condition(outcome.guards)}{subject} known when Terraform plans, but not from the source alone"
     if expansion.unsupported:
-        yield f"sight is lost: {expansion.unsupported}"
+        yield f"it could not be followed: {expansion.unsupported}"
     if declaration.kind == "module" and (reason := instance.why_unseen(declaration)):
-        yield f"the blocks inside it are not in sight: {reason}"
+        yield f"the blocks inside it could not be read: {reason}"
 
 
 def _listed(expansion: Expansion, outcome: GuardedRepeats) -> str:
@@ -107,7 +108,7 @@ def sources_of(instance: ModuleInstance, declaration: Declaration) -> Iterator[S
     """What its for_each or count reads, depth first, and then each step at which an unknown grew."""
     if declaration.repetition is None:
         return
-    start = Hop(declaration.address, instance, instance.scope, declaration.repetition.value)
+    start = Definition(declaration.address, instance, instance.scope, declaration.repetition.value)
     yield from _walk(start, hides_keys(instance, declaration), set())
     if failure := instance.expansion(declaration).failure:
         yield from _spread_of(failure)
@@ -124,7 +125,7 @@ def _spread_of(failure: Unknown) -> Iterator[Step]:
     yield from reversed(steps)
 
 
-def _sight_of(value: Value) -> str:
+def _knowledge_of(value: Value) -> str:
     if isinstance(value, Invalid):
         return "not valid here"
     held = contents(value)
@@ -132,11 +133,11 @@ def _sight_of(value: Value) -> str:
         doubt = "perhaps " * bool(held.unknown.guards)
         return doubt + "partly " * (not isinstance(value, Unknown)) + "unknown until apply"
     if held.unsupported:
-        return f"sight is lost: {held.unsupported}"
-    return "known to the plan, but not in sight" if held.opaque else "known"
+        return f"it could not be followed: {held.unsupported}"
+    return "known when Terraform plans, but not from the source alone" if held.opaque else "known"
 
 
-def _walk(hop: Hop, is_secret: bool, seen: set[nodes.Node]) -> Iterator[Step]:
+def _walk(hop: Definition, is_secret: bool, seen: set[nodes.Node]) -> Iterator[Step]:
     """Nothing that leads to a sensitive value is quoted."""
     for reference in references(hop.node):
         read, value = reading(reference, hop.scope)
@@ -152,22 +153,22 @@ def _walk(hop: Hop, is_secret: bool, seen: set[nodes.Node]) -> Iterator[Step]:
                 note = f"{inner.name} is {(not is_hidden and inner.quote) or 'set here'}"
                 yield inner.scope.place(
                     inner.node
-                ), f"{note} ({_sight_of(try_evaluate(inner.node, inner.scope))})"
+                ), f"{note} ({_knowledge_of(try_evaluate(inner.node, inner.scope))})"
                 yield from _walk(inner, is_hidden, seen)
 
 
-def _end_of_trail(reference: Reference, name: str, value: Value, within: Hop) -> Step:
+def _end_of_trail(reference: Reference, name: str, value: Value, within: Definition) -> Step:
     instance = within.instance
     declaration = instance.module.declarations.get(reference.address)
     if declaration is None:
-        return within.scope.place(reference.node), f"{name} ({_sight_of(value)})"
+        return within.scope.place(reference.node), f"{name} ({_knowledge_of(value)})"
     place = Place(instance.module, declaration.block)
     if declaration.kind == "variable":
         name = f"{reference.address} {_given_how(declaration, instance)}"
     elif declaration.repetition and name == reference.address:
         command = f"--why {block_address(instance, declaration)}"
         return place, f"{name} has its own {declaration.repetition.name}, which {command} traces"
-    return place, f"{name} ({_sight_of(value)})"
+    return place, f"{name} ({_knowledge_of(value)})"
 
 
 def _given_how(variable: Declaration, instance: ModuleInstance) -> str:

@@ -121,7 +121,7 @@ def _not_found(question: Question, blocks: Sequence[_Block], base: Path) -> Prob
     outer = [block for block in blocks if question.address.startswith(f"{block.address}.")]
     call = max(outer, key=lambda block: len(block.address), default=None)
     if call and call.declaration.kind == "module" and (reason := _why_empty(call)):
-        return Problem(base, f"{message} in sight: {reason}")
+        return Problem(base, f"{message} that could be read: {reason}")
     close = get_close_matches(question.address, {block.address for block in blocks}, 1)
     return Problem(base, message + (f": did you mean {close[0]}?" if close else ""))
 

@@ -1,27 +1,36 @@
-"""What a kind of rewrite is given, and what it gives back."""
+"""What a repair is given, and what it gives back."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
 from tf_fix.analysis.analyzer import Analyzer
-from tf_fix.analysis.rule import Detection
+from tf_fix.analysis.rule import Detection, block_address
+from tf_fix.evaluate.instances import ModuleInstance
+from tf_fix.evaluate.planned import AnyInputs
+from tf_fix.findings import Fix
+from tf_fix.state.given import GivenStates
 from tf_fix.state.renaming import Renaming
+from tf_fix.workspace.engine import Engine
+from tf_fix.workspace.requirements import choose_engine
+from tf_fix.workspace.sources import SourceError
 
 
 class FixRejected(Exception):
     """No safe rewrite was found. The message says why, and holds no secret."""
 
-    relevance = 2
+    relevance = 4
     """Of the reasons against several rewrites, the user is told the most relevant."""
 
 
 class Unequal(FixRejected):
     """A rewrite would do something else than the original."""
 
-    relevance = 1
+    relevance = 3
 
 
 class HeldByState(FixRejected):
@@ -29,6 +38,18 @@ class HeldByState(FixRejected):
 
     def __str__(self) -> str:
         return f"the fix is withheld: {super().__str__()}"
+
+
+class Unanswered(FixRejected):
+    """No rule gives the length, the keys or the like of some expression."""
+
+    relevance = 2
+
+
+class Unsupported(FixRejected):
+    """No rule makes some expression known."""
+
+    relevance = 1
 
 
 class DeadEnd(FixRejected):
@@ -48,12 +69,73 @@ class Candidate(NamedTuple):
     """Whether it means to change what is deployed, so that old and new are not to be compared."""
     goes_by_position: bool = False
     """Whether one changed element may shift the instances after it."""
+    companions: frozenset[str] = frozenset()
+    """The optional inputs that it relies on, and that other callers leave out."""
     is_opt_in: bool = False
     """Whether only the callers that it edits get new keys."""
-    may_be_partial: bool = False
-    """Whether it may just clear the way for a second rewrite of the same block."""
+
+    def then(self, later: Candidate) -> Candidate:
+        """This one, which keeps addresses and leaves a part of the cause, with one made on top."""
+        return later._replace(
+            summary="; ".join(
+                dict.fromkeys([*self.summary.split("; "), *later.summary.split("; ")])
+            ),
+            changes={**self.changes, **later.changes},
+            notes=(*self.notes, *later.notes),
+            goes_by_position=self.goes_by_position or later.goes_by_position,
+            companions=self.companions | later.companions,
+            is_opt_in=self.is_opt_in or later.is_opt_in,
+        )
 
 
-Fixer = Callable[[Analyzer, Sequence[Detection]], Iterable[Candidate]]
-"""Gives rewrites for all the detections of one rule at one block, best first, as they are asked
-for. The first that passes every check is taken. It may raise FixRejected to say why it has no more."""
+class Limits(NamedTuple):
+    within: Path | None = None
+    """The only file that may be edited."""
+    tick: Callable[[], object] = lambda: None
+    """Called between attempts. It raises to stop the search."""
+
+
+class RepairTask:
+    """All the detections of one rule at one block."""
+
+    def __init__(
+        self, analyzer: Analyzer, detections: Sequence[Detection], solve: Solve, limits: Limits
+    ) -> None:
+        self.analyzer, self.detections, self.limits = analyzer, detections, limits
+        self.solve = solve
+        """The driver, for a repair that reduces its problem to another."""
+        self.block = detections[0].declaration
+        self.module = detections[0].instance.module
+
+    @cached_property
+    def engine(self) -> Engine:
+        """As old as the module itself, or any root that calls it, allows."""
+        project, engines = self.analyzer.project, [d.instance.plan.engine for d in self.detections]
+        engine = min(engines, key=lambda found: found.version)
+        engines.append(choose_engine(engine, False, [self.module], oldest=False))
+        for root in project.roots_using({self.module.folder}):
+            with suppress(SourceError):
+                engines += (deployment.engine for deployment in project.deployments(root))
+        return engine._replace(oldest=min(found.oldest for found in engines))
+
+    @cached_property
+    def with_any_inputs(self) -> list[ModuleInstance]:
+        """The instances in which the block fails whatever the root's variables are."""
+        deployments = {
+            d.instance.plan.deployment.root: d.instance.plan.deployment for d in self.detections
+        }
+        failing = {
+            (found.instance.plan.deployment.root, found.address) for found in self.detections
+        }
+        return [
+            instance
+            for root, deployment in deployments.items()
+            for instance in self.analyzer.plan(deployment, AnyInputs()).instances_of(
+                {self.module.folder}
+            )
+            if (root, block_address(instance, self.block)) in failing
+            and instance.expansion(self.block).failure
+        ]
+
+
+Solve = Callable[[Analyzer, GivenStates, Sequence[Detection]], tuple[Fix, Analyzer]]

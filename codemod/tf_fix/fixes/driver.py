@@ -1,16 +1,19 @@
-"""Taking the first rewrite that passes every check."""
+"""Taking the cheapest candidate that passes every check."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from importlib import import_module
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
+from heapq import heappop, heappush
+from itertools import count
 from pathlib import Path
 
 from tf_fix.analysis.analyzer import Analyzer
 from tf_fix.analysis.rule import Detection
+from tf_fix.evaluate.losses import quoted
 from tf_fix.findings import Fix
 from tf_fix.fixes import cdktf
-from tf_fix.fixes.candidates import Candidate, DeadEnd, Fixer, FixRejected
+from tf_fix.fixes.candidates import Candidate, DeadEnd, FixRejected, HeldByState, Limits, RepairTask
 from tf_fix.fixes.checks.addresses import with_moves
 from tf_fix.fixes.checks.assumptions import all_of
 from tf_fix.fixes.checks.candidate import AppliedCandidate
@@ -21,106 +24,176 @@ from tf_fix.fixes.checks.ordering import check_ordering
 from tf_fix.fixes.checks.other_readers import check_terragrunt_files, notes_on_other_readers
 from tf_fix.fixes.checks.published import check_published_modules
 from tf_fix.fixes.checks.read_timing import check_reads
-from tf_fix.fixes.checks.reanalysis import check_reanalysis, is_resolved, new_detections, unresolved
+from tf_fix.fixes.checks.reanalysis import check_reanalysis, new_detections, unresolved
+from tf_fix.fixes.cost import Cost, cost_of
+from tf_fix.fixes.repairs import REPAIRS
+from tf_fix.fixes.tidying import tidied
 from tf_fix.state.given import GivenStates
 
-__all__ = ["choose_fix", "is_resolved"]
-
-FIXERS = {
-    "unknown-for-each": "repetition",
-    "unknown-count": "repetition",
-    "unknown-dynamic-block": "lookups",
-    "managed-certificate": "managed_certificate",
-    "fragile-input": "fragile_input",
-}
-"""For each rule, the module here whose `propose` is a Fixer."""
-
-_CHECKS = (check_links, check_reads, check_ordering, check_positions, check_terragrunt_files)
+_CHECKS = (check_links, check_reads, check_ordering, check_positions)
 _MOST_FOLLOW_UPS = 12
-_NO_WAY = "nothing in the source tells what its instances will be"
+_MOST_PARTIAL_FIXES = 16
+
+_Result = tuple[Fix, Analyzer]
+_Step = Callable[[], _Result | None]
 
 
 def choose_fix(
-    analyzer: Analyzer, states: GivenStates, detections: Sequence[Detection]
-) -> tuple[Fix, Analyzer]:
-    """One fix for all the detections of a rule at one block. Raises FixRejected."""
-    return _choose(analyzer, analyzer, states, detections, _MOST_FOLLOW_UPS)
-
-
-def _choose(
-    start: Analyzer,
     analyzer: Analyzer,
     states: GivenStates,
     detections: Sequence[Detection],
-    depth: int,
-) -> tuple[Fix, Analyzer]:
-    reasons: list[FixRejected] = [DeadEnd(_NO_WAY)]
-    for candidate in _proposals(analyzer, detections, reasons):
+    limits: Limits = Limits(),  # noqa: B008
+) -> _Result:
+    """One fix for all the detections of a rule at one block. Raises FixRejected."""
+    return _Search(analyzer, analyzer, states, detections, limits, _MOST_FOLLOW_UPS).run()
+
+
+class _Search:
+    """Best first. A repair is asked for another candidate only once its last one has failed."""
+
+    def __init__(
+        self,
+        start: Analyzer,
+        analyzer: Analyzer,
+        states: GivenStates,
+        detections: Sequence[Detection],
+        limits: Limits,
+        follow_ups: int,
+    ) -> None:
+        """`start` is from before the fixes that this one follows up."""
+        self._start, self._analyzer, self._states = start, analyzer, states
+        self._detections, self._limits, self._follow_ups = detections, limits, follow_ups
+        self._queue: list[tuple[Cost, int, _Step]] = []
+        self._order = count()
+        self._tried: list[Mapping[Path, str]] = []
+        self._partial_fixes = 0
+        self._unsafe: _Result | None = None
+        self._reasons: list[FixRejected] = [
+            DeadEnd(f"tf-fix has no rewrite for {quoted(detections[0].node)}")
+        ]
+
+    def run(self) -> _Result:
+        self._ask_repairs(self._analyzer, self._detections, None)
+        while self._queue:
+            try:
+                if result := heappop(self._queue)[2]():
+                    return result
+            except HeldByState:
+                # Another rewrite would meet the same state.
+                if self._unsafe is None:
+                    raise
+                break
+            except FixRejected as reason:
+                self._reasons.append(reason)
+        if self._unsafe:
+            return self._unsafe
+        raise max(self._reasons, key=lambda reason: reason.relevance)
+
+    def _push(self, cost: Cost, step: _Step) -> None:
+        heappush(self._queue, (cost, next(self._order), step))
+
+    def _ask_repairs(
+        self, analyzer: Analyzer, detections: Sequence[Detection], done: Candidate | None
+    ) -> None:
+        """`done` is a partial fix that the analyzer already has."""
+        task = RepairTask(
+            analyzer,
+            detections,
+            partial(choose_fix, limits=self._limits._replace(within=None)),
+            self._limits,
+        )
+        so_far = cost_of(done, self._analyzer.workspace) if done else Cost()
+        for repair in REPAIRS:
+            if detections[0].rule in repair.rules:
+                least = Cost._make(map(max, repair.least_cost, so_far))
+                self._push(least, partial(self._take_next, repair.propose(task), least, done))
+
+    def _take_next(
+        self, candidates: Iterator[Candidate], least: Cost, done: Candidate | None
+    ) -> None:
+        if found := next(candidates, None):
+            candidate = done.then(found) if done else found
+            go_on = partial(self._push, least, partial(self._take_next, candidates, least, done))
+            self._push(
+                cost_of(candidate, self._analyzer.workspace), partial(self._try, candidate, go_on)
+            )
+
+    def _try(self, candidate: Candidate, go_on: Callable[[], None]) -> _Result | None:
+        self._limits.tick()
+        result = None
         try:
-            step = AppliedCandidate(analyzer, candidate, detections)
-            check_reanalysis(step)
-            rekeyed = () if candidate.alters_arguments else check_equivalence(step)
-            check_published_modules(step, states.unseen_callers)
-            for check in _CHECKS:
-                check(step)
-        except FixRejected as reason:
-            reasons.append(reason)
-            continue
-        # Another rewrite would meet the same state, so what is withheld here stays so.
-        fix, later = with_moves(step, states, rekeyed)
+            if candidate.changes not in self._tried:
+                self._tried.append(candidate.changes)
+                result = self._checked(candidate)
+        finally:
+            if result is None:
+                go_on()
+        if result and not result[0].safe:
+            # Any safe fix is better, but this repair's other candidates would assume the same.
+            self._unsafe = self._unsafe or result
+            return None
+        return result
+
+    def _checked(self, candidate: Candidate) -> _Result | None:
+        """None for a candidate that leaves a part of the cause. Raises FixRejected."""
+        before, detections = self._analyzer, self._detections
+        after = tidied(
+            before, before.rewritten(candidate.changes), detections[0].instance.plan.deployment
+        )
+        changes = {
+            **candidate.changes,
+            **{
+                p: after.workspace.changes[p]
+                for p in after.workspace.changed_since(before.workspace)
+            },
+        }
+        step = AppliedCandidate(before, after, candidate._replace(changes=changes), detections)
+        check_reanalysis(step)
+        if left := unresolved(step, after):
+            is_apt = before.rules[left[0].rule].stops_plan and not (
+                candidate.renamings or left[0].unfixable
+            )
+            if is_apt and self._partial_fixes < _MOST_PARTIAL_FIXES:
+                self._partial_fixes += 1
+                self._ask_repairs(after, left, step.candidate)
+            return None
+        check_terragrunt_files(step)
+        rekeyed = () if candidate.alters_arguments else check_equivalence(step)
+        check_published_modules(step, self._states.unseen_callers)
+        for check in _CHECKS:
+            check(step)
+        fix, later = with_moves(step, self._states, rekeyed)
         notes = (*fix.notes, *notes_on_other_readers(step), *_generator_notes(step))
-        fix = fix._replace(notes=tuple(dict.fromkeys(notes)))
         try:
-            return _followed_up(start, fix, later, states, step, depth)
+            return self._followed_up(fix._replace(notes=tuple(dict.fromkeys(notes))), later, step)
         except FixRejected as reason:
-            if not unresolved(step, later):
-                reasons.append(
-                    FixRejected(f"a rewrite would make another block fail, and there {reason}")
-                )
-    raise max(reasons, key=lambda reason: reason.relevance)
+            raise FixRejected(
+                f"a rewrite would make another block fail, and there {reason}"
+            ) from reason
 
-
-def _proposals(
-    analyzer: Analyzer, detections: Sequence[Detection], reasons: list[FixRejected]
-) -> Iterator[Candidate]:
-    propose: Fixer = import_module(f"{__package__}.{FIXERS[detections[0].rule]}").propose
-    try:
-        yield from propose(analyzer, detections)
-    except FixRejected as reason:
-        reasons.append(reason)
-
-
-def _followed_up(
-    start: Analyzer,
-    fix: Fix,
-    later: Analyzer,
-    states: GivenStates,
-    step: AppliedCandidate,
-    depth: int,
-) -> tuple[Fix, Analyzer]:
-    """A block that took its keys from the old ones now fails in its turn, and is fixed with it."""
-    left = unresolved(step, later)
-    fresh = left or new_detections(start, later, step.roots)
-    if not fresh:
-        return fix, later
-    if not depth or fresh[0].unfixable:
-        raise FixRejected(fresh[0].message)
-    block = fresh[0].rule, fresh[0].declaration
-    more, last = _choose(
-        start, later, states, [d for d in fresh if (d.rule, d.declaration) == block], depth - 1
-    )
-    if left:
-        fix = fix._replace(strategy=more.strategy, summary=f"{fix.summary}; {more.summary}")
-    notes = (*fix.notes, *[f"{fresh[0].address} is rewritten with it"] * (not left), *more.notes)
-    keeps = fix.keeps_addresses and more.keeps_addresses
-    joined = fix._replace(keeps_addresses=keeps, notes=tuple(dict.fromkeys(notes)))
-    joined = joined._replace(assumption=all_of([fix.assumption, more.assumption]))
-    return joined._replace(needs=fix.needs or more.needs), last
+    def _followed_up(self, fix: Fix, later: Analyzer, step: AppliedCandidate) -> _Result:
+        """A block that took its keys from the old ones now fails in its turn, and is fixed with it."""
+        fresh = new_detections(self._start, later, step.roots)
+        if not fresh:
+            return fix, later
+        if not self._follow_ups or fresh[0].unfixable:
+            raise FixRejected(fresh[0].message)
+        block = fresh[0].rule, fresh[0].declaration
+        failing = [found for found in fresh if (found.rule, found.declaration) == block]
+        more, last = _Search(
+            self._start, later, self._states, failing, self._limits, self._follow_ups - 1
+        ).run()
+        notes = (*fix.notes, f"{fresh[0].address} is rewritten with it", *more.notes)
+        joined = fix._replace(
+            keeps_addresses=fix.keeps_addresses and more.keeps_addresses,
+            notes=tuple(dict.fromkeys(notes)),
+            assumption=all_of([fix.assumption, more.assumption]),
+            needs=fix.needs or more.needs,
+        )
+        return joined, last
 
 
 def _generator_notes(step: AppliedCandidate) -> Iterator[str]:
-    paths: list[Path] = [path for path in step.candidate.changes if path.name == cdktf.FILE_NAME]
-    for path in paths:
-        yield from cdktf.override_notes(
-            step.before.workspace.file(path).text, step.candidate.changes[path]
-        )
+    for path, text in step.candidate.changes.items():
+        if path.name == cdktf.FILE_NAME:
+            yield from cdktf.override_notes(step.before.workspace.file(path).text, text)

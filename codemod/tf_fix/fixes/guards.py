@@ -5,8 +5,9 @@ from __future__ import annotations
 from hcl_cst import build, nodes
 from hcl_cst.nodes import Expression
 from tf_fix.fixes import syntax
-from tf_fix.fixes.draft import block_of
+from tf_fix.fixes.syntax import block_of
 from tf_fix.fixes.translate.context import Context
+from tf_fix.workspace.dependencies import readers_of
 from tf_fix.workspace.engine import Feature
 from tf_fix.workspace.references import references
 
@@ -14,7 +15,7 @@ from tf_fix.workspace.references import references
 def guard_restated_lengths(site: Context) -> None:
     """A length that is now written twice must not drift apart unseen."""
     draft, block = site.draft, site.draft.subject
-    if block.kind != "resource" or draft.sized or not draft.may_use(Feature.CONDITIONS):
+    if block.kind != "resource" or draft.is_sized or not draft.may_use(Feature.CONDITIONS):
         return
     length = syntax.bare(site.node)
     size = draft.counted.get((site.module, length))
@@ -25,15 +26,15 @@ def guard_restated_lengths(site: Context) -> None:
     condition = build.expression("a == b", a=length, b=size)
     arguments = [("condition", condition), ("error_message", build.literal(message))]
     check = block_of("precondition", arguments)
-    draft.edit(
-        (block, message), block.file, lambda e: e.add_to_nested(block.block, "lifecycle", check)
-    )
+    draft.editing(site.module).add_to_lifecycle(block.block, check)
 
 
 def list_indexed_sets(site: Context) -> None:
     """Terraform 0.11 indexed sets directly, which is now an error."""
     counted = {syntax.spelling(r.node) for r in references(site.node)}
-    blocks = site.module.of_kind("resource", "data", "output", "module", "locals")
+    readers = (b for r in references(site.node) for b, _ in readers_of(site.module, r.address))
+    kinds = ("resource", "data", "output", "module", "locals")
+    blocks = [b for b in dict.fromkeys([site.draft.subject, *readers]) if b.kind in kinds]
     for block in blocks if site.is_editable else ():
         for node in (node for layer in block.layers for node in layer.body.walk()):
             collection = _indexed(node)

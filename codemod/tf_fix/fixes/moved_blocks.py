@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import count
 
 from hcl_cst import parse_expression
+from hcl_cst.blocks import with_block
 from tf_fix.analysis.analyzer import Analyzer
 from tf_fix.fixes.candidates import HeldByState
-from tf_fix.fixes.draft import block_of, editor_for
+from tf_fix.fixes.edit_set import EditSet
+from tf_fix.fixes.syntax import block_of
 from tf_fix.state.replay import Move
 from tf_fix.workspace.addresses import address_text
 from tf_fix.workspace.deployments import Deployment, module_tree
@@ -29,15 +32,19 @@ def with_moved_blocks(
     if not engine.has(feature):
         raise HeldByState(requirement)
     file = _file_for_moves(analyzer, deployment, is_for_tofu=".tofu" in block.file.path.suffixes)
-    editor = editor_for(file)
+    edits = EditSet()
     for move in moves:
         ends = [parse_expression(address_text(end)) for end in (move.source, move.target)]
-        editor.add_block(block_of("moved", list(zip(("from", "to"), ends, strict=True))))
-    text, others = editor.apply(), analyzer.workspace.module(deployment.root, deployment.tofu).files
+        moved = block_of("moved", list(zip(("from", "to"), ends, strict=True)))
+        edits.change(file.tree, partial(with_block, block=moved))
+    text, others = (
+        edits.text(file),
+        analyzer.workspace.module(deployment.root, deployment.tofu).files,
+    )
     if not file.text and all("\r\n" in other.text for other in others):
         text = text.replace("\n", "\r\n")
     notes = [] if engine.always_has(feature) else [requirement]
-    return analyzer.with_changes({file.path: text}), notes
+    return analyzer.rewritten({file.path: text}), notes
 
 
 def _feature_needed(analyzer: Analyzer, deployment: Deployment, moves: Sequence[Move]) -> Feature:

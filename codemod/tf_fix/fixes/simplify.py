@@ -7,15 +7,8 @@ from functools import reduce
 
 from hcl_cst import build, nodes
 from hcl_cst.nodes import Expression
-from tf_fix.fixes.syntax import (
-    arguments_of,
-    bare,
-    grouped,
-    is_block_reference,
-    is_null_literal,
-    spelling,
-)
-from tf_fix.workspace.modules import literal_of
+from tf_fix.fixes.syntax import arguments_of, bare, grouped, is_block_reference, spelling
+from tf_fix.workspace.modules import is_null_literal, literal_of
 from tf_fix.workspace.references import address_of
 
 _OPPOSITES = {"==": "!=", "!=": "==", ">": "<=", "<=": ">", "<": ">=", ">=": "<"}
@@ -173,3 +166,11 @@ def folded(node: Expression, original: Expression) -> Expression:
             parts = node.source, node.value, node.key, None, node.groups
             return build.for_expression(node.key_name, node.value_name, *parts)
     return node
+
+
+def uniform(mirror: Expression) -> Expression | None:
+    """The answer that a mirror has for every element, if it is one constant."""
+    answers = mirror.items if isinstance(mirror, nodes.Tuple) else ()
+    answers = (mirror.value,) if isinstance(mirror, nodes.For) else answers
+    is_one = len({answer.text for answer in answers}) == 1
+    return answers[0] if is_one and isinstance(answers[0], nodes.Literal) else None

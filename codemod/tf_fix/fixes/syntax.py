@@ -5,10 +5,11 @@ from __future__ import annotations
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from itertools import groupby
+from typing import Any
 
-from hcl_cst import build, nodes
+from hcl_cst import blocks, build, nodes
 from hcl_cst.nodes import Expression
-from tf_fix.workspace.modules import literal_of
+from tf_fix.workspace.modules import is_null_literal, literal_of
 from tf_fix.workspace.references import address_of, free_names, is_resource, references
 
 _RESERVED = frozenset(
@@ -39,10 +40,6 @@ def spelling(node: nodes.Node) -> str:
 
 def is_short(node: Expression) -> bool:
     return len(node.text) <= SHORT and "\n" not in node.text
-
-
-def is_null_literal(node: Expression) -> bool:
-    return isinstance(node, nodes.Literal) and node.value is None
 
 
 def is_empty(node: Expression) -> bool:
@@ -105,7 +102,11 @@ def is_injective_in(node: Expression, variable: str) -> bool:
     parts = list(arguments_of(node, "format", "tostring"))
     if isinstance(node, nodes.Template):
         parts = [part.expression for part in node.parts if isinstance(part, nodes.Interpolation)]
-    return node.text == variable or any(is_injective_in(part, variable) for part in parts)
+    return (
+        is_name(node, variable)
+        or address_of(node) == variable
+        or any(is_injective_in(part, variable) for part in parts)
+    )
 
 
 def is_block_reference(node: Expression) -> bool:
@@ -212,3 +213,45 @@ def loop_over(
     return build.for_expression(
         key_name if key_name in used else None, value_name, grouped(source), value, key, condition
     )
+
+
+def block_of(header: str, arguments: list[tuple[str, Expression]], **parts: str) -> nodes.Block:
+    lines = "".join(f"  _name{i} = _value{i}\n" for i in range(len(arguments)))
+    holes: dict[str, Any] = {}
+    for position, (name, value) in enumerate(arguments):
+        holes |= {f"_name{position}": name, f"_value{position}": value}
+    return build.block(f"{header} {{\n{lines}}}", **holes, **parts)
+
+
+def reads_key(loop: nodes.For) -> bool:
+    return any(loop.key_name in free_names(p) for p in (loop.key, loop.value, loop.condition) if p)
+
+
+def depends_on_order(loop: nodes.For) -> bool:
+    """Whether the order of a list that it goes over shows in its result."""
+    return loop.key is None or loop.groups or reads_key(loop)
+
+
+def is_name(node: nodes.Node | None, name: str | None) -> bool:
+    return isinstance(node, nodes.Name) and node.name == name
+
+
+def are_same(one: nodes.Node, other: nodes.Node) -> bool:
+    """Whether they differ only in layout."""
+    return spelling(one) == spelling(other)
+
+
+def nothings(items: Sequence[Expression]) -> set[object]:
+    """Which of null (as None) and "" the items are. Empty if one is something else."""
+    are_nothing = all(is_null_literal(item) or literal_of(item) == "" for item in items)
+    return set(map(literal_of, items)) if are_nothing else set()
+
+
+def with_listed(block: nodes.Block, name: str, addresses: Iterable[str]) -> nodes.Block:
+    """With more addresses in an argument such as `depends_on`."""
+    old, added = block.body.attributes.get(name), list(map(build.expression, addresses))
+    if old and isinstance(old.value, nodes.Tuple):
+        return blocks.with_argument(
+            block, name, old.value.with_changes(items=[*old.value.items, *added])
+        )
+    return blocks.with_argument(block, name, build.tuple_of(added))

@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
+from functools import cache, partial
 from pathlib import Path
 
-from hcl_cst import build, nodes, parse_expression
-from hcl_cst.editor import Editor, text_with_comments
+from hcl_cst import nodes
+from hcl_cst.blocks import text_with_comments
 from tf_fix.analysis.analyzer import Analyzer
-from tf_fix.fixes.draft import editor_for, holder_of_argument
-from tf_fix.fixes.edited import Edited
-from tf_fix.workspace.dependencies import reached_from
+from tf_fix.analysis.dependencies import ModuleDiff
+from tf_fix.fixes import syntax
+from tf_fix.fixes.edit_set import EditSet
+from tf_fix.workspace.dependencies import direct_dependencies, reached_from, readers_of
 from tf_fix.workspace.deployments import Deployment, module_tree
 from tf_fix.workspace.engine import Feature
 from tf_fix.workspace.modules import Declaration, Module
@@ -21,32 +23,51 @@ _TESTS = ("*.t*test.*", "*/*.t*test.*")
 _MENTION = re.compile(r"\blocal\s*\.\s*([\w-]+)")
 
 
-class _Editors(dict[SourceFile, Editor]):
-    def __missing__(self, file: SourceFile) -> Editor:
-        return self.setdefault(file, editor_for(file))
-
-    def changes(self) -> dict[Path, str]:
-        return {file.path: editor.apply() for file, editor in self.items()}
-
-
-def tidied(
-    analyzer: Analyzer, changes: Mapping[Path, str], deployment: Deployment
-) -> dict[Path, str]:
-    result = dict(changes)
-    for folder in {path.parent for path in changes}:
-        before = analyzer.workspace.module(folder, deployment.tofu)
-        kept = _mentioned_elsewhere(analyzer, folder)
-        while True:
-            after = analyzer.workspace.with_changes(result).module(folder, deployment.tofu)
-            if not (dropped := _without_unused_locals(before, after, kept)):
-                break
-            result |= dropped
-        result |= _with_order_kept(analyzer, Edited(before, after), deployment)
-    return result
+def tidied(before: Analyzer, after: Analyzer, deployment: Deployment) -> Analyzer:
+    for folder in after.folders_changed_since(before):
+        before_module = before.workspace.module(folder, deployment.tofu)
+        diff = ModuleDiff(before_module, after.workspace.module(folder, deployment.tofu))
+        if dropped := _without_unused_locals(before, diff):
+            after = after.rewritten(dropped)
+            diff = ModuleDiff(before_module, after.workspace.module(folder, deployment.tofu))
+        if waiting := _with_order_kept(before, diff, deployment):
+            after = after.rewritten(waiting)
+    return after
 
 
-def _mentioned_locals(module: Module) -> set[str]:
-    return {name for file in module.files for name in _MENTION.findall(file.text)}
+def _without_unused_locals(analyzer: Analyzer, diff: ModuleDiff) -> dict[Path, str]:
+    module, edits = diff.after, EditSet()
+    unused = _unused_locals(analyzer, diff)
+    for block in module.of_kind("locals") if unused else ():
+        lines = list(block.attributes.values())
+        gone = [line for line in lines if line in unused]
+        is_emptied = gone and gone == lines and not _has_comments(block.file, block.block)
+        edits.remove(*([block.block] if is_emptied else gone))
+    return edits.texts(module.files) if unused else {}
+
+
+def _unused_locals(analyzer: Analyzer, diff: ModuleDiff) -> set[nodes.Node]:
+    """Those that the rewrite has added or stopped reading, and those that only they read."""
+    module = diff.after
+    pending = list(diff.addresses - diff.before.texts.keys())
+    pending += (
+        found for edited in diff.addresses for found in direct_dependencies(diff.before, edited)
+    )
+    kept = cache(partial(_mentioned_elsewhere, analyzer, module.folder))
+    unused: set[nodes.Node] = set()
+    for address in pending:
+        kind, _, name = address.partition(".")
+        local = module.locals.get(name) if kind == "local" else None
+        if (
+            local is None
+            or local in unused
+            or any(unused.isdisjoint(r.ancestors) for _, r in readers_of(module, address))
+        ):
+            continue
+        if name not in kept() and not _has_comments(module.holder_of(local)[0], local):
+            unused.add(local)
+            pending += direct_dependencies(module, address)
+    return unused
 
 
 def _mentioned_elsewhere(analyzer: Analyzer, folder: Path) -> set[str]:
@@ -58,37 +79,24 @@ def _mentioned_elsewhere(analyzer: Analyzer, folder: Path) -> set[str]:
     return {name for text in texts for name in _MENTION.findall(text)}
 
 
-def _without_unused_locals(before: Module, after: Module, kept: set[str]) -> dict[Path, str]:
-    were_used = _mentioned_locals(before) | (after.locals.keys() - before.locals.keys())
-    names, editors = were_used - _mentioned_locals(after) - kept, _Editors()
-    for block in after.of_kind("locals"):
-        file, locals_ = block.file, list(block.attributes.values())
-        unused = [a for a in locals_ if a.name in names and not _has_comments(file, a)]
-        is_emptied = bool(unused) and unused == locals_ and not block.block.body.comments()
-        for item in [block.block] if is_emptied else unused:
-            editors[file].remove(item)
-    return editors.changes()
+def _has_comments(file: SourceFile, item: nodes.Attribute | nodes.Block) -> bool:
+    around = text_with_comments(file.tree, item).strip() != item.text.strip()
+    return around or bool(item.with_trivia("").comments())
 
 
-def _has_comments(file: SourceFile, local: nodes.Attribute) -> bool:
-    around = text_with_comments(file.tree, local).strip() != local.text.strip()
-    return around or bool(local.comments())
-
-
-def _with_order_kept(analyzer: Analyzer, edited: Edited, deployment: Deployment) -> dict[Path, str]:
-    editors = _Editors()
-    for address in edited.affected:
-        block = edited.after.declarations[address]
-        lost = list(_lost_dependencies(edited, address))
-        if not (lost and _may_wait(analyzer, edited.after, block, deployment)):
-            continue
-        listed, added = block.argument("depends_on"), list(map(parse_expression, lost))
-        file, layer = holder_of_argument(edited.after, block, "depends_on")
-        if isinstance(listed, nodes.Tuple):
-            editors[file].replace(listed, build.with_items(listed, [*listed.items, *added]))
-        else:
-            editors[file].set_attribute(layer, "depends_on", build.tuple_of(added))
-    return editors.changes()
+def _with_order_kept(
+    analyzer: Analyzer, diff: ModuleDiff, deployment: Deployment
+) -> dict[Path, str]:
+    edits = EditSet()
+    for address in diff.downstream(a for a in diff.addresses if _lost(diff, a)):
+        block = diff.after.declarations.get(address)
+        lost = list(_lost_dependencies(diff, address)) if _is_block(diff.after, address) else []
+        if block and lost and _may_wait(analyzer, diff.after, block, deployment):
+            edits.change(
+                block.layer_with("depends_on"),
+                partial(syntax.with_listed, name="depends_on", addresses=lost),
+            )
+    return edits.texts(diff.after.files) if edits.changes else {}
 
 
 def _may_wait(
@@ -98,7 +106,7 @@ def _may_wait(
     if block.kind == "output":
         return module.folder != deployment.root
     if block.kind != "module":
-        return block.kind != "action"
+        return block.kind in ("resource", "data")
     folder = analyzer.workspace.local_target(module.folder, str(block.literal("source")))
     if folder is None or not deployment.engine.always_has(Feature.MODULE_REPETITION):
         return False
@@ -107,19 +115,19 @@ def _may_wait(
     return not any(path.module.of_kind("provider", "data") for path in tree)
 
 
-def _lost_dependencies(edited: Edited, address: str) -> Iterator[str]:
+def _lost_dependencies(diff: ModuleDiff, address: str) -> Iterator[str]:
     """Only where the loss begins, and only the nearest of those lost."""
-    lost = _lost(edited, address)
-    upstream = (a for a in edited.reached(address) if lost and _is_block(edited.after, a))
-    lost = lost.difference(*(_lost(edited, found) for found in upstream))
+    lost = _lost(diff, address)
+    upstream = (a for a in diff.reached(address) if lost and _is_block(diff.after, a))
+    lost = lost.difference(*(_lost(diff, found) for found in upstream))
     for found in sorted(lost):
-        if not any(found in edited.reached(other) for other in lost - {found}):
+        if not any(found in diff.reached(other) for other in lost - {found}):
             yield found
 
 
-def _lost(edited: Edited, address: str) -> set[str]:
-    gone = reached_from(edited.before, address) - edited.reached(address)
-    return {a for a in gone if _is_block(edited.after, a) and not a.startswith("data.")}
+def _lost(diff: ModuleDiff, address: str) -> set[str]:
+    gone = reached_from(diff.before, address) - diff.reached(address)
+    return {a for a in gone if _is_block(diff.after, a) and not a.startswith("data.")}
 
 
 def _is_block(module: Module, address: str) -> bool:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -10,9 +11,9 @@ from lsprotocol import types
 
 from tf_fix.findings import Change, Fix, Result
 from tf_fix.lsp.documents import Documents
-from tf_fix.lsp.live import Sighting
+from tf_fix.lsp.live import PlacedFinding
 from tf_fix.pipeline import open_analyzer, run
-from tf_fix.pipeline.options import Options
+from tf_fix.pipeline.options import SECONDS_ON_SAVE, Options
 from tf_fix.report.wording import why_unfixed
 from tf_fix.workspace.sources import SourceError, SourceFile
 
@@ -24,9 +25,9 @@ class FixRequest(NamedTuple):
     path: Path
     documents: Documents
     capabilities: types.ClientCapabilities
-    quick_fixes: Sequence[tuple[Sequence[Sighting], Sequence[types.Diagnostic]]]
-    """What each is to cure, and the diagnostics that show it."""
-    fix_all: Sequence[Sighting]
+    quick_fixes: Sequence[tuple[Sequence[PlacedFinding], Sequence[types.Diagnostic]]]
+    """What each is to resolve, and the diagnostics that show it."""
+    fix_all: Sequence[PlacedFinding]
 
 
 def is_asked_for(kind: str, only: Sequence[str] | None) -> bool:
@@ -45,11 +46,11 @@ def actions_for(options: Options, request: FixRequest) -> list[types.CodeAction]
         return []
 
 
-def _fixed(options: Options, path: Path, sightings: Sequence[Sighting]) -> Result:
+def _fixed(options: Options, path: Path, placed: Sequence[PlacedFinding]) -> Result:
     """Raises SourceError."""
-    wanted = {found.finding.identity for found in sightings}
+    wanted = {found.finding.identity for found in placed}
     # Outside a git repository, a module's callers are found only if they are named.
-    callers = (call.path for found in sightings for call in found.calls[:1])
+    callers = (call.path for found in placed for call in found.calls[:1])
     options = options._replace(paths=tuple(dict.fromkeys((path, *callers))))
     result = run(options, open_analyzer(options), lambda finding: finding.identity in wanted)
     return result._replace(findings=tuple(f for f in result.findings if f.identity in wanted))
@@ -59,8 +60,8 @@ def _quick_fixes(options: Options, request: FixRequest) -> Iterator[types.CodeAc
     # Whoever picks the fix for a warning, or one whose title says that it is unsafe, wants it.
     settings = {**options.settings, "strict": True, "unsafe_fixes": True}
     options = options._replace(mode="show", settings=settings)
-    for sightings, diagnostics in request.quick_fixes:
-        result = _fixed(options, request.path, sightings)
+    for placed, diagnostics in request.quick_fixes:
+        result = _fixed(options, request.path, placed)
         found = result.findings
         fixes = [finding.fix for finding in found if finding.fix]
         action = types.CodeAction("", types.CodeActionKind.QuickFix, list(diagnostics))
@@ -97,8 +98,12 @@ def _fix_all(options: Options, request: FixRequest) -> Iterator[types.CodeAction
     if not request.fix_all:
         return
     # It runs on save, when nobody would notice an edit to another file.
-    options = options._replace(mode="safe", within=request.path)
-    result = _fixed(options, request.path, request.fix_all)
+    deadline = time.monotonic() + SECONDS_ON_SAVE
+    options = options._replace(mode="safe", within=request.path, deadline=deadline)
+    try:
+        result = _fixed(options, request.path, request.fix_all)
+    except TimeoutError:
+        return
     if result.changes and (edit := _edit(result.changes, request)):
         yield types.CodeAction("tf-fix: apply the safe fixes in this file", FIX_ALL, edit=edit)
 

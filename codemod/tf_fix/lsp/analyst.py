@@ -15,7 +15,7 @@ from lsprotocol import types
 from tf_fix.findings import Problem, describe_bug
 from tf_fix.lsp.diagnostics import diagnostics_of
 from tf_fix.lsp.documents import Document, Documents
-from tf_fix.lsp.live import LiveProject, Sighting
+from tf_fix.lsp.live import LiveProject, PlacedFinding
 from tf_fix.lsp.positions import ClientText
 from tf_fix.pipeline.describing import problem_of
 from tf_fix.pipeline.options import Options
@@ -55,8 +55,8 @@ class Analyst:
         self._changed = threading.Condition()
         self._task: Task | None = None
         self._is_idle = True
-        self._waiting: list[Future[list[Sighting]]] = []
-        self._sightings: list[Sighting] = []
+        self._waiting: list[Future[list[PlacedFinding]]] = []
+        self._placed: list[PlacedFinding] = []
         threading.Thread(target=with_deep_stack, args=(self._work,), daemon=True).start()
 
     def submit(self, task: Task) -> None:
@@ -64,12 +64,12 @@ class Analyst:
             self._task, self._is_idle = task, False
             self._changed.notify()
 
-    def settled(self) -> Future[list[Sighting]]:
+    def settled(self) -> Future[list[PlacedFinding]]:
         """What is found once all that was submitted has been analysed."""
-        future: Future[list[Sighting]] = Future()
+        future: Future[list[PlacedFinding]] = Future()
         with self._changed:
             if self._is_idle:
-                future.set_result(self._sightings)
+                future.set_result(self._placed)
             else:
                 self._waiting.append(future)
         return future
@@ -81,7 +81,7 @@ class Analyst:
                     self._is_idle = True
                     for future in self._waiting:
                         if future.set_running_or_notify_cancel():
-                            future.set_result(self._sightings)
+                            future.set_result(self._placed)
                     self._waiting = []
                     self._changed.wait()
                 self._task = None
@@ -91,7 +91,7 @@ class Analyst:
                         break
             except Exception as error:
                 # Code actions wait for this thread, so it must live on.
-                self._projects, self._sightings = {}, []
+                self._projects, self._placed = {}, []
                 logging.error("the diagnostics were not refreshed: %s", type(error).__name__)
 
     def _steps(self, task: Task) -> Iterator[None]:
@@ -137,7 +137,7 @@ class Analyst:
     def _show(self, task: Task) -> None:
         documents = task.documents
         reports = [report for p in self._projects.values() for report in p.reports.values()]
-        self._sightings = list(dict.fromkeys(s for report in reports for s in report.sightings))
+        self._placed = list(dict.fromkeys(s for report in reports for s in report.placed))
         problems = [*self._problems.values(), *(p for report in reports for p in report.problems)]
 
         @cache
@@ -145,7 +145,7 @@ class Analyst:
             held = (project.text_of(path) for project in self._projects.values())
             return documents.text(path, next(filter(None, held), None))
 
-        found = diagnostics_of(self._sightings, problems, documents, texts)
+        found = diagnostics_of(self._placed, problems, documents, texts)
         edited = (path for path in documents.open if path == task.edited)
         for path in dict.fromkeys([*edited, *found, *self._published]):
             document = documents.find(path)

@@ -10,7 +10,7 @@ from lsprotocol import types
 
 from tf_fix.findings import Location, Problem
 from tf_fix.lsp.documents import Documents
-from tf_fix.lsp.live import Sighting
+from tf_fix.lsp.live import PlacedFinding
 from tf_fix.lsp.positions import ClientText
 from tf_fix.workspace.sources import SourceError
 
@@ -20,21 +20,21 @@ _SEVERITIES = {"error": types.DiagnosticSeverity.Error, "warning": types.Diagnos
 Texts = Callable[[Path], ClientText]
 
 
-def grouped(sightings: Iterable[Sighting]) -> dict[tuple[Location, str], list[Sighting]]:
+def grouped(placed: Iterable[PlacedFinding]) -> dict[tuple[Location, str], list[PlacedFinding]]:
     """By place and rule, errors first: one line of a module may fail under many roots."""
-    groups: dict[tuple[Location, str], list[Sighting]] = {}
-    for found in sorted(sightings, key=lambda s: (s.finding.severity, s.finding.identity)):
+    groups: dict[tuple[Location, str], list[PlacedFinding]] = {}
+    for found in sorted(placed, key=lambda s: (s.finding.severity, s.finding.identity)):
         for place in found.places:
             groups.setdefault((place, found.finding.rule), []).append(found)
     return dict(sorted(groups.items(), key=lambda group: group[0]))
 
 
 def diagnostics_of(
-    sightings: Iterable[Sighting], problems: Iterable[Problem], documents: Documents, texts: Texts
+    placed: Iterable[PlacedFinding], problems: Iterable[Problem], documents: Documents, texts: Texts
 ) -> dict[Path, list[types.Diagnostic]]:
     """`texts` gives the files as they were analysed, and raises SourceError for one that is gone."""
     found: dict[Path, list[types.Diagnostic]] = {}
-    for (place, _), group in grouped(sightings).items():
+    for (place, _), group in grouped(placed).items():
         with suppress(SourceError):
             diagnostic = _diagnostic(place, group, documents, texts)
             found.setdefault(place.path, []).append(diagnostic)
@@ -44,7 +44,7 @@ def diagnostics_of(
 
 
 def _diagnostic(
-    place: Location, group: Sequence[Sighting], documents: Documents, texts: Texts
+    place: Location, group: Sequence[PlacedFinding], documents: Documents, texts: Texts
 ) -> types.Diagnostic:
     finding = group[0].finding
     more = [f"and {len(group) - 1} more like it"] * (len(group) > 1)
@@ -65,7 +65,7 @@ def _diagnostic(
     )
 
 
-def _steps(place: Location, group: Sequence[Sighting]) -> Iterator[tuple[Location, str]]:
+def _steps(place: Location, group: Sequence[PlacedFinding]) -> Iterator[tuple[Location, str]]:
     first = group[0].finding
     if place != first.location:
         yield first.location, first.label or first.message

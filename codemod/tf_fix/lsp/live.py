@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from hcl_cst import ParseError
-from hcl_cst.json_syntax import JsonBlock
+from hcl_cst.json.syntax import JsonBlock
 from tf_fix.analysis.analyzer import Analysis, Analyzer
 from tf_fix.findings import Finding, Identity, Location, Problem
 from tf_fix.pipeline import open_analyzer
@@ -18,7 +18,7 @@ from tf_fix.workspace.sources import SourceError, SourceFile, read_text
 from tf_fix.workspace.workspace import is_configuration
 
 
-class Sighting(NamedTuple):
+class PlacedFinding(NamedTuple):
     finding: Finding
     calls: tuple[Location, ...]
     """The module calls that lead to it, outermost first."""
@@ -31,7 +31,7 @@ class Sighting(NamedTuple):
 
 class RootReport(NamedTuple):
     analysis: Analysis
-    sightings: tuple[Sighting, ...]
+    placed: tuple[PlacedFinding, ...]
     problems: tuple[Problem, ...]
 
 
@@ -100,8 +100,8 @@ class LiveProject:
         )
 
     def shows(self, root: Path, path: Path) -> bool:
-        sightings = self.reports[root].sightings if root in self.reports else ()
-        return any(place.path == path for found in sightings for place in found.places)
+        placed = self.reports[root].placed if root in self.reports else ()
+        return any(place.path == path for found in placed for place in found.places)
 
     def keep_only(self, roots: Iterable[Path]) -> None:
         self.reports = {root: self.reports[root] for root in roots if root in self.reports}
@@ -109,13 +109,13 @@ class LiveProject:
     def analyse(self, root: Path) -> None:
         analysis = self.analyzer.analysis(root)
         if root not in self.reports or self.reports[root].analysis is not analysis:
-            sightings = (
-                Sighting(finding, tuple(_calls(analysis, finding))[::-1])
+            placed = (
+                PlacedFinding(finding, tuple(_calls(analysis, finding))[::-1])
                 for finding in findings_in(self.analyzer, root)
                 if finding.identity not in self._accepted
             )
             problems = map(problem_of, analysis.problems.values())
-            self.reports[root] = RootReport(analysis, tuple(sightings), tuple(problems))
+            self.reports[root] = RootReport(analysis, tuple(placed), tuple(problems))
 
 
 def _calls(analysis: Analysis, finding: Finding) -> Iterator[Location]:

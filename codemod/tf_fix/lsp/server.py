@@ -17,7 +17,7 @@ from tf_fix.lsp.actions import FIX_ALL, KINDS, FixRequest, actions_for, is_asked
 from tf_fix.lsp.analyst import Analyst, Task
 from tf_fix.lsp.diagnostics import SOURCE, grouped
 from tf_fix.lsp.documents import Document, Documents, path_of
-from tf_fix.lsp.live import Sighting
+from tf_fix.lsp.live import PlacedFinding
 from tf_fix.lsp.watching import WATCHERS, is_buffer_read, matters_on_disk
 from tf_fix.pipeline.options import Options
 from tf_fix.version import VERSION
@@ -118,16 +118,16 @@ async def _code_actions(server: Server, params: types.CodeActionParams) -> list[
     path, documents, context = path_of(params.text_document.uri), server.documents, params.context
     if path is None or path not in documents.open:
         return []
-    sightings = await asyncio.wrap_future(server.analyst.settled())
+    placed = await asyncio.wrap_future(server.analyst.settled())
     is_automatic = context.trigger_kind == types.CodeActionTriggerKind.Automatic
-    reached = [s for s in sightings if any(p.path == path for p in (s.finding.location, *s.calls))]
+    reached = [s for s in placed if any(p.path == path for p in (s.finding.location, *s.calls))]
     fix_all = is_asked_for(FIX_ALL, context.only) and bool(context.only or not is_automatic)
     wants_quick_fixes = is_asked_for(types.CodeActionKind.QuickFix.value, context.only)
     request = FixRequest(
         path,
         documents,
         server.client_capabilities,
-        _in_range(sightings, path, documents, params) if wants_quick_fixes else [],
+        _in_range(placed, path, documents, params) if wants_quick_fixes else [],
         reached if fix_all else [],
     )
     if not (request.quick_fixes or request.fix_all):
@@ -142,13 +142,16 @@ async def _code_actions(server: Server, params: types.CodeActionParams) -> list[
 
 
 def _in_range(
-    sightings: Sequence[Sighting], path: Path, documents: Documents, params: types.CodeActionParams
-) -> list[tuple[list[Sighting], list[types.Diagnostic]]]:
+    placed: Sequence[PlacedFinding],
+    path: Path,
+    documents: Documents,
+    params: types.CodeActionParams,
+) -> list[tuple[list[PlacedFinding], list[types.Diagnostic]]]:
     """By line, since most editors send the cursor's position, which need not be on the finding."""
     text, asked = documents.text(path), params.range
     ours = [found for found in params.context.diagnostics if found.source == SOURCE]
     found = []
-    for (place, rule), group in grouped(sightings).items():
+    for (place, rule), group in grouped(placed).items():
         span = text.range(place) if place.path == path else None
         if span and span.start.line <= asked.end.line and asked.start.line <= span.end.line:
             shown = [d for d in ours if d.code == rule and d.range.start.line == span.start.line]

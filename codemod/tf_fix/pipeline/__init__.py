@@ -29,12 +29,15 @@ def open_analyzer(options: Options) -> Analyzer:
 
 
 def run(options: Options, analyzer: Analyzer | None = None, select: Select | None = None) -> Result:
-    """`analyzer` spares opening the project again. Only the findings in `select` get a fix."""
+    """`analyzer` spares opening the project again. Only the findings in `select` get a fix.
+
+    Raises TimeoutError at the options' deadline.
+    """
     try:
         opened = analyzer or open_analyzer(options)
     except SourceError as error:
         return Result(error.path.parent, problems=(problem_of(error),))
-    result = with_deep_stack(lambda: _work_out(options, opened, select))
+    result = with_deep_stack(lambda: _work_out(options, opened, select), options.deadline)
     if options.mode == "write" and result.changes:
         from tf_fix.pipeline.writing import write
 
@@ -53,7 +56,7 @@ def _has_states(options: Options, project: Project) -> bool:
 
 def _work_out(options: Options, analyzer: Analyzer, select: Select | None) -> Result:
     try:
-        result = find(analyzer, options.jobs)
+        result = find(analyzer, options)
     except SourceError as error:
         return Result(analyzer.project.base, problems=(problem_of(error),))
     if options.mode == "find" or not (result.findings or _has_states(options, analyzer.project)):

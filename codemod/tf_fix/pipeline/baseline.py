@@ -84,7 +84,7 @@ def run_past_baseline(options: Options, analyzer: Analyzer, select: Select | Non
         return finding.identity not in accepted and (select is None or select(finding))
 
     result = run(options, analyzer, is_selected)
-    # The fix for a new finding may cure an accepted one, and that is worth showing.
+    # The fix for a new finding may resolve an accepted one, and that is worth showing.
     findings = tuple(f for f in result.findings if f.identity not in accepted or not f.remains)
     notes = list(result.notes)
     if hidden := len(result.findings) - len(findings):
@@ -122,10 +122,10 @@ def _is_stale(entry: Identity, analyzer: Analyzer, result: Result) -> bool:
         return False
     if (rule, address) in analysis.detections:
         return False
-    return not any(f"{address}.".startswith(f"{other}.") for other in _out_of_sight(analysis))
+    return not any(f"{address}.".startswith(f"{other}.") for other in _not_followed(analysis))
 
 
-def _out_of_sight(analysis: Analysis) -> Iterator[str]:
+def _not_followed(analysis: Analysis) -> Iterator[str]:
     yield from analysis.unchecked
     for instance in (instance for plan in analysis.plans for instance in plan.instances()):
         calls = filter(instance.why_unseen, instance.module.calls)

@@ -7,11 +7,11 @@ from pathlib import Path
 
 from hcl_cst import ParseError
 from tf_fix.analysis.analyzer import Analysis, Analyzer
+from tf_fix.analysis.provenance import trace_of
 from tf_fix.analysis.rule import Detection
-from tf_fix.analysis.trace import trace_of
-from tf_fix.evaluate.instances import NOT_INSTALLED
 from tf_fix.findings import Finding, Location, Problem, TraceStep, Unchecked, describe_bug
 from tf_fix.project.project import Project
+from tf_fix.values.model import NotInstalled
 from tf_fix.workspace.modules import Place
 from tf_fix.workspace.sources import SourceError
 
@@ -92,5 +92,9 @@ def unchecked_in(
     for address, (block, reason) in analysis.unchecked.items():
         if any(map(analyzer.project.is_named, (root, block, *units))):
             yield Unchecked(
-                root, address, reason, reason.endswith(NOT_INSTALLED), analysis.plans[0].engine.name
+                root,
+                address,
+                reason,
+                isinstance(reason, NotInstalled),
+                analysis.plans[0].engine.name,
             )

@@ -3,19 +3,24 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from functools import partial
 from pathlib import Path
 
 from tf_fix.analysis.analyzer import Analyzer
 from tf_fix.findings import FoundDeployment, Problem, Result, Unchecked
 from tf_fix.pipeline.describing import findings_in, problem_of, unchecked_in
-from tf_fix.pipeline.workers import shared_map
+from tf_fix.pipeline.options import Options
+from tf_fix.pipeline.processes import shared_map
 from tf_fix.project.project import Project
 
 
-def find(analyzer: Analyzer, jobs: int = 1) -> Result:
+def find(analyzer: Analyzer, options: Options) -> Result:
     project = analyzer.project
-    parts = shared_map(partial(_find_in, analyzer), project.roots, jobs)
+
+    def find_in(number: int) -> Result:
+        options.progress("checking", number, len(project.roots))
+        return _find_in(analyzer, project.roots[number])
+
+    parts = shared_map(find_in, range(len(project.roots)), options.jobs)
     problems = [problem for part in parts for problem in part.problems]
     problems += map(problem_of, project.repository.problems)
     if not project.roots and not any(_unfollowed_units(project)):

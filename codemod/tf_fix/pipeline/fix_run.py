@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from pathlib import Path
 
 from tf_fix.analysis.analyzer import Analyzer
@@ -24,11 +24,20 @@ class FixRun:
         self.findings: dict[Identity, Finding] = {f.identity: f for f in found.findings}
         self.accepted: set[Identity] = set()
         self.blocked: set[Identity] = set()
-        """A rewrite in place may yet cure these, so they are not to be split."""
+        """A rewrite in place may yet resolve these, so they are not to be split."""
         self.executables: set[Path] = set()
         self.problems: list[Problem] = list(found.problems)
         self.notes: list[str] = []
+        self.fixes_accepted = 0
+        self.last_changed: dict[Path, int] = {}
+        """For each root that a fix has changed, how many had been accepted with that one."""
         self._found = found
+        self._by_root: dict[Path, list[Identity]] = {}
+        for finding in found.findings:
+            self._by_root.setdefault(finding.root, []).append(finding.identity)
+
+    def open_in(self, root: Path) -> list[Identity]:
+        return [i for i in self._by_root.get(root, ()) if i not in self.accepted]
 
     def changes_to(self, later: Analyzer) -> tuple[Change, ...]:
         return _changes(self.analyzer.workspace, later.workspace, self.executables)
@@ -49,8 +58,15 @@ class FixRun:
         for identity in identities:
             self.amend(identity, fix=fix, unfixable=None)
         if accepts:
+            roots = later.project.roots_using(later.folders_changed_since(self.analyzer))
             self.analyzer = later
             self.accepted.update(identities)
+            self.fixes_accepted += 1
+            for root in roots:
+                self.last_changed[root] = self.fixes_accepted
+            for root in {root for _, root, _ in identities}:
+                if not self.open_in(root):
+                    later.release(root)
         return accepts
 
     def amend(self, identity: Identity, **fields: object) -> None:
@@ -68,8 +84,8 @@ class FixRun:
 def _changes(before: Workspace, after: Workspace, executables: set[Path]) -> tuple[Change, ...]:
     """A file that is linked into several folders is listed once, where it really is."""
     changes: dict[Path, Change] = {}
-    texts: Mapping[Path, str] = after.changes
-    for path, text in sorted(texts.items()):
+    for path in sorted(after.changed_since(before)):
+        text = after.changes[path]
         exists = path in before.changes or path.exists()
         old = before.file(path).text if exists else None
         if old != text:

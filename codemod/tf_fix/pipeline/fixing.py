@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from tf_fix.analysis.analyzer import Analyzer
 from tf_fix.analysis.rule import Detection
 from tf_fix.findings import Finding, Identity, Result, describe_bug
-from tf_fix.fixes.candidates import FixRejected, HeldByState
-from tf_fix.fixes.driver import choose_fix, is_resolved
+from tf_fix.fixes.candidates import FixRejected, HeldByState, Limits
+from tf_fix.fixes.checks.reanalysis import is_resolved
+from tf_fix.fixes.driver import choose_fix
 from tf_fix.pipeline.describing import is_wanted, problem_of
 from tf_fix.pipeline.fix_run import FixRun
 from tf_fix.pipeline.missing_moves import add_missing_moves
@@ -18,10 +21,15 @@ from tf_fix.rules import RULES
 from tf_fix.state.given import GivenStates, Pull
 from tf_fix.workspace.sources import SourceError
 
+_SECONDS_TO_FINISH = 0.5
 _ONLY_A_WARNING = "a warning is fixed only with --strict"
 
 Block = tuple[str, Path, str]
 """A rule, a module's folder, and an address in that module."""
+
+
+class _OutOfTime(Exception):
+    pass
 
 
 def fix(
@@ -38,7 +46,9 @@ def fix(
         add_missing_moves(run, select)
     wanted = [f.identity for f in found.findings if select is None or select(f)]
     _fix_in_place(run, wanted)
-    if remaining := [identity for identity in wanted if not run.findings[identity].fix]:
+    remaining = [identity for identity in wanted if not run.findings[identity].fix]
+    # A split always edits other files.
+    if remaining and not options.within:
         from tf_fix.pipeline.splitting import split
 
         split(run, remaining)
@@ -59,43 +69,50 @@ def _puller(options: Options) -> Pull | None:
 
 def _fix_in_place(run: FixRun, wanted: list[Identity]) -> None:
     """One fix may open the way for another, so go round until none is accepted."""
-    tried: dict[Block, Analyzer] = {}
-    while True:
-        blocks = _blocks(run, wanted)
-        # An action goes first, since the blocks that trigger it by key must get new keys with it.
-        block = min(
-            blocks, key=lambda b: (b in tried, not b[2].startswith("action.")), default=None
-        )
-        if block in tried:
-            block = next((b for b in blocks if _has_changed(run, tried[b], blocks[b])), None)
-        if block is None:
-            return
-        tried[block] = run.analyzer
-        _fix_block(run, blocks[block], wanted)
+    # An action goes first, since the blocks that trigger it by key must get new keys with it.
+    blocks = sorted(
+        _blocks(run, wanted).items(), key=lambda item: not item[0][2].startswith("action.")
+    )
+    tried: dict[Block, int] = {}
+    is_due = True
+    while is_due:
+        is_due = False
+        for number, (block, identities) in enumerate(blocks):
+            changed = max(run.last_changed.get(root, 0) for _, root, _ in identities)
+            left = [identity for identity in identities if identity not in run.accepted]
+            if left and tried.get(block, -1) < changed:
+                tried[block], is_due = run.fixes_accepted, True
+                found = {i: detections for i in left if (detections := _detections(run, i))}
+                _fix_block(run, found, partial(_tick, run.options, number, len(blocks)))
 
 
-def _has_changed(run: FixRun, earlier: Analyzer, found: dict[Identity, list[Detection]]) -> bool:
-    return any(earlier.analysis(r) is not run.analyzer.analysis(r) for _, r, _ in found)
+def _tick(options: Options, done: int, total: int) -> None:
+    options.progress("fixing", done, total)
+    if options.deadline and time.monotonic() > options.deadline - _SECONDS_TO_FINISH:
+        raise _OutOfTime
 
 
-def _blocks(run: FixRun, wanted: list[Identity]) -> dict[Block, dict[Identity, list[Detection]]]:
-    blocks: dict[Block, dict[Identity, list[Detection]]] = {}
-    project = run.analyzer.project
+def _detections(run: FixRun, identity: Identity) -> list[Detection]:
+    rule, root, address = identity
+    found = run.analyzer.detections(root, (rule, address))
+    return [each for each in found if is_wanted(run.analyzer.project, root, each)]
+
+
+def _blocks(run: FixRun, wanted: list[Identity]) -> dict[Block, list[Identity]]:
+    blocks: dict[Block, list[Identity]] = {}
     for identity in wanted:
-        rule, root, address = identity
-        detections = run.analyzer.analysis(root).detections.get((rule, address), [])
-        detections = [found for found in detections if is_wanted(project, root, found)]
-        if detections and identity not in run.accepted:
-            first = detections[0]
+        for first in _detections(run, identity)[:1]:
             # Import blocks have no address of their own.
             name = (
                 first.address if first.declaration.kind == "import" else first.declaration.address
             )
-            blocks.setdefault((rule, first.instance.module.folder, name), {})[identity] = detections
+            blocks.setdefault((first.rule, first.instance.module.folder, name), []).append(identity)
     return blocks
 
 
-def _fix_block(run: FixRun, found: dict[Identity, list[Detection]], wanted: list[Identity]) -> None:
+def _fix_block(
+    run: FixRun, found: dict[Identity, list[Detection]], tick: Callable[[], None]
+) -> None:
     analyzer = run.analyzer
     for identity, detections in list(found.items()):
         first = detections[0]
@@ -106,8 +123,13 @@ def _fix_block(run: FixRun, found: dict[Identity, list[Detection]], wanted: list
     if not found:
         return
     run.blocked -= found.keys()
+    limits = Limits(run.options.within and run.options.within.resolve(), tick)
     try:
-        fix, later = choose_fix(analyzer, run.states, [d for ds in found.values() for d in ds])
+        fix, later = choose_fix(
+            analyzer, run.states, [d for ds in found.values() for d in ds], limits
+        )
+    except _OutOfTime:
+        why = "there was no time left to work out a fix: run tf-fix --write"
     except FixRejected as reason:
         why = str(reason)
         if isinstance(reason, HeldByState):
@@ -120,8 +142,12 @@ def _fix_block(run: FixRun, found: dict[Identity, list[Detection]], wanted: list
         run.blocked.update(found)
         why = describe_bug(error)
     else:
-        open_ = (i for i in run.findings if i not in run.accepted and RULES[i[0]].check)
-        resolved = [i for i in open_ if is_resolved(analyzer, later, i[1], (i[0], i[2]))]
+        roots = analyzer.project.roots_using(later.folders_changed_since(analyzer))
+        resolved = []
+        for root in dict.fromkeys([*(root for _, root, _ in found), *roots]):
+            if open_ := [i for i in run.open_in(root) if RULES[i[0]].check]:
+                old, new = analyzer.verdicts(root), later.verdicts(root)
+                resolved += [i for i in open_ if is_resolved(old, new, (i[0], i[2]))]
         run.offer(resolved, fix, later)
         return
     for identity in found:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
@@ -11,6 +11,10 @@ from tf_fix.workspace.settings import StateOption
 Mode = Literal["find", "show", "safe", "write"]
 """`find` works out no fixes. `show` puts them all in the changes, `safe` only those that may be
 written, and `write` writes those."""
+
+
+SECONDS_ON_SAVE = 5.0
+"""How long an editor is kept waiting at most, unless --timeout says otherwise."""
 
 
 class Options(NamedTuple):
@@ -29,5 +33,13 @@ class Options(NamedTuple):
     """The text of files that differ from the disk, or are not on it."""
     within: Path | None = None
     """Leave out any fix that edits another file than this."""
+    deadline: float | None = None
+    """When, by `time.monotonic`, the result is due. Fixes that would be late are left out."""
+    on_progress: Callable[[str, int, int], object] | None = None
     jobs: int = 1
     """How many processes may analyse roots. More than one forks, so no other thread may run."""
+
+    def progress(self, stage: str, done: int, total: int) -> None:
+        """Called again and again with what is being done, and how far that has got."""
+        if self.on_progress:
+            self.on_progress(stage, done, total)

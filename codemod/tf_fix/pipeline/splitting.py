@@ -1,4 +1,4 @@
-"""Splitting a root module, for the findings that no rewrite in place can cure."""
+"""Splitting a root module, for the findings that no rewrite in place can resolve."""
 
 from __future__ import annotations
 
@@ -20,7 +20,9 @@ from tf_fix.workspace.sources import SourceError
 
 
 def split(run: FixRun, remaining: list[Identity]) -> None:
-    for root in dict.fromkeys(root for _, root, _ in remaining):
+    roots = dict.fromkeys(root for _, root, _ in remaining)
+    for number, root in enumerate(roots):
+        run.options.progress("splitting", number, len(roots))
         failing = _failing(run, root)
         wanted = {i: failing[i] for i in remaining if i in failing and i not in run.blocked}
         if not wanted:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sys
 import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TypeVar
@@ -31,7 +32,8 @@ def _raised_limit() -> Iterator[None]:
             sys.setrecursionlimit(_earlier_limits.pop())
 
 
-def with_deep_stack(work: Callable[[], _Result]) -> _Result:
+def with_deep_stack(work: Callable[[], _Result], deadline: float | None = None) -> _Result:
+    """At the deadline, which is by `time.monotonic`, it raises TimeoutError and the work goes on."""
     results: list[_Result] = []
     errors: list[BaseException] = []
 
@@ -52,6 +54,8 @@ def with_deep_stack(work: Callable[[], _Result]) -> _Result:
             threading.stack_size(usual)
     # A Ctrl-C that reaches the other thread is raised only once this one wakes.
     while thread.is_alive():
+        if deadline and time.monotonic() > deadline:
+            raise TimeoutError
         thread.join(_SECONDS_ASLEEP)
     if errors:
         raise errors[0]

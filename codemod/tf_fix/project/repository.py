@@ -21,6 +21,7 @@ from tf_fix.project.names import is_environments_folder, is_settings_file
 from tf_fix.terragrunt.reading import read_units
 from tf_fix.terragrunt.units import UnfollowedUnit, Unit
 from tf_fix.workspace.backends import backend_of
+from tf_fix.workspace.dependencies import closure
 from tf_fix.workspace.local_state import WORKSPACES_FOLDER
 from tf_fix.workspace.modules import literal_of
 from tf_fix.workspace.sources import SourceError
@@ -190,13 +191,8 @@ class Repository:
 
     def leading_to(self, folders: Iterable[Path]) -> set[Path]:
         """These folders, and all that call one of them, at first or at second hand."""
-        above = set(folders)
-        pending = list(above)
-        while pending:
-            fresh = self.callers.get(pending.pop(), set()) - above
-            above |= fresh
-            pending += fresh
-        return above
+        starts = set(folders)
+        return starts | closure(starts, lambda folder: self.callers.get(folder, ()))
 
     def roots_of(self, folders: Iterable[Path], is_listed: Callable[[Path], bool]) -> list[Path]:
         """The root modules that are, or lead to, any of these folders."""

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from tf_fix.analysis.library.probing import Fragility
 
 EXPLANATION = """\
-With --library, each module is also judged as callers that are not in sight will use it. An input
+With --library, each module is also judged as its unseen callers will use it. An input
 is fragile when it takes an id, an ARN, an e-mail address or a policy, and the module works with a
 known value there but cannot be planned when the value comes from a new resource.
 

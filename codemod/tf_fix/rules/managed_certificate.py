@@ -38,7 +38,7 @@ Warnings:
 
 
 def check(instance: ModuleInstance) -> Iterator[Detection]:
-    for declaration in instance.module.of_kind("resource"):
+    for declaration in filter(instance.is_judged, instance.module.of_kind("resource")):
         if declaration.block.labels[0] != DOMAIN:
             continue
         from tf_fix.analysis.custom_domains import flaws_of

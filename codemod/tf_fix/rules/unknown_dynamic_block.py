@@ -29,7 +29,7 @@ def check(instance: ModuleInstance) -> Iterator[Detection]:
         return
     from tf_fix.analysis.placeholders import placeholders
 
-    for declaration in instance.module.of_kind("resource"):
+    for declaration in filter(instance.is_judged, instance.module.of_kind("resource")):
         found = sorted(placeholders(instance, declaration), key=lambda p: len(p.conditions))
         if not found:
             continue

@@ -36,7 +36,7 @@ alternative names of an ACM certificate. The plan then passes without that name 
 def check(instance: ModuleInstance) -> Iterator[Detection]:
     messages = {"for_each": "the keys of {} are not known until apply"}
     yield from unknown_repetitions(instance, messages)
-    for declaration in instance.module.of_kind("resource"):
+    for declaration in filter(instance.is_judged, instance.module.of_kind("resource")):
         type_ = declaration.block.labels[0]
         for attribute in instance.plan.facts.keyed_attributes(type_):
             for resource in instance.resources(declaration):
@@ -63,7 +63,7 @@ def _dropped_names(resource: Resource, attribute: str) -> Iterator[Detection]:
             f"{address} plans {attribute} without a name that is not known until apply",
             'the plan passes, and the apply fails with "inconsistent final plan"',
             unknown,
-            unfixable="no rewrite cures this: build the name from values that the source knows",
+            unfixable="no rewrite fixes this: build the name from values that the source knows",
         )
 
 

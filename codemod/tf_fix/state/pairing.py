@@ -12,7 +12,7 @@ from tf_fix.state.files import State
 from tf_fix.state.renaming import Renaming, former_address
 from tf_fix.state.replay import Move, destination
 from tf_fix.values.contents import contents_of
-from tf_fix.values.model import NOT_EVALUATED, SECRET
+from tf_fix.values.model import SECRET, NotEvaluated
 from tf_fix.workspace.addresses import Address, Step, address_text, without_keys
 from tf_fix.workspace.deployments import module_tree
 
@@ -113,7 +113,7 @@ def may_pair_otherwise(renaming: Renaming, pairs: dict[Address, Address], plan: 
         )
     )
     return any(
-        not (e.is_static or e.failure or e.invalid or NOT_EVALUATED in (e.unsupported or ""))
+        not (e.is_static or e.failure or e.invalid or isinstance(e.unsupported, NotEvaluated))
         for e in expansions
     )
 

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 
 from hcl_cst import nodes
-from hcl_cst.json_syntax import JsonBlock
+from hcl_cst.json.syntax import JsonBlock
 from tf_fix.workspace.sources import SourceFile
 
 _STATE_BLOCKS = {"backend": 1, "cloud": 0, "state_store": 1, "encryption": 0}

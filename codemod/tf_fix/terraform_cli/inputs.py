@@ -6,7 +6,8 @@ import json
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from hcl_cst import nodes, tokens
+from hcl_cst import nodes
+from hcl_cst.nodes import tokens
 from tf_fix.values.model import Value
 from tf_fix.workspace.deployments import Data, Deployment, Input, Typed, automatic_var_files
 from tf_fix.workspace.sources import SourceError

@@ -130,7 +130,7 @@ class Files:
                 if not (isinstance(item, nodes.Attribute) and item.name == "inputs"):
                     deque(item.walk(), maxlen=0)
             return file.tree.body
-        from hcl_cst.json_syntax import parse_json
+        from hcl_cst.json.syntax import parse_json
 
         # The workspace would take it for a file of variables, in which `${` means nothing.
         return parse_json(file.text, {}).body

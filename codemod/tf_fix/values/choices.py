@@ -1,4 +1,4 @@
-"""Working with values that depend on conditions that are not in sight."""
+"""Working with values that depend on conditions that are not statically known."""
 
 from __future__ import annotations
 
@@ -136,7 +136,8 @@ def _merge_options(choice: Choice) -> Value:
     options = [option for _, option in choice.options]
     if may_hold_unknown(choice):
         return Opaque(
-            choice.type, unsupported="it depends on too many conditions that are not in sight"
+            choice.type,
+            unsupported="it depends on too many conditions that are not statically known",
         )
     return blur(options)
 
@@ -192,14 +193,14 @@ def any_member(members: Sequence[Value], unsupported: str | None = None) -> Valu
     if not any(map(may_hold_unknown, members)):
         blurred = blur(members)
         return blurred.replace(unsupported=blurred.unsupported or unsupported)
-    picked = "a key that is not in sight picks this element"
+    picked = "a key that is not statically known picks this element"
     return choose(((doubt(picked),), member) for member in members)
 
 
 def opaque_collection(
     type_: Type, members: Iterable[Value], unsupported: str | None = None
 ) -> Opaque:
-    """A collection whose size is not in sight. It keeps the members that matter most."""
+    """A collection whose size is not statically known. It keeps the members that matter most."""
     unsure: list[Value] = []
     sure: list[Value] = []
     for member in members:

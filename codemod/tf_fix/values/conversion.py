@@ -166,7 +166,7 @@ def _convert_elements(
 
 
 def _no_common_type(items: Sequence[Value]) -> Type:
-    # Our types are rougher than Terraform's where a value is not in sight.
+    # Our types are rougher than Terraform's where a value is not statically known.
     kinds = {item.kind for item in items if isinstance(item, Known)} - {"any"}
     are_related = any(kinds <= family for family in _FAMILIES)
     if not are_related or all(item.type.is_exact() for item in items):

@@ -1,4 +1,4 @@
-"""Reading one key of a merge of which some maps are not in sight."""
+"""Reading one key of a merge of which some maps are not statically known."""
 
 from __future__ import annotations
 

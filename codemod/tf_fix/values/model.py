@@ -20,12 +20,20 @@ class EvaluationError(Exception):
     """Terraform would reject the expression, for a reason other than an unknown."""
 
 
-NOT_EVALUATED = "could not be evaluated"
-"""In the reason of a value that is unsupported because of an EvaluationError."""
+class NotEvaluated(str):
+    """The reason of a value that is unsupported because of an EvaluationError."""
+
+    @classmethod
+    def of(cls, subject: str, error: EvaluationError) -> NotEvaluated:
+        return cls(f"{subject} could not be evaluated: {error}")
+
+
+class NotInstalled(str):
+    """The reason of a value that is unsupported because a module has not been downloaded."""
 
 
 class Guard(NamedTuple):
-    """One outcome of a condition that is not in sight."""
+    """One outcome of a condition that is not statically known."""
 
     subject: Hashable
     holds: bool
@@ -44,11 +52,19 @@ class Origin(NamedTuple):
 
 
 class Loss(NamedTuple):
-    """A step that made more unknown than it was given."""
+    """A step of an unknown's provenance at which something known was thrown away."""
 
     note: str
-    place: Any
+    node: Any
+    scope: Any
+    """Where the node was evaluated."""
+    before: tuple[Value, ...]
+    """The values that the step was given."""
     earlier: Loss | None
+
+    @property
+    def place(self) -> Any:
+        return self.scope.place(self.node)
 
 
 class Value:
@@ -215,7 +231,7 @@ class Invalid(Value):
 
 
 class Choice(Value):
-    """One of several values, picked by conditions that are not in sight."""
+    """One of several values, picked by conditions that are not statically known."""
 
     __slots__ = ("options",)
 

@@ -2,20 +2,25 @@
 
 from __future__ import annotations
 
-from weakref import WeakKeyDictionary
+import re
+from collections.abc import Callable, Iterable
+from typing import TypeVar
 
 from tf_fix.workspace.modules import Declaration, Module
 from tf_fix.workspace.references import Reference, depends_on, references, references_in
 
 Reader = tuple[Declaration, Reference]
 
-_DIRECT: WeakKeyDictionary[Module, dict[str, list[Reference]]] = WeakKeyDictionary()
-_READERS: WeakKeyDictionary[Module, dict[str, list[Reader]]] = WeakKeyDictionary()
+# Spaces, comments and JSON's escapes of line ends may stand around the dot of a reference.
+_GAP = r"(?:\s|\\[nrt]|/\*.*?\*/|(?:#|//)[^\n]*?(?:\n|\\n))*+"
+_DOT = rf"{_GAP}\.{_GAP}"
+
+_Vertex = TypeVar("_Vertex")
 
 
 def references_of(module: Module, address: str) -> list[Reference]:
     """The references in the block or the local at an address."""
-    known = _DIRECT.setdefault(module, {})
+    known: dict[str, list[Reference]] = module.memo.setdefault(references_of, {})
     if address not in known:
         local = (
             module.locals.get(address.removeprefix("local."))
@@ -37,21 +42,56 @@ def direct_dependencies(module: Module, address: str) -> set[str]:
 
 def reached_from(module: Module, address: str, through: tuple[str, ...] = ("",)) -> set[str]:
     """Everything in the module that an address depends on, going on `through` these prefixes."""
-    reached: set[str] = set()
-    pending = [address]
+
+    def onward(found: str) -> Iterable[str]:
+        is_passed = found == address or found.startswith(through)
+        return direct_dependencies(module, found) if is_passed else ()
+
+    return closure([address], onward)
+
+
+def closure(
+    starts: Iterable[_Vertex], edges: Callable[[_Vertex], Iterable[_Vertex]]
+) -> set[_Vertex]:
+    """All that one or more edges lead to. A start is among them only if edges lead back to it."""
+    reached: set[_Vertex] = set()
+    pending = list(starts)
     while pending:
-        fresh = direct_dependencies(module, pending.pop()) - reached
+        fresh = set(edges(pending.pop())) - reached
         reached |= fresh
-        pending += (found for found in fresh if found.startswith(through))
+        pending += fresh
     return reached
 
 
+def dependents_of(module: Module, address: str) -> list[str]:
+    """At least all the blocks and locals that name an address. Nothing is parsed for this."""
+    known: dict[str, list[str]] = module.memo.setdefault(dependents_of, {})
+    if address not in known:
+        known[address] = _may_mention(address, module.texts.items())
+    return known[address]
+
+
 def readers_of(module: Module, address: str) -> list[Reader]:
-    """Every reference to an address. This parses the whole module."""
-    if module not in _READERS:
-        index: dict[str, list[Reader]] = {}
-        for declaration in module.everything():
-            for reference in references_in(declaration):
-                index.setdefault(reference.address, []).append((declaration, reference))
-        _READERS[module] = index
-    return _READERS[module].get(address, [])
+    """Every reference to an address, in blocks of any kind."""
+    known: dict[str, list[Reader]] = module.memo.setdefault(readers_of, {})
+    if address not in known:
+        texts = ((d, module.texts.get(d.address) or d.block.text) for d in module.everything())
+        blocks = _may_mention(address, texts)
+        known[address] = [(b, r) for b in blocks for r in _by_address(module, b).get(address, ())]
+    return known[address]
+
+
+def _by_address(module: Module, block: Declaration) -> dict[str, list[Reference]]:
+    known: dict[Declaration, dict[str, list[Reference]]] = module.memo.setdefault(_by_address, {})
+    if block not in known:
+        known[block] = {}
+        for reference in references_in(block):
+            known[block].setdefault(reference.address, []).append(reference)
+    return known[block]
+
+
+def _may_mention(address: str, texts: Iterable[tuple[_Vertex, str]]) -> list[_Vertex]:
+    """JSON may spell any letter as an escape."""
+    words = address.split(".")
+    spelled = re.compile(_DOT.join(map(re.escape, words)) + r"(?![\w-])", re.DOTALL).search
+    return [key for key, text in texts if (words[-1] in text and spelled(text)) or "\\u" in text]

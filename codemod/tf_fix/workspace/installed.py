@@ -18,7 +18,7 @@ class Installed:
             entries = json.loads(text.removeprefix("\ufeff"))["Modules"]
             self._entries = {e["Key"]: (str(e["Dir"]), e.get("Source")) for e in entries}
         except (SourceError, ValueError, KeyError, TypeError, RecursionError):
-            # The calls are then listed as not installed, which `terraform get` cures.
+            # The calls are then listed as not installed, which `terraform get` resolves.
             self._entries = {}
 
     def folder(self, key: str, source: object) -> Path | None:

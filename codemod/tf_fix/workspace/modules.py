@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from hcl_cst import ParseError, nodes
+from hcl_cst.nodes import Expression
 from tf_fix.workspace.sources import SourceError, SourceFile
 
 REPETITION_ARGUMENTS = ("for_each", "count")
@@ -53,6 +55,10 @@ class Declaration:
             return self.block.body.attributes
         return {k: v for layer in self.layers for k, v in layer.body.attributes.items()}
 
+    @property
+    def text(self) -> str:
+        return self.block.text if len(self.layers) == 1 else "".join(b.text for b in self.layers)
+
     def blocks_of(self, type: str, labels: int = 0) -> Sequence[nodes.Block]:
         found = (layer.body.blocks_of(type, labels) for layer in reversed(self.layers))
         return next(filter(None, found), ())
@@ -60,6 +66,10 @@ class Declaration:
     def argument(self, name: str) -> nodes.Expression | None:
         attribute = self.attributes.get(name)
         return attribute.value if attribute else None
+
+    def layer_with(self, name: str | None) -> nodes.Block:
+        """Where the argument that counts is written, which may be an override file."""
+        return next((b for b in reversed(self.layers) if name in b.body.attributes), self.block)
 
     def literal(self, name: str) -> str | int | bool | None:
         """An argument that Terraform reads without evaluating it."""
@@ -86,6 +96,10 @@ def literal_of(node: nodes.Expression | None) -> str | int | bool | None:
     return None
 
 
+def is_null_literal(node: Expression) -> bool:
+    return isinstance(node, nodes.Literal) and node.value is None
+
+
 class Module:
     def __init__(self, folder: Path, files: Sequence[SourceFile]) -> None:
         self.folder = folder
@@ -93,18 +107,22 @@ class Module:
         self.declarations: dict[str, Declaration] = {}
         """By address: `var.x`, `output.x`, `module.m`, `data.t.n`, `t.n`."""
         self.locals: dict[str, nodes.Attribute] = {}
+        self.memo: dict[object, Any] = {}
+        """What the layers above have worked out about it."""
+        self._by_kinds: dict[tuple[str, ...], list[Declaration]] = {}
         self._unnamed: dict[str, list[Declaration]] = {}
         for file, blocks in [(file, file.tree.body.blocks) for file in self.files]:
             for block in blocks:
                 self._declare(file, block)
 
     def _declare(self, file: SourceFile, block: nodes.Block) -> None:
-        if block.type == "locals":
+        kind = block.type
+        if kind == "locals":
             self._declare_locals(file, block)
-        if block.type not in _PREFIXES:
-            self._unnamed.setdefault(block.type, []).append(Declaration(block.type, file, block))
+        if kind not in _PREFIXES:
+            self._unnamed.setdefault(kind, []).append(Declaration(kind, file, block))
             return
-        prefix, labels = _PREFIXES[block.type]
+        prefix, labels = _PREFIXES[kind]
         if len(written := block.labels) != labels:
             problem = f"a {block.type} block needs {'one label' if labels == 1 else 'two labels'}"
             raise SourceError(file.path, problem, *file.position(block.start))
@@ -128,8 +146,12 @@ class Module:
             self.locals[name] = attribute
 
     def of_kind(self, *kinds: str) -> list[Declaration]:
-        named = [found for found in self.declarations.values() if found.kind in kinds]
-        return [*named, *(found for kind in kinds for found in self._unnamed.get(kind, ()))]
+        if kinds not in self._by_kinds:
+            named = [found for found in self.declarations.values() if found.kind in kinds]
+            self._by_kinds[kinds] = named + [
+                d for kind in kinds for d in self._unnamed.get(kind, ())
+            ]
+        return self._by_kinds[kinds].copy()
 
     def everything(self) -> Iterator[Declaration]:
         yield from self.declarations.values()
@@ -141,10 +163,19 @@ class Module:
         return self.of_kind("module")
 
     @cached_property
+    def repeatable(self) -> list[Declaration]:
+        return self.of_kind("resource", "data", "ephemeral", "action", "module", "import")
+
+    @cached_property
     def repeated(self) -> list[Declaration]:
         """The blocks whose instances must be known while planning."""
-        blocks = self.of_kind("resource", "data", "ephemeral", "action", "module", "import")
-        return [declaration for declaration in blocks if declaration.repetition]
+        return [declaration for declaration in self.repeatable if declaration.repetition]
+
+    @cached_property
+    def texts(self) -> dict[str, str]:
+        """Of each block that has an address, and of each local."""
+        blocks = {a: d.text for a, d in self.declarations.items()}
+        return blocks | {f"local.{name}": local.text for name, local in self.locals.items()}
 
     def settings(self, name: str, labels: int = 0) -> list[nodes.Block]:
         """The blocks of this name inside its `terraform` blocks."""
@@ -152,15 +183,24 @@ class Module:
 
     def holder_of(self, node: nodes.Node) -> tuple[SourceFile, nodes.Block]:
         """The file and the top-level block that a node of this module is in."""
-        candidates = [
-            (file, block)
-            for file in self.files
-            for block in file.tree.body.blocks
-            if block is node or block.start <= node.start <= block.end
-        ]
-        if len(candidates) == 1:
-            return candidates[0]
-        return next(pair for pair in candidates if _holds(pair[1], node))
+        around = self._blocks_around(node)
+        return around[0] if len(around) == 1 else next(p for p in around if _holds(p[1], node))
+
+    def file_of(self, node: nodes.Node) -> SourceFile | None:
+        """None if the node is not of this module."""
+        return next(
+            (file for file, block in self._blocks_around(node) if _holds(block, node)), None
+        )
+
+    def _blocks_around(self, node: nodes.Node) -> list[tuple[SourceFile, nodes.Block]]:
+        start, around = node.start, []
+        for file in self.files:
+            items = file.tree.body.items
+            after = bisect_right(items, start, key=lambda item: item.start)
+            for item in items[max(after - 1, 0) : after]:
+                if isinstance(item, nodes.Block) and start <= item.end:
+                    around.append((file, item))
+        return around
 
 
 def _duplicate(address: str, file: SourceFile, node: nodes.Node, earlier: Place) -> SourceError:

@@ -9,10 +9,11 @@ from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from hcl_cst import ParseError
+from hcl_cst.lazy.outline import parse_lazily
 from hcl_cst.nodes import File, Node
-from hcl_cst.outline import parse_lazily
 from hcl_cst.positions import LineIndex
 
 LARGEST_FILE = 8 * 1024 * 1024
@@ -82,6 +83,9 @@ class SourceFile:
         self.path = path
         self.text = text
         self.is_json = path.name.endswith(".json")
+        self.memo: dict[object, Any] = {}
+        """What the layers above have worked out about it."""
+        self._is_sound = False
 
     @cached_property
     def tree(self) -> File:
@@ -89,7 +93,7 @@ class SourceFile:
         try:
             if not self.is_json:
                 return parse_lazily(self.text)
-            from hcl_cst.json_syntax import parse_json
+            from hcl_cst.json.syntax import parse_json
 
             if self.path.name.endswith(CONFIGURATION_SUFFIXES):
                 return parse_json(self.text, _BLOCK_LABELS)
@@ -99,6 +103,8 @@ class SourceFile:
 
     def parse_fully(self, sound: SourceFile | None = None) -> None:
         """Raises SourceError. What it shares with a `sound` file is not looked at again."""
+        if self._is_sound:
+            return
         try:
             parts: Iterable[Node] = [self.tree]
             if sound and not self.is_json:
@@ -109,6 +115,7 @@ class SourceFile:
                     pass
         except ParseError as error:
             raise self.error(error) from error
+        self._is_sound = True
 
     def error(self, error: ParseError) -> SourceError:
         return SourceError(self.path, error.message, error.line, error.column)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping
+from copy import copy
 from pathlib import Path
 from typing import NamedTuple
 
@@ -19,6 +20,10 @@ from tf_fix.workspace.sources import (
 
 Overlay = tuple[tuple[str, str], ...]
 """The names and texts of the files that Terragrunt adds to a root. They are never edited."""
+
+
+_History = tuple[Path, "_History"] | None
+"""The file that was changed last, and those before it."""
 
 
 class Target(NamedTuple):
@@ -48,41 +53,65 @@ class Workspace:
     def __init__(
         self, changes: Mapping[Path, str] | None = None, sources: Mapping[str, Path] | None = None
     ) -> None:
-        self.changes = dict(changes or {})
+        self.changes: dict[Path, str] = {}
         """The text of files that differ from the disk, or are not on it."""
         self.sources = sources or {}
         """Registry and git sources that are really a local folder."""
+        self._history: _History = None
+        self._changed_names: dict[Path, tuple[str, ...]] = {}
         self._files: dict[Path, SourceFile] = {}
         self._names: dict[Path, list[str]] = {}
-        self._modules: dict[tuple[Path, bool, Overlay], Module | SourceError] = {}
+        self._modules: dict[Path, dict[tuple[bool, Overlay], Module | SourceError]] = {}
+        self._links: set[Path] = set()
         self._installed: dict[Path, Installed] = {}
         self._targets: dict[tuple[Path, str], Path] = {}
+        for path, text in (changes or {}).items():
+            self._change(path, text)
+
+    def _change(self, path: Path, text: str) -> None:
+        folder = path.parent
+        self.changes[path], self._history = text, (path, self._history)
+        self._changed_names[folder] = (*self._changed_names.get(folder, ()), path.name)
+        self._files.pop(path, None)
+        self._names.pop(folder, None)
+        self._modules.pop(folder, None)
 
     def with_changes(self, changes: Mapping[Path, str]) -> Workspace:
         """Everything that the changes leave alone is shared, parsed as far as it is."""
-        changed = Workspace({**self.changes, **changes}, self.sources)
-        real = {os.path.realpath(path): text for path, text in changes.items()}
+        real = {real_path(path): text for path, text in changes.items()}
         # A file that is linked into several folders changes in all of them.
-        for path in self._files:
-            if path not in changes and (text := real.get(os.path.realpath(path))) is not None:
-                changed.changes[path] = text
-        stale = {path for path, text in changed.changes.items() if text != self.changes.get(path)}
-        folders = {path.parent for path in stale}
-        changed._files = {path: file for path, file in self._files.items() if path not in stale}
-        changed._names = {k: names for k, names in self._names.items() if k not in folders}
-        changed._modules = {k: m for k, m in self._modules.items() if k[0] not in folders}
-        changed._installed, changed._targets = self._installed, self._targets
+        linked = {path: real.get(real_path(path)) for path in (*self._links, *real)}
+        texts = {p: text for p, text in linked.items() if text is not None and p in self._files}
+        changed = copy(self)
+        changed.changes, changed._changed_names = self.changes.copy(), self._changed_names.copy()
+        changed._files, changed._names = self._files.copy(), self._names.copy()
+        changed._modules = self._modules.copy()
+        for path, text in {**texts, **changes}.items():
+            if text != self.changes.get(path):
+                changed._change(path, text)
         return changed
+
+    def changed_since(self, earlier: Workspace) -> list[Path]:
+        """The files whose text differs from that in a workspace that this one was made from."""
+        paths, history = [], self._history
+        while history and history is not earlier._history:
+            paths.append(history[0])
+            history = history[1]
+        return [
+            p for p in dict.fromkeys(reversed(paths)) if self.changes[p] != earlier.changes.get(p)
+        ]
 
     def file(self, path: Path) -> SourceFile:
         if path not in self._files:
+            if os.path.islink(path):
+                self._links.add(path)
             text = self.changes.get(path)
             self._files[path] = SourceFile(path, read_text(path) if text is None else text)
         return self._files[path]
 
     def names_in(self, folder: Path) -> list[str]:
         if folder not in self._names:
-            added = {path.name for path in self.changes if path.parent == folder}
+            added = set(self._changed_names.get(folder, ()))
             try:
                 with os.scandir(folder) as entries:
                     on_disk = {entry.name for entry in entries if not _is_folder(entry)}
@@ -96,15 +125,15 @@ class Workspace:
     def module(self, folder: Path, tofu: bool = False, overlay: Overlay = ()) -> Module:
         """Raises SourceError. With `tofu`, a .tofu file replaces the .tf file of its name."""
         tofu = tofu and any(".tofu" in name for name in self.names_in(folder))
-        key = folder, tofu, overlay
-        if key not in self._modules:
+        known, key = self._modules.setdefault(folder, {}), (tofu, overlay)
+        if key not in known:
             try:
                 files = {name: self.file(folder / name) for name in self._file_names(folder, tofu)}
                 files |= {name: SourceFile(folder / name, text) for name, text in overlay}
-                self._modules[key] = Module(folder, list(files.values()))
+                known[key] = Module(folder, list(files.values()))
             except SourceError as error:
-                self._modules[key] = error
-        found = self._modules[key]
+                known[key] = error
+        found = known[key]
         if isinstance(found, SourceError):
             raise found
         return found

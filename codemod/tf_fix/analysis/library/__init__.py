@@ -1,1 +1,1 @@
-"""Judging a module as callers that are not in sight will use it, for `fragile-input`."""
+"""Judging a module as its unseen callers will use it, for `fragile-input`."""

@@ -29,7 +29,7 @@ _DOCUMENT = "data.aws_iam_policy_document.{}.json"
 class Given(Enum):
     NEW = "an attribute of a new resource"
     SAMPLE = "any known value"
-    UNSEEN = "a value that is not in sight"
+    UNSEEN = "a value that is not statically known"
 
 
 Settings = Mapping[Route, Given | bool | int]

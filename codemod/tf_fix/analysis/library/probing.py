@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
-from weakref import WeakKeyDictionary
 
 from tf_fix.analysis.library.calls import (
     LABELS,
@@ -22,7 +21,6 @@ from tf_fix.evaluate.plan import Plan
 from tf_fix.evaluate.planned import EmptyState
 from tf_fix.values.model import EvaluationError, Unknown
 from tf_fix.values.types import Type
-from tf_fix.workspace.engine import Engine
 from tf_fix.workspace.modules import Module
 from tf_fix.workspace.sources import SourceFile
 from tf_fix.workspace.workspace import Target
@@ -34,7 +32,6 @@ _SETTINGS: dict[str, tuple[Given | bool | int, ...]] = {
     "number": (len(LABELS), 1),
     "string": (Given.SAMPLE,),
 }
-_SUSPECTS: WeakKeyDictionary[Module, dict[Engine, list[Repeated]]] = WeakKeyDictionary()
 
 
 class Fragility(NamedTuple):
@@ -70,7 +67,7 @@ class Probe:
         return next((failure for failure in self.failures(block) if not failure.guards), None)
 
     def size(self, block: Repeated) -> int | None:
-        """The number of its instances. None if it fails, and -1 if that is not in sight."""
+        """The number of its instances. None if it fails, and -1 if that is not statically known."""
         found = [instance.expansion(block.declaration) for instance in self._instances(block)]
         if any(e.invalid or (e.failure and not e.failure.guards) for e in found):
             return None
@@ -221,7 +218,7 @@ def _suspects_below(instance: ModuleInstance) -> Iterator[Repeated]:
     for call in instance.module.calls:
         if (child := callee(instance, call)) is None:
             continue
-        known, engine = _SUSPECTS.setdefault(child.module, {}), instance.plan.engine
+        known, engine = child.module.memo.setdefault(Library, {}), instance.plan.engine
         if engine not in known:
             found = Library(child, list(own_blocks(child.module))).suspects()
             known[engine] = list(dict.fromkeys(block for _, _, block in found))

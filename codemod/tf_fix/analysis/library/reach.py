@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
-from weakref import WeakKeyDictionary
 
 from hcl_cst import nodes
 from tf_fix.evaluate.expansion import Repeat
@@ -32,11 +31,8 @@ class _Uses(NamedTuple):
     words: set[str]
 
 
-_USES: WeakKeyDictionary[Module, dict[nodes.Node, _Uses]] = WeakKeyDictionary()
-
-
 def callee(instance: ModuleInstance, call: Declaration) -> ModuleInstance | None:
-    """A local module's instance, even if the call has none with the inputs in sight."""
+    """A local module's instance, even if the call has none with the inputs that are given."""
     workspace, source = instance.plan.workspace, instance.plan.deployment.source_of(
         [*instance.calls, call]
     )
@@ -70,7 +66,7 @@ def through_call(inner: Repeated, call: Declaration, module: Module) -> Repeated
 def _inputs_behind(
     starts: Iterable[nodes.Node], module: Module
 ) -> tuple[frozenset[str], frozenset[str]]:
-    cache = _USES.setdefault(module, {})
+    cache: dict[nodes.Node, _Uses] = module.memo.setdefault(_Uses, {})
     inputs: set[str] = set()
     words: set[str] = set()
     pending = list(starts)

@@ -169,7 +169,7 @@ def _render(context: Context, source: Value, variables: Value, is_path: bool) ->
         return unknown.derive(type_, not_null=not is_path)
     if not isinstance(source, Known) or not isinstance(variables, Known) or is_open(variables):
         found = contents_of([source, variables])
-        unseen = "a template that is not in sight is given an unknown" if found.unknown else None
+        unseen = "a template that cannot be read is given an unknown" if found.unknown else None
         return Opaque(type_, unsupported=found.unsupported or unseen, marks=found.marks)
     if _template_depth.get() >= _DEEPEST_TEMPLATE:
         raise OverBudget(f"templates nest more than {_DEEPEST_TEMPLATE} deep")

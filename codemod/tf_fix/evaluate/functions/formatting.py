@@ -177,7 +177,7 @@ def format_(pattern: str, *arguments: Any) -> str:
 
 
 def _untyped_null(context: Context, arguments: Sequence[Value]) -> Opaque | None:
-    """Some versions make an unknown of it, which no resource causes and so no fix can cure."""
+    """Some versions make an unknown of it, which no resource causes and so no fix can resolve."""
     engine = context.engine
     is_affected = engine.has(Feature.REFINEMENTS) and not engine.has(Feature.UNTYPED_FORMAT_PREFIX)
     if is_affected and any(is_null(given) and given.type == ANY for given in arguments):

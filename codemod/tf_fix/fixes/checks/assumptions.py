@@ -6,16 +6,16 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from tf_fix.analysis.counterparts import counterpart
+from tf_fix.analysis.dependencies import Graph, Vertex
+from tf_fix.analysis.other_inputs import other_inputs
+from tf_fix.analysis.synthetic_world import Scenario, SyntheticWorld
 from tf_fix.evaluate.instances import ModuleInstance
 from tf_fix.evaluate.planned import deferral_for, may_repeat
 from tf_fix.evaluate.resources import Resource
 from tf_fix.fixes.candidates import Unequal
 from tf_fix.fixes.checks.candidate import AppliedCandidate
 from tf_fix.fixes.checks.comparison import Comparison
-from tf_fix.fixes.checks.ordering import Graph, Vertex
 from tf_fix.fixes.checks.outcomes import FAILS, plain_arguments
-from tf_fix.fixes.checks.synthetic_world import Scenario, SyntheticWorld
-from tf_fix.fixes.checks.variables import other_inputs
 from tf_fix.state.files import State
 from tf_fix.state.given import Deployed
 from tf_fix.state.pairing import may_pair_otherwise, pair
@@ -106,7 +106,9 @@ def _inputs_to_try(step: AppliedCandidate, deployment: Deployment) -> Iterator[M
     world = SyntheticWorld(Scenario(), step.renamings)
     _instances(step, deployment, world)
     root = deployment.root_module(step.after.workspace)
-    yield from (changes for changes, _ in other_inputs(root, world.variables))
+    yield from (
+        changes for changes, _ in other_inputs(root, world.variables, step.candidate.companions)
+    )
 
 
 def _left_unchanged(

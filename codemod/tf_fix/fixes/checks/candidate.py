@@ -7,9 +7,9 @@ from functools import cached_property
 from pathlib import Path
 
 from tf_fix.analysis.analyzer import Analyzer
+from tf_fix.analysis.dependencies import Graph, ModuleDiff
 from tf_fix.analysis.rule import Detection
 from tf_fix.fixes.candidates import Candidate
-from tf_fix.fixes.edited import Edited
 from tf_fix.state.renaming import Renaming
 from tf_fix.workspace.deployments import Deployment
 from tf_fix.workspace.references import MODES
@@ -17,13 +17,17 @@ from tf_fix.workspace.references import MODES
 
 class AppliedCandidate:
     def __init__(
-        self, before: Analyzer, candidate: Candidate, detections: Sequence[Detection]
+        self,
+        before: Analyzer,
+        after: Analyzer,
+        candidate: Candidate,
+        detections: Sequence[Detection],
     ) -> None:
-        self.before, self.after = before, before.with_changes(candidate.changes)
+        self.before, self.after = before, after
         self.candidate = candidate
         self.detections = detections
         self.folders = self.after.folders_changed_since(before)
-        self._edited: dict[tuple[Path, bool], Edited] = {}
+        self._edited: dict[tuple[Path, bool], ModuleDiff] = {}
 
     @cached_property
     def roots(self) -> list[Path]:
@@ -52,9 +56,17 @@ class AppliedCandidate:
         """Those of the blocks whose instances a new key would destroy."""
         return [r for r in self.renamings if r.block.partition(".")[0] not in MODES]
 
-    def edited(self, folder: Path, deployment: Deployment) -> Edited:
+    def edited(self, folder: Path, deployment: Deployment) -> ModuleDiff:
         key = folder, deployment.tofu
         if key not in self._edited:
             old, new = (analyzer.workspace.module(*key) for analyzer in (self.before, self.after))
-            self._edited[key] = Edited(old, new)
+            self._edited[key] = ModuleDiff(old, new)
         return self._edited[key]
+
+    def reached(self, deployment: Deployment) -> dict[Path, set[str]]:
+        """By folder, all in a root that is edited or depends on an edit."""
+        old, new = (Graph(analyzer.workspace, deployment) for analyzer in (self.before, self.after))
+        reached: dict[Path, set[str]] = {}
+        for calls, address in old.downstream(old.edited_in(new)):
+            reached.setdefault(old.paths[calls].module.folder, set()).add(address)
+        return reached

@@ -1,4 +1,7 @@
-"""Planning one deployment before and after a rewrite."""
+"""Planning one deployment before and after a rewrite.
+
+The edited definitions are compared first. What reads them is compared only where they differ.
+"""
 
 from __future__ import annotations
 
@@ -6,13 +9,14 @@ from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
 
+from tf_fix.analysis.dependencies import ModuleDiff
+from tf_fix.analysis.synthetic_world import Scenario, SyntheticWorld
 from tf_fix.evaluate.plan import World
 from tf_fix.fixes.candidates import Unequal
 from tf_fix.fixes.checks.candidate import AppliedCandidate
 from tf_fix.fixes.checks.outcomes import PlannedObjects, difference
-from tf_fix.fixes.checks.synthetic_world import SyntheticWorld
 from tf_fix.state.renaming import GivenKeys
-from tf_fix.workspace.dependencies import reached_from
+from tf_fix.workspace.dependencies import dependents_of
 from tf_fix.workspace.deployments import CallPath, Deployment, module_tree
 
 _READERS = ("resource", "data", "action", "module", "output")
@@ -23,6 +27,8 @@ class Comparison:
         self.step, self.deployment = step, deployment
         tree = module_tree(step.before.workspace, deployment, every_call=True)
         self._paths = list(tree)
+        self._wanted: dict[bool, dict[Path, list[str]]] = {}
+        self._usual_failures: int | None = None
 
     @property
     def reaches_subject(self) -> bool:
@@ -34,16 +40,18 @@ class Comparison:
         changed = (path for path in self._paths if path.module.folder in self.step.folders)
         return frozenset(path.calls[-1].address for path in changed if path.calls)
 
-    @cached_property
-    def _wanted(self) -> dict[Path, list[str]]:
-        """By folder, the blocks and locals that the rewrite can have changed."""
-        entered = {(c.file.path.parent, c.address) for p in self._given_new_keys for c in p.calls}
-        wanted: dict[Path, list[str]] = {}
-        for folder, address in dict.fromkeys(self._reached()):
-            # Such a call's arguments are meant to differ, so all that is in it is compared instead.
-            if (folder, address) not in entered:
-                wanted.setdefault(folder, []).append(address)
-        return wanted
+    def _to_compare(self, downstream: bool) -> dict[Path, list[str]]:
+        """By folder, the blocks and definitions that the rewrite can have changed."""
+        if downstream not in self._wanted:
+            entered = {
+                (c.file.path.parent, c.address) for p in self._given_new_keys for c in p.calls
+            }
+            wanted = self._wanted[downstream] = {}
+            for folder, address in dict.fromkeys(self._reached(downstream)):
+                # Such a call's arguments are meant to differ, so all that is in it is compared instead.
+                if (folder, address) not in entered:
+                    wanted.setdefault(folder, []).append(address)
+        return self._wanted[downstream]
 
     @cached_property
     def _given_new_keys(self) -> list[CallPath]:
@@ -57,7 +65,7 @@ class Comparison:
             if name and any(name.startswith(end) or end.startswith(name) for end in ends)
         ]
 
-    def _reached(self) -> Iterator[tuple[Path, str]]:
+    def _reached(self, downstream: bool) -> Iterator[tuple[Path, str]]:
         step, first = self.step, self.step.detections[0]
         if first.declaration.kind != "import":
             yield first.instance.module.folder, first.declaration.address
@@ -67,34 +75,70 @@ class Comparison:
         for calls, module in modules.items():
             if module.folder not in step.folders:
                 continue
-            edited = step.edited(module.folder, self.deployment)
-            locals_ = sorted(a for a in edited.addresses if a.startswith("local."))
-            yield from ((module.folder, address) for address in (*edited.affected, *locals_))
+            diff = step.edited(module.folder, self.deployment)
+            renamed = (r.block for r in step.renamings if r.folder == module.folder)
+            reached = diff.addresses | diff.downstream(diff.addresses if downstream else renamed)
+            for address in sorted(reached):
+                block = module.declarations.get(address)
+                if (
+                    block.kind in _READERS
+                    if block
+                    else address in diff.addresses and address.startswith("local.")
+                ):
+                    yield module.folder, address
+                if block and address in diff.addresses and (child := modules.get((*calls, block))):
+                    yield from (
+                        (child.folder, f"var.{name}")
+                        for name in sorted(diff.arguments(address))
+                        if name in block.attributes
+                    )
             # A new output joins the object that a reader of the whole module gets.
-            if calls and any(address.startswith("output.") for address in edited.addresses):
+            if calls and any(address.startswith("output.") for address in diff.addresses):
                 caller = modules[calls[:-1]]
-                for block in caller.of_kind(*_READERS):
-                    if calls[-1].address in reached_from(caller, block.address):
-                        yield caller.folder, block.address
+                readers = ModuleDiff(caller, caller).downstream(
+                    dependents_of(caller, calls[-1].address)
+                )
+                blocks = filter(None, map(caller.declarations.get, sorted(readers)))
+                yield from ((caller.folder, b.address) for b in blocks if b.kind in _READERS)
 
     def outcomes(self, before: World, after: World) -> tuple[PlannedObjects, PlannedObjects]:
-        step, deployment = self.step, self.deployment
-        old = PlannedObjects(step.before.plan(deployment, before), self._wanted)
-        return old, PlannedObjects(step.after.plan(deployment, after), self._wanted, step.renamings)
+        old, new = self._outcomes(before, after, downstream=False)
+        if new.has_definitions_of(old) and not self.difference(old, new):
+            return old, new
+        return self._outcomes(before, after, downstream=True)
+
+    def _outcomes(
+        self, before: World, after: World, downstream: bool
+    ) -> tuple[PlannedObjects, PlannedObjects]:
+        step, deployment, wanted = self.step, self.deployment, self._to_compare(downstream)
+        first = step.detections[0]
+        folder, subject = first.instance.module.folder, first.declaration.address
+        is_touched = step.renamings or subject in step.edited(folder, deployment).addresses
+        brief = () if downstream or is_touched else [(folder, subject)]
+        old = PlannedObjects(step.before.plan(deployment, before), wanted, (), brief)
+        return old, PlannedObjects(
+            step.after.plan(deployment, after), wanted, step.renamings, brief
+        )
 
     def agreed(
-        self, world: SyntheticWorld, condition: str, usual: PlannedObjects | None = None
+        self, world: SyntheticWorld, condition: str, usual: Scenario | None = None
     ) -> tuple[PlannedObjects, PlannedObjects]:
-        """Raises FixRejected. `usual` is the old outcome with the inputs as they are."""
+        """Raises FixRejected. `usual` has the inputs as they are, and is the same in every call."""
         old, new = self.outcomes(world, SyntheticWorld(world.scenario, self.step.renamings))
+        if not (found := self.difference(old, new)):
+            return old, new
         if usual and world.scenario.variables:
             # Terraform rejected these inputs already, or the size that they rule out is caught.
             checks = (outcome.failed_conditions["postcondition"] for outcome in (old, new))
-            if old.failures > usual.failures or next(checks) < next(checks):
+            if old.failures > self._failures_under(usual) or next(checks) < next(checks):
                 return old, old
-        if found := self.difference(old, new):
-            raise Unequal(f"the only rewrite found would change {found} {condition}".rstrip())
-        return old, new
+        raise Unequal(f"the only rewrite found would change {found} {condition}".rstrip())
+
+    def _failures_under(self, usual: Scenario) -> int:
+        if self._usual_failures is None:
+            plan = self.step.before.plan(self.deployment, SyntheticWorld(usual))
+            self._usual_failures = PlannedObjects(plan, self._to_compare(downstream=True)).failures
+        return self._usual_failures
 
     def difference(self, old: PlannedObjects, new: PlannedObjects) -> str | None:
         if found := difference(old, new, self._edited_calls):

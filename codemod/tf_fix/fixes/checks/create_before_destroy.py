@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+from tf_fix.analysis.dependencies import Graph, Vertex
 from tf_fix.fixes.candidates import FixRejected
 from tf_fix.fixes.checks.candidate import AppliedCandidate
-from tf_fix.fixes.checks.ordering import Graph, Vertex
 from tf_fix.workspace.modules import Declaration, literal_of
 
 
@@ -17,16 +17,26 @@ def check_positions(step: AppliedCandidate) -> None:
             c for c, p in graph.paths.items() if p.module.folder == first.instance.module.folder
         )
         counted = {Vertex(calls, first.declaration.address) for calls in homes}
-        for calls, path in graph.paths.items():
-            for block in filter(_creates_first, path.module.of_kind("resource")):
-                # Terraform hands the setting on to all that such a resource depends on.
-                vertex = Vertex(calls, block.address)
-                related = {vertex, *graph.upstream(vertex)}
-                if any(f"{found}.".startswith(f"{c}.") for found in related for c in counted):
-                    raise FixRejected(
-                        f"{vertex} has create_before_destroy, under which elements that shift"
-                        " their positions would delete live objects"
-                    )
+        calls = (
+            c
+            for c in graph.paths
+            for v in counted
+            if c[: len(v.calls) + 1] == (*v.calls, v.address)
+        )
+        counted |= {vertex for inner in list(calls) for vertex in graph.vertices_in(inner)}
+        # Terraform hands the setting on to all that such a resource depends on.
+        for vertex in sorted(graph.downstream(counted)):
+            block = graph.declaration(vertex)
+            if (
+                block
+                and block.kind == "resource"
+                and _creates_first(block)
+                and not (counted).isdisjoint({vertex, *graph.upstream(vertex)})
+            ):
+                raise FixRejected(
+                    f"{vertex} has create_before_destroy, under which elements that shift"
+                    " their positions would delete live objects"
+                )
 
 
 def _creates_first(block: Declaration) -> bool:

@@ -5,14 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterator
 from pathlib import Path
 
-from tf_fix.evaluate.instances import NOT_INSTALLED
+from tf_fix.analysis.other_inputs import WithInputs, other_inputs
+from tf_fix.analysis.synthetic_world import Scenario, SyntheticWorld
 from tf_fix.fixes.candidates import FixRejected
 from tf_fix.fixes.checks.candidate import AppliedCandidate
 from tf_fix.fixes.checks.comparison import Comparison
 from tf_fix.fixes.checks.outcomes import PlannedObjects
-from tf_fix.fixes.checks.synthetic_world import Scenario, SyntheticWorld
-from tf_fix.fixes.checks.variables import WithInputs, other_inputs
-from tf_fix.fixes.translate.module_boundary import is_companion
+from tf_fix.values.model import NotInstalled
 from tf_fix.workspace.addresses import without_keys
 from tf_fix.workspace.sources import SourceError
 
@@ -47,7 +46,7 @@ def _check_deployment(comparison: Comparison) -> bool:
     scenarios = (*_UNKNOWNS, *_other_inputs(comparison, world))
     results = [
         new,
-        *(comparison.agreed(SyntheticWorld(s), words, old)[1] for s, words in scenarios),
+        *(comparison.agreed(SyntheticWorld(s), words, world.scenario)[1] for s, words in scenarios),
     ]
     if not step.renamings or any(result.moved for result in results):
         return bool(step.renamings)
@@ -59,7 +58,7 @@ def _check_deployment(comparison: Comparison) -> bool:
 def _other_inputs(comparison: Comparison, world: SyntheticWorld) -> Iterator[tuple[Scenario, str]]:
     deployment = comparison.deployment
     root = deployment.root_module(comparison.step.before.workspace)
-    for changes, words in other_inputs(root, world.variables):
+    for changes, words in other_inputs(root, world.variables, comparison.step.candidate.companions):
         yield Scenario(variables={**world.scenario.variables, **changes}), words
 
 
@@ -71,17 +70,21 @@ def _check_unseen_callers(step: AppliedCandidate) -> None:
     for folder, instance in called.items():
         alone = deployment.of_module(instance.calls, folder)
         comparison = Comparison(step, alone)
-        variables = [v for v in instance.module.of_kind("variable") if not is_companion(v)]
+        variables = [
+            v
+            for v in instance.module.of_kind("variable")
+            if v.name not in step.candidate.companions
+        ]
         given = {variable.name: instance.resolve(variable.address) for variable in variables}
         required = {v.name: given[v.name] for v in variables if "default" not in v.attributes}
         world = SyntheticWorld(Scenario(variables=given))
-        usual, _ = comparison.agreed(world, "for another caller")
+        comparison.agreed(world, "for another caller")
         for scenario, words in (
             (world.scenario, "for another caller"),
             (Scenario(variables=required), "with the module's defaults"),
             *_other_inputs(comparison, world),
         ):
-            _, new = comparison.agreed(SyntheticWorld(scenario), words, usual)
+            _, new = comparison.agreed(SyntheticWorld(scenario), words, world.scenario)
             if new.moved and _works(comparison, scenario):
                 raise FixRejected(
                     f"the only rewrite found would give new keys to a call that works, {words}"
@@ -97,13 +100,13 @@ def _works(comparison: Comparison, scenario: Scenario) -> bool:
 
 
 def _check_was_compared(comparison: Comparison, old: PlannedObjects) -> None:
-    """Keys that are cut out of an unknown fail on made-up values, and could not be told apart."""
+    """Keys that are cut out of an unknown fail on synthetic values, and could not be told apart."""
     step, root = comparison.step, comparison.deployment.root
     failing = {d.address: d for d in step.detections if d.instance.plan.deployment.root == root}
     for address, error in old.errors.items():
         found = failing.get(without_keys(address))
         is_sure = found and not (found.cause and found.cause.guards)
-        if is_sure and error and not error.endswith(NOT_INSTALLED):
+        if is_sure and error and not isinstance(error, NotInstalled):
             raise FixRejected(
                 "a rewrite was found, but could not be shown to give the same instances"
             )
@@ -111,7 +114,7 @@ def _check_was_compared(comparison: Comparison, old: PlannedObjects) -> None:
 
 def _check_working_calls(comparison: Comparison, moved: set[str]) -> None:
     step = comparison.step
-    analysis = step.before.analysis(comparison.deployment.root)
+    analysis = step.before.verdicts(comparison.deployment.root)
     subject = step.detections[0].declaration.address
     failing = {address for _, address in (*analysis.detections, *analysis.silenced)}
     for address in sorted(moved):

@@ -13,7 +13,7 @@ from tf_fix.workspace.workspace import Workspace
 def check_links(step: AppliedCandidate) -> None:
     """Raises FixRejected."""
     for root in step.roots:
-        for plan in step.after.analysis(root).plans:
+        for plan in step.after.verdicts(root).plans:
             _check_imports(step, plan)
             old, new = (
                 _undeclared(s.workspace, plan.deployment) for s in (step.before, step.after)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -18,11 +18,13 @@ from tf_fix.state.renaming import Renaming, former_address
 from tf_fix.values.choices import attempt
 from tf_fix.values.contents import contents
 from tf_fix.values.model import (
-    NOT_EVALUATED,
     Invalid,
     Known,
+    NotEvaluated,
+    Opaque,
     Record,
     Value,
+    elements,
     object_value,
     tuple_value,
 )
@@ -40,27 +42,48 @@ FAILS: Any = object()
 
 class PlannedObjects:
     def __init__(
-        self, plan: Plan, wanted: Mapping[Path, Sequence[str]], renamings: Sequence[Renaming] = ()
+        self,
+        plan: Plan,
+        wanted: Mapping[Path, Sequence[str]],
+        renamings: Sequence[Renaming] = (),
+        keys_only: Collection[tuple[Path, str]] = (),
     ) -> None:
+        """Of the blocks in `keys_only`, the arguments are left out."""
+        self._keys_only = keys_only
         self.renamings = renamings
         self.blocks: dict[Address, dict[Address | None, Any] | None] = {}
         """For each block, by its old address, the arguments of each instance. None if unseen."""
         self.errors: dict[Address, str | None] = {}
-        """Why a block's instances are not in sight."""
+        """Why a block's instances are not statically known."""
         self.moved: set[str] = set()
         """The blocks, without keys, of which some instance has a new key."""
         self.has_renamed_instances = False
+        self.definitions: dict[tuple[Address, str], Value] = {}
+        """The locals, inputs and outputs that were asked for."""
         self.failing_locals: list[str] = []
         self._failing_parts = 0
         self.failed_conditions: dict[str, int] = {"precondition": 0, "postcondition": 0}
         for instance in plan.instances_of(wanted.keys()):
-            outer = self._path(instance)
-            for address in wanted[instance.module.folder] if outer is not None else ():
-                if block := instance.module.declarations.get(address):
-                    self._record((*(outer or ()), Step(address)), instance, block)
-                elif local := instance.module.locals.get(address.removeprefix("local.")):
-                    fails = isinstance(try_evaluate(local.value, instance.scope), Invalid)
-                    self.failing_locals += [address] * fails
+            if (outer := self._path(instance)) is not None:
+                for address in wanted[instance.module.folder]:
+                    self._add(outer, instance, address)
+
+    def _add(self, outer: Address, instance: ModuleInstance, address: str) -> None:
+        block = instance.module.declarations.get(address)
+        if block:
+            if block.kind in ("variable", "output"):
+                self.definitions[outer, address] = instance.resolve(address)
+            if block.kind != "variable":
+                self._record((*outer, Step(address)), instance, block)
+        elif local := instance.module.locals.get(address.removeprefix("local.")):
+            value = self.definitions[outer, address] = try_evaluate(local.value, instance.scope)
+            if isinstance(value, Invalid):
+                self.failing_locals.append(address)
+
+    def has_definitions_of(self, old: PlannedObjects) -> bool:
+        """Whether nothing that reads them could tell them from the old ones."""
+        shared = old.definitions.keys() & self.definitions.keys()
+        return all(_are_identical(old.definitions[key], self.definitions[key]) for key in shared)
 
     @property
     def failures(self) -> int:
@@ -76,23 +99,37 @@ class PlannedObjects:
         expansion = instance.expansion(block)
         if not expansion.is_static or expansion.invalid:
             self.blocks[address] = None
-            self._failing_parts += expansion.invalid or NOT_EVALUATED in str(expansion.unsupported)
+            self._failing_parts += expansion.invalid or isinstance(
+                expansion.unsupported, NotEvaluated
+            )
             self.errors[address] = "it fails" if expansion.invalid else expansion.unsupported
             return
         instances: dict[Address | None, Any] = {}
+        made = instance.resources(block) if block.kind in ("resource", "data") else ()
+        resources = {id(resource.repeat): resource for resource in made}
         for repeat in expansion.repeats:
             old = former_address(self.renamings, instance, block, repeat)
             self.has_renamed_instances |= any(r.applies(instance, block) for r in self.renamings)
             if old and old[-1].key != repeat.key:
                 self.moved.add(without_keys(address))
             # Two instances for one old key can equal nothing.
-            instances[None if old in instances else old] = self._arguments(instance, block, repeat)
+            instances[None if old in instances else old] = self._arguments(
+                instance, block, repeat, resources
+            )
         self.blocks[address] = instances
 
-    def _arguments(self, instance: ModuleInstance, block: Declaration, repeat: Repeat) -> Any:
+    def _arguments(
+        self,
+        instance: ModuleInstance,
+        block: Declaration,
+        repeat: Repeat,
+        resources: Mapping[int, Resource],
+    ) -> Any:
+        if (instance.module.folder, block.address) in self._keys_only:
+            return {}
         scope, untyped = instance.scope.bind(repeat.names), []
         if block.kind in ("resource", "data"):
-            resource = next(r for r in instance.resources(block) if r.repeat is repeat)
+            resource = resources[id(repeat)]
             scope = scope.bind({"self": object_value(resource)})
             attributes = resource.schema.attributes if resource.schema else {}
             untyped = [name for name, schema in attributes.items() if schema.type == ANY]
@@ -122,6 +159,25 @@ class PlannedObjects:
         if value.kind in MAPPINGS:
             return {key: self._plain(item) for key, item in data.items()}
         return [self._plain(item) for item in data] if value.kind in SEQUENCES else data
+
+
+def _are_identical(old: Value, new: Value) -> bool:
+    if not (isinstance(old, Known) and isinstance(new, Known)):
+        return type(old) is type(new) and isinstance(old, Invalid | Opaque)
+    if (old.kind, old.marks) != (new.kind, new.marks) or old.type != new.type:
+        return False
+    if isinstance(old.data, Record) or isinstance(new.data, Record):
+        return (
+            isinstance(old.data, Resource)
+            and getattr(new.data, "address", None) == old.data.address
+        )
+    if old.kind in MAPPINGS and old.data.keys() != new.data.keys():
+        return False
+    if old.kind in MAPPINGS | SEQUENCES:
+        return len(old.data) == len(new.data) and all(
+            map(_are_identical, elements(old), elements(new))
+        )
+    return bool(old.data == new.data)
 
 
 def _instance_keys(block: Declaration, scope: Scope) -> Iterator[tuple[str, list[Value]]]:
@@ -192,7 +248,7 @@ def difference(
 
 
 def _agree(old: Any, new: Any) -> bool:
-    """Where the old one failed or was not in sight, anything does."""
+    """Where the old one failed or was not statically known, anything does."""
     if old is _UNSEEN or old is FAILS:
         return True
     if isinstance(old, dict) and isinstance(new, dict):

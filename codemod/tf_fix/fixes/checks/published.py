@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
+from tf_fix.analysis.synthetic_world import Scenario, SyntheticWorld
 from tf_fix.evaluate.instances import ModuleInstance
 from tf_fix.fixes.candidates import FixRejected
 from tf_fix.fixes.checks.candidate import AppliedCandidate
 from tf_fix.fixes.checks.comparison import Comparison
-from tf_fix.fixes.checks.synthetic_world import Scenario, SyntheticWorld
-from tf_fix.fixes.translate.module_boundary import is_companion
 from tf_fix.project.unseen_callers import UnseenCallers
 
 
@@ -32,7 +31,9 @@ def check_published_modules(step: AppliedCandidate, callers: UnseenCallers) -> N
 
 def _rekeys_a_like_caller(step: AppliedCandidate, instance: ModuleInstance) -> bool:
     """One that passes what this caller does, and none of the inputs that a fix adds."""
-    variables = [v for v in instance.module.of_kind("variable") if not is_companion(v)]
+    variables = [
+        v for v in instance.module.of_kind("variable") if v.name not in step.candidate.companions
+    ]
     scenario = Scenario(variables={v.name: instance.resolve(v.address) for v in variables})
     alone = instance.plan.deployment.of_module(instance.calls, instance.module.folder)
     _, new = Comparison(step, alone).outcomes(

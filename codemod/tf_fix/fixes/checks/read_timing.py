@@ -3,44 +3,53 @@
 from __future__ import annotations
 
 import os
-import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from hcl_cst import nodes
-from tf_fix.analysis.analyzer import Analyzer
 from tf_fix.evaluate.expressions import try_evaluate
+from tf_fix.evaluate.functions.traits import Trait, has_trait
+from tf_fix.evaluate.instances import ModuleInstance
 from tf_fix.evaluate.plan import Plan
-from tf_fix.evaluate.planned import AnyInputs, deferral_for
+from tf_fix.evaluate.planned import AnyInputs, EmptyState, deferral_for
 from tf_fix.evaluate.resources import Resource
 from tf_fix.fixes.candidates import FixRejected
 from tf_fix.fixes.checks.candidate import AppliedCandidate
 from tf_fix.values.model import Known
 from tf_fix.workspace.dependencies import reached_from
 
-_READS_FILE = re.compile(r"\b(file\w*|templatefile)\s*\(")
-
 
 def check_reads(step: AppliedCandidate) -> None:
     """Raises FixRejected."""
     for root in step.roots:
-        old, new = (_plans(analyzer, root) for analyzer in (step.before, step.after))
-        for before, after in zip(old, new, strict=False):
-            _check_data_sources(before, after, keeps_keys=not step.candidate.renamings)
-        for name in sorted(_missing_files(new) - _missing_files(old)):
-            raise FixRejected(f"a rewrite would read {name} while planning, before it exists")
+        deployments = step.before.project.deployments(root)
+        # Today's plans, and one in which any variable may turn a read on.
+        for deployment, world in [
+            *((d, EmptyState()) for d in deployments),
+            (deployments[0], AnyInputs()),
+        ]:
+            reached = step.reached(deployment)
+            old, new = (
+                list(_blocks(a.plan(deployment, world), reached)) for a in (step.before, step.after)
+            )
+            _check_data_sources(old, new, keeps_keys=not step.candidate.renamings)
+            for name in sorted(_missing_files(new) - _missing_files(old)):
+                raise FixRejected(f"a rewrite would read {name} while planning, before it exists")
 
 
-def _plans(analyzer: Analyzer, root: Path) -> list[Plan]:
-    """Today's, and one in which any variable may turn a read on."""
-    plans = analyzer.analysis(root).plans
-    return [*plans, *(analyzer.plan(plan.deployment, AnyInputs()) for plan in plans[:1])]
+_Reached = list[tuple[ModuleInstance, str]]
 
 
-def _data_sources(plan: Plan) -> Iterator[Resource]:
-    for instance in plan.instances():
-        for block in instance.module.of_kind("data"):
-            yield from instance.resources(block)
+def _blocks(plan: Plan, reached: Mapping[Path, set[str]]) -> Iterator[tuple[ModuleInstance, str]]:
+    for instance in plan.instances_of(reached.keys()):
+        addresses = reached[instance.module.folder] & instance.module.texts.keys()
+        yield from ((instance, address) for address in sorted(addresses))
+
+
+def _data_sources(blocks: _Reached) -> Iterator[Resource]:
+    for instance, address in blocks:
+        if address.startswith("data."):
+            yield from instance.resources(instance.module.declarations[address])
 
 
 def _waited(data: Resource, keeps_keys: bool) -> bool:
@@ -56,7 +65,7 @@ def _waited(data: Resource, keeps_keys: bool) -> bool:
     return deferral is not None and not deferral.guards
 
 
-def _check_data_sources(old: Plan, new: Plan, keeps_keys: bool) -> None:
+def _check_data_sources(old: _Reached, new: _Reached, keeps_keys: bool) -> None:
     waited: dict[str, bool] = {}
     for data in _data_sources(old):
         waited[data.name] = waited.get(data.name) or _waited(data, keeps_keys)
@@ -68,24 +77,33 @@ def _check_data_sources(old: Plan, new: Plan, keeps_keys: bool) -> None:
         raise FixRejected(f"a rewrite would read {name} before what it depends on exists")
 
 
-def _missing_files(plans: list[Plan]) -> set[str]:
+def _missing_files(blocks: _Reached) -> set[str]:
     """The paths that a plan would give a file function, and that are not there."""
     missing = set()
-    for plan in plans:
-        for instance in plan.instances():
-            for block in instance.module.of_kind("resource", "data", "module", "output", "locals"):
-                paths = [path for layer in block.layers for path in _paths_read(layer)]
-                repeats = instance.expansion(block).repeats if paths else ()
-                scopes = (instance.scope.bind(repeat.names) for repeat in repeats)
-                for value in (try_evaluate(path, scope) for scope in scopes for path in paths):
-                    is_path = isinstance(value, Known) and value.kind == "string"
-                    name = value.data if is_path and isinstance(value, Known) else None
-                    if name and not os.path.exists(plan.deployment.root / name):
-                        missing.add("a file" if value.marks else name)
+    for instance, address in blocks:
+        module, block = instance.module, instance.module.declarations.get(address)
+        # Every such function has this in its name, and the other blocks need not be parsed.
+        if "file" not in module.texts[address]:
+            continue
+        tops = block.layers if block else [module.locals[address.removeprefix("local.")]]
+        calls = (node for top in tops for node in top.walk() if has_trait(node, Trait.READS_FILE))
+        paths = [
+            path
+            for call in calls
+            for path in call.children()[:1]
+            if isinstance(path, nodes.Expression)
+        ]
+        names = (
+            [repeat.names for repeat in instance.expansion(block).repeats]
+            if block and paths
+            else [{}]
+        )
+        for value in (try_evaluate(path, instance.scope.bind(n)) for n in names for path in paths):
+            is_path = isinstance(value, Known) and value.kind == "string" and value.data
+            if (
+                is_path
+                and isinstance(value, Known)
+                and not os.path.exists(instance.plan.deployment.root / value.data)
+            ):
+                missing.add("a file" if value.marks else value.data)
     return missing
-
-
-def _paths_read(block: nodes.Block) -> Iterator[nodes.Expression]:
-    for node in block.walk() if _READS_FILE.search(block.text) else ():
-        if isinstance(node, nodes.Call) and _READS_FILE.fullmatch(f"{node.name}("):
-            yield from node.arguments[:1]

@@ -1,23 +1,23 @@
-"""Reading the result again: it parses, the finding is gone, and no comment is lost."""
+"""Reading the result again: it parses, no comment is lost, and which findings are gone or new."""
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from pathlib import Path
 
-from tf_fix.analysis.analyzer import Analyzer
+from tf_fix.analysis.analyzer import Analysis, Analyzer
 from tf_fix.analysis.rule import Detection
-from tf_fix.evaluate.instances import NOT_INSTALLED
 from tf_fix.fixes.candidates import DeadEnd, FixRejected
 from tf_fix.fixes.checks.candidate import AppliedCandidate
+from tf_fix.fixes.edit_set import lost_comments
 from tf_fix.project.files import SKIPPED_FOLDERS
+from tf_fix.values.model import NotInstalled
 from tf_fix.workspace.sources import SourceError, SourceFile
 
 
-def is_resolved(before: Analyzer, after: Analyzer, root: Path, key: tuple[str, str]) -> bool:
+def is_resolved(before: Analysis, after: Analysis, key: tuple[str, str]) -> bool:
     """Gone, or an error of which only a warning is left."""
-    old, new = (analyzer.analysis(root).detections.get(key) for analyzer in (before, after))
+    old, new = before.detections.get(key), after.detections.get(key)
     return not new or bool(old and (old[0].severity, new[0].severity) == ("error", "warning"))
 
 
@@ -28,30 +28,31 @@ def unresolved(step: AppliedCandidate, later: Analyzer) -> list[Detection]:
         for found in step.detections
         if found.rule != "fragile-input"
     }
-    left = (identity for identity in identities if not is_resolved(step.before, later, *identity))
-    return [found for root, key in left for found in later.analysis(root).detections[key]]
+    left = [
+        (r, key)
+        for r, key in identities
+        if not is_resolved(step.before.verdicts(r), later.verdicts(r), key)
+    ]
+    return [found for root, key in left for found in later.detections(root, key)]
 
 
 def check_reanalysis(step: AppliedCandidate) -> None:
     """Raises FixRejected."""
     _check_files(step)
     _check_comments(step)
-    if unresolved(step, step.after) and not step.candidate.may_be_partial:
-        raise DeadEnd("a rewrite was found, but leaves a part of the cause")
     for root in step.roots:
-        old, new = step.before.analysis(root), step.after.analysis(root)
+        old, new = step.before.verdicts(root), step.after.verdicts(root)
         if new.problems.keys() - old.problems.keys():
             raise DeadEnd("the rewrite could not be read back")
         for address in new.unchecked.keys() - old.unchecked.keys():
-            if not new.unchecked[address][1].endswith(NOT_INSTALLED):
+            if not isinstance(new.unchecked[address][1], NotInstalled):
                 raise DeadEnd(f"after the rewrite {address} could not be checked")
 
 
 def _check_files(step: AppliedCandidate) -> None:
     project = step.before.project
     for path in step.candidate.changes:
-        is_new = path.name not in step.before.workspace.names_in(path.parent)
-        if not is_new and step.before.workspace.file(path).is_generated:
+        if _earlier(step, path).is_generated:
             raise FixRejected(
                 f"{path.name} says that it is generated or not to be edited: fix its source"
             )
@@ -63,34 +64,36 @@ def _check_files(step: AppliedCandidate) -> None:
             file.parse_fully()
     try:
         for path in step.candidate.changes:
-            step.after.workspace.file(path).parse_fully()
+            step.after.workspace.file(path).parse_fully(_earlier(step, path))
     except SourceError as error:
         raise DeadEnd("the rewrite could not be read back") from error
 
 
 def _check_comments(step: AppliedCandidate) -> None:
-    old, new = (
-        Counter(c for file in _changed_files(step, analyzer) for c in file.tree.comments())
-        for analyzer in (step.before, step.after)
-    )
-    if old - new:
+    paths, after = step.candidate.changes, step.after.workspace
+    if lost_comments((_earlier(step, path).tree, after.file(path).tree) for path in paths):
         raise FixRejected("the only rewrite found would lose a comment")
 
 
-def _changed_files(step: AppliedCandidate, analyzer: Analyzer) -> Iterator[SourceFile]:
-    workspace = analyzer.workspace
-    paths = (p for p in step.candidate.changes if p.name in workspace.names_in(p.parent))
-    return map(workspace.file, paths)
+def _earlier(step: AppliedCandidate, path: Path) -> SourceFile:
+    """A new file counts as an empty one."""
+    workspace = step.before.workspace
+    return (
+        workspace.file(path)
+        if path.name in workspace.names_in(path.parent)
+        else SourceFile(path.with_name("new.tf"), "")
+    )
 
 
 def new_detections(before: Analyzer, after: Analyzer, roots: Iterable[Path]) -> list[Detection]:
     fresh: list[Detection] = []
     for root in roots:
-        old = before.analysis(root).detections
-        for key, found in after.analysis(root).detections.items():
+        old = before.verdicts(root).detections
+        for key, found in list(after.verdicts(root).detections.items()):
             is_worse = key not in old or (old[key][0].severity, found[0].severity) == (
                 "warning",
                 "error",
             )
-            fresh += found if is_worse and key[0] != "fragile-input" else ()
+            if is_worse and key[0] != "fragile-input":
+                fresh += after.detections(root, key)
     return fresh

@@ -1,1 +1,1 @@
-"""Moving the blocks that no rewrite in place can cure into root modules of their own."""
+"""Moving the blocks that no rewrite in place can resolve into root modules of their own."""

@@ -46,7 +46,7 @@ def remarks(split: Split, stage: Stage) -> Iterator[str]:
             yield "marking them again with sensitive() needs Terraform 0.15"
     yield f"whoever applies {stage.name}/ must be allowed to read the whole of the earlier state"
     if unsure := [export.label for export in exports if export.marks.may_be_more]:
-        yield f"whether these are sensitive is not in sight; if so, wrap their locals in sensitive(): {_listed(unsure)}"
+        yield f"these may be sensitive; if so, wrap their locals in sensitive(): {_listed(unsure)}"
     if not backend.is_derived:
         yield f"no state could be derived from the {backend.kind} backend: {stage.name}/ fails until each {MARK} is replaced"
     elif backend.kind in ("cloud", "remote"):

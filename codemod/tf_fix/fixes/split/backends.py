@@ -7,10 +7,11 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from hcl_cst import build, nodes
+from tf_fix.analysis.paths.file_settings import file_settings_in
+from tf_fix.analysis.paths.origins import starts
 from tf_fix.fixes.candidates import FixRejected
-from tf_fix.fixes.split.edits import Edits
-from tf_fix.fixes.split.file_settings import file_settings_in
-from tf_fix.fixes.split.paths import from_below, setting_from_below, starts
+from tf_fix.fixes.edit_set import EditSet
+from tf_fix.fixes.split.paths import from_below, setting_from_below
 from tf_fix.fixes.split.stages import Stage
 from tf_fix.workspace.backends import backend_kind, backend_of, backends_in, missing_arguments
 from tf_fix.workspace.local_state import DEFAULT_STATE, WORKSPACES_FOLDER
@@ -124,11 +125,11 @@ class Backend(NamedTuple):
         return own
 
     def _from_below(self, path: nodes.Expression) -> nodes.Expression:
-        return from_below(set(starts(path, self.module)), path)
+        return from_below(starts(path, self.module), path)
 
     def _files(self) -> Changed:
         return {
-            value: setting_from_below(form, set(starts(value, self.module)), value)
+            value: setting_from_below(form, starts(value, self.module), value)
             for value, form in (file_settings_in(self.block) if self.block else ())
         }
 
@@ -137,16 +138,16 @@ class Backend(NamedTuple):
         changed = self._files() | (self._own(stage) if stage.number else {})
         return _settings_of(self.block, changed) if self.block else {}
 
-    def separate(self, stage: Stage, edits: Edits) -> None:
+    def separate(self, stage: Stage, edits: EditSet) -> None:
         """Point the copy of the backend block at a state of the stage's own."""
         if self.block is None:
             return
         if not self.is_derived:
             hint = f"Replace this line with a state of {stage.name}'s own. Never the first root's."
-            edits.replace_block(self.block, _marked_block(self.block, hint))
+            edits.replace(self.block, _marked_block(self.block, hint))
             return
         for old, new in {**self._files(), **self._own(stage)}.items():
-            edits.put(old, new)
+            edits.replace(old, new)
 
     def remote_state(self, name: str, source: Stage, reader: Stage) -> nodes.Block:
         """The data source by which one root reads the outputs of an earlier one."""

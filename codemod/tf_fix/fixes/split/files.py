@@ -6,14 +6,15 @@ from collections.abc import Iterable, Iterator, Sequence, Set
 from pathlib import Path
 
 from hcl_cst import nodes, parse
-from hcl_cst.editor import Editor, text_with_comments
-from hcl_cst.layout import format_text
+from hcl_cst.blocks import text_with_comments, with_block
+from hcl_cst.printer import printed
+from tf_fix.analysis.root_items import Item, Piece
 from tf_fix.fixes.candidates import FixRejected
+from tf_fix.fixes.edit_set import EditSet
 from tf_fix.fixes.split.backends import Backend
-from tf_fix.fixes.split.edits import Edits
-from tf_fix.fixes.split.graph import Item, Piece
 from tf_fix.fixes.split.remote_state import Crossings
 from tf_fix.fixes.split.stages import Layout, Stage, unused
+from tf_fix.fixes.syntax import block_of
 from tf_fix.workspace.sources import SourceFile
 
 _OUTPUTS, _REMOTE_STATE = "outputs", "remote_state"
@@ -29,7 +30,10 @@ def joined(parts: Iterable[str], line_end: str) -> str:
 
 
 def generated(blocks: Iterable[nodes.Block], line_end: str, comment: str = "") -> str:
-    text = format_text(joined((block.code for block in blocks), "\n"))
+    empty = tree = parse("")
+    for block in blocks:
+        tree = with_block(tree, block)
+    text = printed(empty, tree)
     heading = "".join(f"# {line}\n" for line in comment.splitlines())
     return (heading + text).replace("\n", line_end)
 
@@ -59,7 +63,7 @@ class StageFiles:
             self._check_editable(item)
         for file in self._sources:
             if gone := {piece.node for piece in _pieces_in(file, leaving)}:
-                self.texts[file.path] = _without(file.tree, gone)
+                self.texts[file.path] = _without(file, gone)
         self._add_outputs(self._layout.first)
         for file in self._sources:
             if file.path in self.texts and not self.texts[file.path].strip():
@@ -81,7 +85,7 @@ class StageFiles:
         places = " and ".join(f"{stage.name}/" for stage in homes)
         return f"# All that was in this file is now in {places}.{line_end_of(file.text)}"
 
-    def fill(self, stage: Stage, edits: Edits) -> None:
+    def fill(self, stage: Stage, edits: EditSet) -> None:
         items = self._layout.items_of(stage)
         for item in items:
             _check_native(item)
@@ -96,12 +100,13 @@ class StageFiles:
         sources = sorted(crossings.sources[stage])
         blocks = [self._backend.remote_state(crossings.state_names[s], s, stage) for s in sources]
         if exports := crossings.read_by[stage].values():
-            empty = parse("locals {\n}\n")
-            editor = Editor(empty)
-            for export in exports:
-                state = crossings.remote_state(self._layout.home_of(export.source.address))
-                editor.set_attribute(empty.body.blocks[0], export.name, export.reading(state))
-            blocks += parse(editor.apply()).body.blocks
+            homes = (self._layout.home_of(export.source.address) for export in exports)
+            values = (
+                e.reading(crossings.remote_state(h)) for e, h in zip(exports, homes, strict=True)
+            )
+            blocks.append(
+                block_of("locals", list(zip((e.name for e in exports), values, strict=True)))
+            )
         earlier = " and ".join(f"../{s.name}" if s.number else "the one above" for s in sources)
         comment = f"This root module is applied after {earlier}."
         self.add(stage, _REMOTE_STATE, generated(blocks, self.line_end, comment))
@@ -139,27 +144,22 @@ def _pieces_in(file: SourceFile, items: Iterable[Item]) -> Iterator[Piece]:
     return (piece for item in items for piece in item.pieces if piece.file is file)
 
 
-def _without(tree: nodes.File, gone: Set[nodes.Node]) -> str:
-    editor = Editor(tree)
-    for block in tree.body.blocks:
+def _without(file: SourceFile, gone: Set[nodes.Node]) -> str:
+    edits = EditSet()
+    for block in file.tree.body.blocks:
         lines = list(block.body.attributes.values()) if block.type == "locals" else []
         leaving = [line for line in lines if line in gone]
-        for item in [block] if block in gone or (lines and leaving == lines) else leaving:
-            editor.remove(item, with_comments=True)
-    return editor.apply()
+        edits.remove(*([block] if block in gone or (lines and leaving == lines) else leaving))
+    return edits.text(file)
 
 
-def _extract(file: SourceFile, pieces: Sequence[Piece], edits: Edits) -> str:
+def _extract(file: SourceFile, pieces: Sequence[Piece], edits: EditSet) -> str:
     """Some of a file's blocks and locals, edited, in their order and with their comments."""
-    editor = Editor(file.tree)
     wanted = {piece.node for piece in pieces}
-    for node in wanted:
-        edits.make_in(editor, node)
     holders = {piece.block for piece in pieces}
     for block in holders - wanted:
-        for line in set(block.body.attributes.values()) - wanted:
-            editor.remove(line, with_comments=True)
-    edited = parse(editor.apply())
+        edits.remove(*set(block.body.attributes.values()) - wanted)
+    edited = parse(edits.text(file))
     pairs = zip(file.tree.body.blocks, edited.body.blocks, strict=True)
     parts = (text_with_comments(edited, new) for old, new in pairs if old in holders)
     return joined(parts, line_end_of(file.text))

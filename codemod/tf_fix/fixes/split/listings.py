@@ -12,16 +12,16 @@ from typing import NamedTuple
 
 from hcl_cst import nodes
 from tf_fix.analysis.analyzer import Analyzer
+from tf_fix.analysis.flow import Any, Frame, Part, frames_of
+from tf_fix.analysis.paths.globs import ANY_PATH, Glob, with_wildcards
+from tf_fix.analysis.paths.origins import opens
+from tf_fix.analysis.paths.spellings import ANYTHING, Spellings, absolute
+from tf_fix.analysis.roots import Roots
 from tf_fix.evaluate.plan import Plan
 from tf_fix.fixes.candidates import FixRejected
-from tf_fix.fixes.split.flow import Any, Frame, Part
-from tf_fix.fixes.split.globs import ANY_PATH, Glob, with_wildcards
 from tf_fix.fixes.split.opening import written_in
-from tf_fix.fixes.split.paths import opens
-from tf_fix.fixes.split.spellings import ANYTHING, Spellings, absolute
 from tf_fix.fixes.split.stages import Layout
 from tf_fix.fixes.split.templates import Templates
-from tf_fix.fixes.split.trees import Roots, frames_of
 from tf_fix.workspace.local_state import DEFAULT_STATE, WORKSPACES_FOLDER
 from tf_fix.workspace.requirements import LOCK_FILE
 from tf_fix.workspace.sources import SourceError

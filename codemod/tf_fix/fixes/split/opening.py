@@ -5,12 +5,21 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from hcl_cst import nodes
+from tf_fix.analysis.flow import Any, Frame, Part
+from tf_fix.analysis.paths.file_settings import Form
+from tf_fix.analysis.paths.origins import (
+    ABSOLUTE,
+    EMPTY,
+    FOLLOWS,
+    RELATIVE,
+    Beginnings,
+    Changes,
+    kind_of,
+    text_of,
+)
 from tf_fix.evaluate.plan import Plan
 from tf_fix.fixes.candidates import FixRejected
-from tf_fix.fixes.split.file_settings import Form
-from tf_fix.fixes.split.flow import Any, Frame, Part
-from tf_fix.fixes.split.origins import FOLLOWS, Beginnings, Changes, kind_of, text_of
-from tf_fix.fixes.split.paths import ABSOLUTE, EMPTY, RELATIVE, PathFinder, PathUse
+from tf_fix.fixes.split.paths import PathFinder, PathUse
 from tf_fix.fixes.split.stages import Layout
 from tf_fix.fixes.split.templates import Templates
 from tf_fix.workspace.modules import Declaration
@@ -57,7 +66,7 @@ class Openings:
         self._check_decisions()
         self._settled = {inner for node in self._in_root for inner in node.walk()}
         self.unseen = list(dict.fromkeys(self._unseen_calls()))
-        """The calls that lead to a module that is not in sight."""
+        """The calls that lead to a module that is unavailable."""
         self.kept = [_where(p) for p in self._stored if self._is_kept(p)]
         """The places where a path keeps its value, and so leads somewhere else."""
         self.altered = [_where(p) for p in self._arguments() if self._changes.reach(p)]

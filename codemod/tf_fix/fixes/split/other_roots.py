@@ -8,12 +8,12 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
+from tf_fix.analysis.flow import Frame, Part, frames_of
+from tf_fix.analysis.forward_flow import OutputUses
+from tf_fix.analysis.paths.spellings import ANYTHING, Spellings
+from tf_fix.analysis.roots import Roots
+from tf_fix.analysis.state_locations import StateLocation, places_of_root, places_read
 from tf_fix.fixes.candidates import FixRejected
-from tf_fix.fixes.split.flow import Frame, Part
-from tf_fix.fixes.split.output_uses import OutputUses
-from tf_fix.fixes.split.spellings import ANYTHING, Spellings
-from tf_fix.fixes.split.state_places import StateLocation, places_of_root, places_read
-from tf_fix.fixes.split.trees import Roots, frames_of
 from tf_fix.project.project import Project
 from tf_fix.workspace.modules import Declaration, Module
 from tf_fix.workspace.sources import SourceError

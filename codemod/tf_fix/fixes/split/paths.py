@@ -14,18 +14,14 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from hcl_cst import build, nodes
+from tf_fix.analysis.paths.file_settings import FileSetting, Form, file_settings
+from tf_fix.analysis.paths.origins import ABSOLUTE, RELATIVE, heads_in, opens, start_of
 from tf_fix.fixes.candidates import FixRejected
-from tf_fix.fixes.split.file_settings import FileSetting, Form, file_settings
 from tf_fix.workspace.modules import Module, literal_of
 from tf_fix.workspace.references import Reference, address_of, references
 
 FOLDERS = frozenset({"path.module", "path.root"})
-ABSOLUTE, RELATIVE, UNSURE = "absolute", "relative", "unsure"
-EMPTY = "empty"
-"""Null or "", by which an optional path is left out."""
 
-OPENS = re.compile(r"(core::)?(abspath|templatefile|file(exists|set|md5|(base64)?(sha\d+)?))")
-_ABSOLUTE_TEXT = re.compile(r"[/\\~]|[A-Za-z]:[/\\]")
 _NAMES_A_PATH = re.compile(r"(^|_)(filename|files?|paths?|dir|directory|program|pattern)$")
 # Arguments that are a path whatever they are given, by the type of their block.
 _ALWAYS_PATHS = {
@@ -45,60 +41,6 @@ class PathUse(NamedTuple):
     form: Form = Form.PATH
 
 
-def opens(call: nodes.Call) -> bool:
-    """Whether its first argument is a path that starts in the working directory."""
-    return OPENS.fullmatch(call.name) is not None
-
-
-def start_of(text: str) -> str:
-    if not text:
-        return EMPTY
-    return ABSOLUTE if _ABSOLUTE_TEXT.match(text) else RELATIVE
-
-
-def starts(node: nodes.Node, module: Module, seen: Set[str] = frozenset()) -> Iterator[str]:
-    """What a path may begin with: ABSOLUTE, RELATIVE, UNSURE, `path.x` or `var.x`."""
-    address = address_of(node) or ""
-    kind, _, name = address.partition(".")
-    if address == "path.cwd":
-        yield ABSOLUTE
-    elif kind in ("path", "var"):
-        yield address
-    elif kind == "local" and name in module.locals and address not in seen:
-        yield from starts(module.locals[name].value, module, {*seen, address})
-    elif isinstance(node, nodes.Text):
-        yield ABSOLUTE if _ABSOLUTE_TEXT.match(node.value) else RELATIVE
-    elif isinstance(node, nodes.Call) and node.name in ("abspath", "pathexpand"):
-        is_absolute = node.name == "abspath"
-        yield from [ABSOLUTE] if is_absolute else starts(node.arguments[0], module, seen)
-    elif heads := _heads(node):
-        for head in heads:
-            yield from starts(head, module, seen)
-    else:
-        yield UNSURE
-
-
-def _heads(node: nodes.Node) -> list[nodes.Node]:
-    match node:
-        case nodes.Template():
-            return list(node.parts[:1])
-        case nodes.Interpolation():
-            return [node.expression]
-        case nodes.Parens():
-            return [node.inner]
-        case nodes.Conditional():
-            return [node.if_true, node.if_false]
-        case nodes.Call(name="dirname" | "tostring" | "coalesce" | "try"):
-            return list(node.arguments)
-        case nodes.Call(name="join", arguments=(_, nodes.Tuple() as parts)):
-            return list(parts.items[:1])
-        case nodes.Call(name="format", arguments=(pattern, first, *_)):
-            text = literal_of(pattern)
-            if isinstance(text, str):
-                return [first if text.startswith("%") else pattern]
-    return []
-
-
 def from_below(kinds: Set[str], node: nodes.Expression) -> nodes.Expression:
     """The same path as seen from a subfolder, given what it `starts` with."""
     if kinds <= {ABSOLUTE}:
@@ -114,7 +56,7 @@ def from_below(kinds: Set[str], node: nodes.Expression) -> nodes.Expression:
         if isinstance(head, nodes.Interpolation) and address_of(head.expression) in FOLDERS:
             return build.substitute(node, {head.expression: from_below(kinds, head.expression)})
     above = build.template_of(["../", node])
-    if kinds <= {RELATIVE, *FOLDERS}:
+    if kinds <= {RELATIVE}:
         return above
     template = 'can(regex("^[^/~]([^:]|$)", path)) ? above : path'
     return build.expression(template, path=node, above=above)
@@ -193,10 +135,12 @@ class PathFinder:
 
     def _is_whole(self, path: nodes.Expression) -> bool:
         """Whether it is a path, and not a text or a collection with one inside."""
-        return literal_of(path) is not None or set(starts(path, self._module)) <= FOLDERS
+        return literal_of(path) is not None or all(
+            h.address in FOLDERS for h in heads_in(self._module, path)
+        )
 
     def _is_here(self, text: str) -> bool:
-        if _ABSOLUTE_TEXT.match(text) or "\0" in text or not re.search(r"\w[./]\w|\./\w", text):
+        if start_of(text) == ABSOLUTE or "\0" in text or not re.search(r"\w[./]\w|\./\w", text):
             return False
         return os.path.exists(self._root / text)
 

@@ -7,12 +7,13 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from hcl_cst import build, nodes
-from hcl_cst.editor import Editor
+from tf_fix.analysis.paths.spellings import may_be_equal
 from tf_fix.fixes.candidates import FixRejected
+from tf_fix.fixes.edit_set import EditSet
 from tf_fix.fixes.split.backends import Backend
 from tf_fix.fixes.split.other_roots import Read, StateReader
-from tf_fix.fixes.split.spellings import may_be_equal
 from tf_fix.fixes.split.stages import Layout, Stage, unused
+from tf_fix.fixes.syntax import block_of
 from tf_fix.project.project import Project
 from tf_fix.workspace.dependencies import readers_of
 from tf_fix.workspace.local_state import DEFAULT_STATE
@@ -35,12 +36,12 @@ class ReaderUpdates:
         self._homes = {
             item.declaration.name: layout.home_of(item.address) for item in layout.leaving("output")
         }
-        self._editors: dict[Path, Editor] = {}
+        self._edits = EditSet()
         self._added: set[tuple[Path, str]] = set()
         self.updated: list[StateReader] = []
         for reader in readers:
             self._update(reader)
-        self.texts = {path: editor.apply() for path, editor in self._editors.items()}
+        self.texts = self._edits.texts(f for done in self.updated for f in done.frame.module.files)
 
     def _update(self, reader: StateReader) -> None:
         subject = str(reader) if reader.is_certain else f"{reader} may read this root's state, and"
@@ -114,17 +115,18 @@ class ReaderUpdates:
         for stage, references in moving.items():
             new = build.literal(self._new_state(reader, stage))
             if len(references) == len(readers_of(module, data.address)):
-                self._editor(data.file).replace(old, new)
+                self._edits.replace(old, new)
                 return
             taken = {found.name for found in module.of_kind("data")}
             taken |= {name for folder, name in self._added if folder == module.folder}
             name = unused(f"{data.name}_{stage.identifier}", taken)
             self._added.add((module.folder, name))
-            copy = _renamed(build.substitute(data.block, {old: new}), name)
-            self._editor(data.file).insert_block(copy, after=data.block)
+            given = [(k, build.substitute(a.value, {old: new})) for k, a in data.attributes.items()]
+            copy = block_of('data "terraform_remote_state" "n"', given, n=name)
+            self._edits.insert(copy, after=data.block)
             for node in references:
                 reference = build.expression("data.terraform_remote_state.name", name=name)
-                self._editor(module.holder_of(node)[0]).replace(node, reference)
+                self._edits.replace(node, reference)
 
     def _new_state(self, reader: StateReader, stage: Stage) -> str:
         name = _NAMES_THE_STATE[self._backend.kind]
@@ -135,13 +137,3 @@ class ReaderUpdates:
         if os.path.isabs(path):
             return path
         return Path(os.path.relpath(stage.folder / path, reader.frame.module.folder)).as_posix()
-
-    def _editor(self, file: SourceFile) -> Editor:
-        return self._editors.setdefault(file.path, Editor(file.tree))
-
-
-def _renamed(data: nodes.Block, name: str) -> nodes.Block:
-    given = {key: attribute.value for key, attribute in data.body.attributes.items()}
-    lines = "".join(f"  {key} = {key}_value\n" for key in given)
-    values = {f"{key}_value": value for key, value in given.items()}
-    return build.block(f'data "terraform_remote_state" "name" {{\n{lines}}}', name=name, **values)

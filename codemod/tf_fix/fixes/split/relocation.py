@@ -6,11 +6,11 @@ import posixpath
 from functools import partial
 
 from hcl_cst import build
+from tf_fix.analysis.paths.file_settings import Form
+from tf_fix.analysis.root_items import Item, Piece
 from tf_fix.fixes.candidates import FixRejected
+from tf_fix.fixes.edit_set import EditSet
 from tf_fix.fixes.split.backends import Backend
-from tf_fix.fixes.split.edits import Edits
-from tf_fix.fixes.split.file_settings import Form
-from tf_fix.fixes.split.graph import Item, Piece
 from tf_fix.fixes.split.opening import Openings
 from tf_fix.fixes.split.paths import setting_from_below
 from tf_fix.fixes.split.stages import Layout, Stage
@@ -29,7 +29,7 @@ class Relocation:
         self._backend = backend
         self._is_renamed = backend.renames_workspaces
 
-    def adjust(self, edits: Edits, openings: Openings) -> None:
+    def adjust(self, edits: EditSet, openings: Openings) -> None:
         for item in self._layout.items_of(self._stage):
             self._check_modules(item)
             self._keep_built_ins(item, edits)
@@ -39,24 +39,24 @@ class Relocation:
             form = openings.forms.get(node, Form.PATH)
             edits.change(node, partial(setting_from_below, form, kinds))
 
-    def _keep_built_ins(self, item: Item, edits: Edits) -> None:
+    def _keep_built_ins(self, item: Item, edits: EditSet) -> None:
         for reference in item.references:
             if reference.address == "path.cwd":
-                edits.put(reference.node, build.expression('abspath("${path.root}/..")'))
+                edits.replace(reference.node, build.expression('abspath("${path.root}/..")'))
             elif reference.address in WORKSPACE and self._is_renamed:
                 edits.change(reference.node, partial(self._backend.first_workspace, self._stage))
 
-    def _keep_folders(self, piece: Piece, edits: Edits) -> None:
+    def _keep_folders(self, piece: Piece, edits: EditSet) -> None:
         block = piece.block
         if block.type == "module" and (source := block.body.attributes.get("source")):
             if isinstance(text := literal_of(source.value), str) and is_local(text):
                 above = posixpath.normpath("../" + text.replace("\\", "/"))
-                edits.put(source.value, build.literal(above + "/" * (above == "..")))
+                edits.replace(source.value, build.literal(above + "/" * (above == "..")))
             elif text is None:
                 raise FixRejected(f"the source at {piece.place(source)} is not a plain string")
         for inner in block.body.blocks_of("provisioner", 1):
             if inner.labels == ("local-exec",) and "working_dir" not in inner.body.attributes:
-                edits.add(inner, "working_dir", build.expression('"${path.module}/.."'))
+                edits.set_argument(inner, "working_dir", build.expression('"${path.module}/.."'))
 
     def _check_modules(self, call: Item) -> None:
         changing = {"path.cwd", *(WORKSPACE if self._is_renamed else ())}

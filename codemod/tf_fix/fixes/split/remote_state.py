@@ -8,11 +8,11 @@ from functools import partial
 from typing import NamedTuple
 
 from hcl_cst import build, nodes
+from tf_fix.analysis.root_items import Item
 from tf_fix.evaluate.instances import ModuleInstance
 from tf_fix.evaluate.plan import Plan
 from tf_fix.fixes.candidates import FixRejected
-from tf_fix.fixes.split.edits import Edits
-from tf_fix.fixes.split.graph import Item
+from tf_fix.fixes.edit_set import EditSet
 from tf_fix.fixes.split.sensitivity import Marks, marked_again, marks_of, united
 from tf_fix.fixes.split.stages import Layout, Stage, identifier_from, short_name, unused
 from tf_fix.state.files import State
@@ -91,7 +91,7 @@ class Crossings:
     def remote_state(self, source: Stage) -> nodes.Expression:
         return build.expression("data.terraform_remote_state.name", name=self.state_names[source])
 
-    def redirect(self, stage: Stage, edits: Edits) -> None:
+    def redirect(self, stage: Stage, edits: EditSet) -> None:
         """Make a stage's references to earlier ones go through their state."""
         for item in self._layout.items_of(stage):
             ordering = self._redirect_ordering(stage, item, edits)
@@ -105,7 +105,7 @@ class Crossings:
     def _is_elsewhere(self, stage: Stage, address: str) -> bool:
         return address in self._layout.graph.items and address not in stage.items
 
-    def _redirect_ordering(self, stage: Stage, item: Item, edits: Edits) -> set[nodes.Node]:
+    def _redirect_ordering(self, stage: Stage, item: Item, edits: EditSet) -> set[nodes.Node]:
         """What `depends_on` named in an earlier root is there once that root has a state."""
         blocks = (n for p in item.pieces for n in p.node.walk() if isinstance(n, nodes.Block))
         given = (block.body.attributes.get("depends_on") for block in blocks)
@@ -121,10 +121,12 @@ class Crossings:
                 else:
                     entries[entry] = entry
             if tuple(entries.values()) != listed.items:
-                edits.put(listed, build.with_items(listed, entries.values()))
+                edits.replace(listed, build.with_items(listed, entries.values()))
         return set(lists)
 
-    def _redirect_value(self, stage: Stage, item: Item, reference: Reference, edits: Edits) -> None:
+    def _redirect_value(
+        self, stage: Stage, item: Item, reference: Reference, edits: EditSet
+    ) -> None:
         if reference.inside(nodes.Attribute, "replace_triggered_by"):
             raise FixRejected(
                 f"the replace_triggered_by of {item.address} names {reference.address},"
@@ -145,7 +147,7 @@ class Crossings:
         if attribute and _repetition(source):
             edits.change(node, partial(_from_projection, local))
         else:
-            edits.put(node, local)
+            edits.replace(node, local)
 
     def _may_have(self, call: Item, output: str) -> bool:
         """A missing output is an error that a `try` around the reference may be there to catch."""
@@ -223,7 +225,7 @@ def _hides_locals(node: nodes.Node) -> bool:
 
 
 def _output_marks(child: ModuleInstance, address: str) -> Marks:
-    """An output may pass on an attribute of a resource whose schema is not in sight."""
+    """An output may pass on an attribute of a resource whose schema is unavailable."""
     marks = marks_of(child.resolve(address))
     return marks._replace(is_unsure=marks.is_unsure or _lacks_schemas(child))
 

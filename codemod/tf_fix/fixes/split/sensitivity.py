@@ -27,7 +27,7 @@ class Marks(NamedTuple):
     is_keyed: bool = False
     """Whether `each` is of a map, and not of a list."""
     is_unsure: bool = False
-    """Whether a part comes from a provider or a module that is not in sight."""
+    """Whether a part comes from a provider or a module that is unavailable."""
     kind: str = ""
     """Of the value's type. Marking the elements turns a map into an object, a list into a tuple."""
 

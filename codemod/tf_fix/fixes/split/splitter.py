@@ -7,13 +7,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tf_fix.analysis.analyzer import Analyzer
+from tf_fix.analysis.root_items import RootItems
+from tf_fix.analysis.roots import Roots
 from tf_fix.analysis.rule import Detection
 from tf_fix.evaluate.planned import AnyInputs
 from tf_fix.fixes.candidates import FixRejected
+from tf_fix.fixes.edit_set import EditSet
 from tf_fix.fixes.split.backends import Backend
-from tf_fix.fixes.split.edits import Edits
 from tf_fix.fixes.split.files import StageFiles
-from tf_fix.fixes.split.graph import Graph
 from tf_fix.fixes.split.handover import Handover
 from tf_fix.fixes.split.listings import Listings
 from tf_fix.fixes.split.lookups import Lookups
@@ -23,7 +24,6 @@ from tf_fix.fixes.split.reader_updates import ReaderUpdates
 from tf_fix.fixes.split.relocation import Relocation
 from tf_fix.fixes.split.remote_state import Crossings
 from tf_fix.fixes.split.stages import Layout, Stage
-from tf_fix.fixes.split.trees import Roots
 from tf_fix.fixes.split.variable_files import VariableFiles
 from tf_fix.fixes.split.verify import SplitAnalyzer
 from tf_fix.state.files import State
@@ -61,7 +61,7 @@ class Splitter:
         self._inventory = analyzer.project.inventory(root)
         self._deployments = self._inventory.deployments
         self._any_inputs = analyzer.plan(self._deployments[0], AnyInputs())
-        self._graph = Graph(self._any_inputs)
+        self._graph = RootItems(self._any_inputs)
         self._lookups = Lookups(self._graph)
         roots = Roots(analyzer, self._deployments[0])
         self._other_roots = OtherRoots(analyzer.project, roots, self._graph.module)
@@ -132,7 +132,7 @@ class Splitter:
         backend = Backend.of(self._graph.module, self._inventory.overrides_backend)
         crossings = Crossings(layout, self._any_inputs, self._states)
         handover = Handover(layout)
-        edits = {stage: Edits() for stage in layout.later}
+        edits = {stage: EditSet() for stage in layout.later}
         openings = Openings(layout, self._analyzer.analysis(self._root).plans)
         self._check_deployed_paths(handover, openings)
         for stage in layout.later:

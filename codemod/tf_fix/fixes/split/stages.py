@@ -8,7 +8,7 @@ from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
-from tf_fix.fixes.split.graph import SETTINGS, Graph, Item
+from tf_fix.analysis.root_items import SETTINGS, Item, RootItems
 
 _BLAND_NAMES = frozenset({"this", "main", "default", "self", "example", "all", "these"})
 # Folders that tools, and people, take for something else than a root.
@@ -49,7 +49,7 @@ def short_name(address: str) -> str:
 
 
 class Layout:
-    def __init__(self, graph: Graph, floors: Mapping[str, int], read_again: Set[str]) -> None:
+    def __init__(self, graph: RootItems, floors: Mapping[str, int], read_again: Set[str]) -> None:
         """`floors` has the earliest stage for each item that holds a failing block.
 
         What is `read_again` goes into every root that needs it.

@@ -30,7 +30,7 @@ class TargetedBlock(NamedTuple):
 
     @property
     def text(self) -> str:
-        """Where the key of a module instance is not in sight, the whole call stands for it."""
+        """Where the key of a module instance is not statically known, the whole call stands for it."""
         for inner in reversed(list(self.instance.ancestry())):
             if inner.parent and inner.call and inner.call.repetition and inner.repeat.key is None:
                 return address_text(inner.path)

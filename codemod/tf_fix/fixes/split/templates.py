@@ -8,16 +8,17 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from hcl_cst import ParseError, nodes, parse_template
+from tf_fix.analysis.flow import Frame, Part, sources
+from tf_fix.analysis.paths.origins import text_of
+from tf_fix.analysis.paths.spellings import ANYTHING, Spellings
 from tf_fix.evaluate.functions.registry import NotStatic
+from tf_fix.evaluate.functions.traits import Trait, functions_with
 from tf_fix.evaluate.plan import Plan
 from tf_fix.fixes.candidates import FixRejected
-from tf_fix.fixes.split.flow import Frame, Part, sources
-from tf_fix.fixes.split.origins import text_of
-from tf_fix.fixes.split.paths import OPENS
-from tf_fix.fixes.split.spellings import ANYTHING, Spellings
 from tf_fix.workspace.references import references
 
-_CALLS_A_FILE_FUNCTION = re.compile(rf"[$%]\{{.*?\b(?:{OPENS.pattern})\s*\(", re.DOTALL)
+_OPENING = "|".join(["abspath", *functions_with(Trait.READS_FILE)])
+_CALLS_A_FILE_FUNCTION = re.compile(rf"[$%]\{{.*?\b(?:{_OPENING})\s*\(", re.DOTALL)
 
 
 class Templates:
@@ -51,7 +52,7 @@ class Templates:
                     yield file, file.read_text(encoding="utf-8", errors="replace")
         except (NotStatic, OSError) as error:
             raise FixRejected(
-                f"the template that {path.frame.owner} renders at {path.place} is not in sight,"
+                f"the template that {path.frame.owner} renders at {path.place} cannot be found,"
                 " and may open paths relative to the root"
             ) from error
 

@@ -7,8 +7,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from hcl_cst import nodes
-from hcl_cst.editor import Editor, text_with_comments
-from hcl_cst.layout import format_text
+from hcl_cst.blocks import text_with_comments
+from hcl_cst.format.layout import format_text
+from tf_fix.fixes.edit_set import EditSet
 from tf_fix.fixes.split.files import line_end_of
 from tf_fix.fixes.split.stages import Layout
 from tf_fix.project.names import VARIABLE_SUFFIXES
@@ -50,10 +51,9 @@ class VariableFiles:
                 self.texts[stage.folder / file.path.relative_to(first.folder)] = _only(file, wanted)
         leaving = [entries[i.address] for i in self._layout.leaving() if i.address in entries]
         if leaving and not (file.is_generated or file.path.is_symlink()):
-            editor = Editor(file.tree)
-            for entry in leaving:
-                editor.remove(entry, with_comments=True)
-            self.texts[file.path] = editor.apply()
+            edits = EditSet()
+            edits.remove(*leaving)
+            self.texts[file.path] = edits.text(file)
 
 
 def _only(file: SourceFile, entries: Sequence[nodes.Attribute]) -> str:

@@ -6,11 +6,11 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from hcl_cst.editor import Editor
 from tf_fix.analysis.analyzer import Analyzer
 from tf_fix.evaluate.expressions import try_evaluate
 from tf_fix.evaluate.plan import Plan, World
 from tf_fix.fixes.candidates import FixRejected
+from tf_fix.fixes.edit_set import EditSet
 from tf_fix.fixes.split.remote_state import Crossings
 from tf_fix.fixes.split.sensitivity import without_types
 from tf_fix.fixes.split.stages import Layout, Stage
@@ -92,16 +92,15 @@ class SplitAnalyzer(Analyzer):
                     )
 
     def _read_without_types(self, stage: Stage, crossings: Crossings) -> dict[Path, str]:
-        """After `tomap` of a value that is not in sight, no key could be told from another."""
+        """After `tomap` of a value that is not statically known, no key could be told from another."""
         module = self._module(stage)
-        editors: dict[Path, Editor] = {}
+        edits = EditSet()
         for export in crossings.read_by[stage].values():
             local = module.locals[export.name].value
-            file, _ = module.holder_of(local)
             state = crossings.remote_state(self._layout.home_of(export.source.address))
             plain = export._replace(marks=without_types(export.marks)).reading(state)
-            editors.setdefault(file.path, Editor(file.tree)).replace(local, plain)
-        return {path: editor.apply() for path, editor in editors.items()}
+            edits.replace(local, plain)
+        return edits.texts(module.files)
 
     def _module(self, stage: Stage) -> Module:
         return self.results[stage].plans[0].root.module

@@ -6,21 +6,17 @@ from collections.abc import Callable, Sequence
 
 from hcl_cst import build, nodes
 from hcl_cst.nodes import Expression
-from tf_fix.evaluate.planned import Section, facts_of, is_identifying
+from tf_fix.evaluate.planned import Section, facts_of
 from tf_fix.evaluate.resources import Resource
 from tf_fix.fixes import syntax
-from tf_fix.fixes.draft import Untranslatable
-from tf_fix.fixes.translate import dispatch, nested
+from tf_fix.fixes.draft import Alternative, Untranslatable
 from tf_fix.fixes.translate.context import Context
 from tf_fix.fixes.translate.query import Query
 from tf_fix.providers.facts import Fact
 from tf_fix.workspace.modules import Declaration
 from tf_fix.workspace.references import free_names, ignored_changes, is_resource
 
-
-def fact_path(path: str) -> str:
-    """Facts name what is nested without the indexes."""
-    return path.replace("[0]", "")
+KEEP_ORDER = Alternative("keep a reference to a value whose test became a constant", 3)
 
 
 def read(owner: Expression, path: str) -> Expression:
@@ -38,17 +34,9 @@ def shared_fact(
     return found.pop() if len(found) == 1 else None
 
 
-def is_never_empty(resources: Sequence[Resource], name: str) -> bool:
-    def holds(resource: Resource) -> bool:
-        listed = any(fact.non_empty for fact in facts_of(resource, fact_path(name)))
-        return name == "id" or listed or is_identifying(resource, fact_path(name))
-
-    return bool(resources) and all(map(holds, resources))
-
-
 def surely(owner: Context, name: str) -> Expression:
     """`true`, as the answer to a question about an attribute."""
-    if not owner.draft.style.anchored:
+    if not owner.draft.takes(KEEP_ORDER):
         return build.literal(True)
     return build.expression("length([x]) > 0", x=read(owner.text, name))
 
@@ -72,7 +60,7 @@ def instance_of(site: Context) -> tuple[str, Expression | None] | None:
     key = (
         loop.key
         if loop
-        else site.draft.current(node.key) if isinstance(node, nodes.Index) else None
+        else site.draft.edits.current(node.key) if isinstance(node, nodes.Index) else None
     )
     return address, key
 
@@ -94,8 +82,6 @@ def argument_sites(owner: Context, name: str) -> list[tuple[Declaration, Context
 
 def through_argument(query: Query, owner: Context, name: str) -> Expression | None:
     """Ask what is written for an argument. Its values are never copied: the attribute has them."""
-    if answer := nested.from_facts(query, owner, name):
-        return answer
     instance = instance_of(owner)
     if instance is None or query.holds_values:
         return None
@@ -103,7 +89,7 @@ def through_argument(query: Query, owner: Context, name: str) -> Expression | No
     [(block, argument)] = argument_sites(owner, name)
     if not ignored_changes(block).isdisjoint((name, "all")):
         raise Untranslatable(f"{block.address} ignores changes to {name}, which may be out of date")
-    answer = dispatch.ask(query, argument)
+    answer = argument.ask(query)
     key, for_each = instance[1], block.argument("for_each")
     meanings = {"each.key": key, "count.index": key} if key else {}
     if key and for_each and "each" in free_names(answer):

@@ -7,23 +7,27 @@ from __future__ import annotations
 
 from hcl_cst import build, nodes
 from hcl_cst.nodes import Expression
+from hcl_cst.nodes.tokens import NOWHERE
 from tf_fix.fixes import syntax
-from tf_fix.fixes.translate import dispatch, entries
+from tf_fix.fixes.draft import Alternative
+from tf_fix.fixes.translate import entries
 from tf_fix.fixes.translate.context import Context
 from tf_fix.fixes.translate.needs import ITERABLE
+
+BY_ENTRIES = Alternative("go over a map with unknown keys by way of its entries", 5)
 
 
 def over_entries(site: Context) -> Expression | None:
     """For a `for`, a `keys` or a `values` of such a map."""
     node = site.node
     listed = syntax.arguments_of(node, "keys", "values")
-    if not (site.draft.style.by_entries and (listed or isinstance(node, nodes.For))):
+    if not (listed or isinstance(node, nodes.For)):
         return None
     source = site.at(node.source if isinstance(node, nodes.For) else listed[0], owned=True)
-    if not source.is_mapping or source.always(ITERABLE.is_met):
+    if not source.is_mapping or source.always(ITERABLE.is_met) or not site.draft.takes(BY_ENTRIES):
         return None
     asked = entries.Entries(entries.EntryShape.of_pairs(), holds_all=True)
-    table = site.draft.attempt(lambda: dispatch.ask(asked, source))
+    table = site.draft.attempt(lambda: source.ask(asked))
     if table is None:
         return None
     site.draft.steps["go over the map's entries under known names"] = None
@@ -41,7 +45,7 @@ def over_entries(site: Context) -> Expression | None:
 
 
 def _in_a_local(site: Context, table: Expression, source: Context) -> Expression:
-    if syntax.is_short(table) or source.loops_read:
+    if syntax.is_short(table) or source.loops_read or site.node.start == NOWHERE:
         return table
     _, block = site.module.holder_of(site.node)
     around = (a for a in block.body.attributes.values() if a.start <= site.node.start < a.end)

@@ -5,18 +5,21 @@ from __future__ import annotations
 from hcl_cst import build, nodes
 from hcl_cst.nodes import Expression
 from tf_fix.fixes import simplify, syntax
-from tf_fix.fixes.draft import Untranslatable
-from tf_fix.fixes.translate import dispatch, equality, existence, presence, sizes
+from tf_fix.fixes.draft import Alternative, Untranslatable
+from tf_fix.fixes.translate import equality, existence, presence, sizes
 from tf_fix.fixes.translate.context import Context
 from tf_fix.fixes.translate.needs import WHOLE, Need
 from tf_fix.values.model import Known
 from tf_fix.workspace.engine import Feature
-from tf_fix.workspace.modules import literal_of
+from tf_fix.workspace.modules import is_null_literal, literal_of
 
 _MIRRORED = {">": "<", "<": ">", ">=": "<=", "<=": ">="}
 _ASKS_IF_ANY = {(">", 0): True, ("!=", 0): True, (">=", 1): True}
 _ASKS_IF_ANY |= {("==", 0): False, ("<=", 0): False, ("<", 1): False}
 _BY_SOURCE = "test whether the value's source exists, and not the value"
+
+
+MAY_BE_NULL = Alternative("allow for a null whose length is taken")
 
 
 def decided(site: Context, need: Need) -> Expression | None:
@@ -33,7 +36,7 @@ def _decided(site: Context) -> Expression | None:
         return existence.exists(site.at(tested[0]))
     counted = syntax.arguments_of(node, "length")
     if counted and "string" not in site.at(counted[0]).kinds:
-        size = sizes.size_of(site.at(counted[0]))
+        size = site.at(counted[0]).size()
         draft.steps["count what the source knows"] = None
         if not site.loops_read:
             draft.counted[site.module, node] = size
@@ -65,8 +68,8 @@ def _call(site: Context) -> Expression:
         return simplify.one_if(answer)
     match syntax.arguments_of(site.node, "contains"):
         case [nodes.Tuple() as listed, subject]:
-            if {item.text for item in listed.items} == {"null", '""'}:
-                return simplify.negation(dispatch.ask(presence.FILLED, site.at(subject)))
+            if syntax.nothings(listed.items) == {None, ""}:
+                return simplify.negation(site.at(subject).ask(presence.FILLED))
             tests = [_differs(site.at(subject), item) for item in listed.items]
             if all(tests):
                 return simplify.negation(simplify.all_of([test for test in tests if test]))
@@ -86,12 +89,12 @@ def _comparison(subject: Context, operator: str, other: Expression) -> Expressio
 
 def _differs(subject: Context, other: Expression) -> Expression | None:
     literal = literal_of(other)
-    if syntax.is_null_literal(other):
-        return dispatch.ask(presence.NOT_NULL, subject)
+    if is_null_literal(other):
+        return subject.ask(presence.NOT_NULL)
     if literal == "":
-        return dispatch.ask(presence.NOT_EMPTY, subject)
+        return subject.ask(presence.NOT_EMPTY)
     if isinstance(literal, str) and equality.stands_for_nothing(subject, literal):
-        return dispatch.ask(equality.Unlike(literal), subject)
+        return subject.ask(equality.Unlike(literal))
     return None
 
 
@@ -100,7 +103,7 @@ def _is_long(amount: Context) -> Expression | None:
     amount = amount.at(syntax.bare(amount.node))
     if counted := syntax.arguments_of(amount.node, "length"):
         # The length of null is an error, which matters only to a `try` around it.
-        test = presence.NOT_EMPTY if amount.draft.style.neat else presence.FILLED
+        test = presence.FILLED if amount.draft.takes(MAY_BE_NULL) else presence.NOT_EMPTY
         return _has_any(amount.at(syntax.bare(counted[0])), test)
     match syntax.arguments_of(amount.node, "try"):
         case [first, default] if literal_of(default) == 0:
@@ -118,11 +121,11 @@ def _has_steps(site: Context) -> bool:
 
 def _has_any(site: Context, of_string: presence.Present) -> Expression:
     if site.kinds == {"string"}:
-        return dispatch.ask(of_string, site)
+        return site.ask(of_string)
     if not site.kinds or "string" in site.kinds:
         raise Untranslatable
     # Dropping duplicates never empties a collection.
-    return simplify.is_positive(dispatch.ask(sizes.Size(counts_repeats=True), site))
+    return simplify.is_positive(site.ask(sizes.Size(counts_repeats=True)))
 
 
 def _logical(site: Context, node: nodes.Binary) -> Expression | None:
@@ -148,11 +151,11 @@ def both_tests(site: Context) -> Expression | None:
     operator = "!=" if node.operator == "&&" else "=="
     sides = [syntax.bare(side) for side in (node.left, node.right)]
     found = [side for side in sides if isinstance(side, nodes.Binary) and side.operator == operator]
-    if len({side.left.text for side in found}) != 1:
+    if len({syntax.spelling(side.left) for side in found}) != 1:
         return None
-    if {side.right.text for side in found} != {"null", '""'}:
+    if syntax.nothings([side.right for side in found]) != {None, ""}:
         return None
-    answer = dispatch.ask(presence.FILLED, site.at(found[0].left))
+    answer = site.at(found[0].left).ask(presence.FILLED)
     site.draft.steps[_BY_SOURCE] = None
     site.replace(answer if operator == "!=" else simplify.negation(answer))
     return answer

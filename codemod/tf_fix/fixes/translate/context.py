@@ -3,20 +3,27 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from functools import cached_property
 from itertools import islice
-from typing import NamedTuple, cast
+from operator import methodcaller
+from typing import Any, NamedTuple, Protocol, cast
 
 from hcl_cst import build, nodes
 from hcl_cst.nodes import Expression
+from hcl_cst.nodes.tokens import NOWHERE
 from tf_fix.evaluate.expressions import try_evaluate
+from tf_fix.evaluate.functions.traits import Trait, has_trait
 from tf_fix.evaluate.instances import ModuleInstance, Outputs
+from tf_fix.evaluate.losses import quoted
 from tf_fix.evaluate.repetition import iterate, loop_names
 from tf_fix.evaluate.resources import Resource
 from tf_fix.evaluate.scope import Scope
 from tf_fix.fixes import syntax
+from tf_fix.fixes.candidates import FixRejected, Unanswered, Unsupported
 from tf_fix.fixes.draft import Draft, Untranslatable
-from tf_fix.fixes.translate.infer_type import kinds_by_form
+from tf_fix.fixes.translate.infer_type import alternatives_in, kind_by_form
+from tf_fix.fixes.translate.needs import WHOLE, Need
 from tf_fix.values.choices import options_of
 from tf_fix.values.contents import contents
 from tf_fix.values.model import (
@@ -37,7 +44,15 @@ from tf_fix.workspace.references import address_of, free_names, references
 
 _MOST_SCOPES = 500
 _UNSETTLED = ("var.", "terraform.", "tofu.", "data.", "module.")
-_CHOOSING = ("lookup", "element", "coalesce", "coalescelist", "try")
+
+
+class Recursion(Protocol):
+    """The translations, as a rule applies them to the parts of its expression."""
+
+    def ask(self, query: Any, site: Context) -> Expression: ...
+    def improve(self, site: Context, need: Need, stands_alone: bool) -> None: ...
+    def size(self, site: Context, distinct: bool, compacted: bool) -> Expression: ...
+    def members(self, site: Context) -> Expression: ...
 
 
 class Loop(NamedTuple):
@@ -85,6 +100,67 @@ class Context:
             loops["each"] = Loop(cls(draft, module, source, outer), key, value)
         return cls(draft, module, node, scopes, loops)
 
+    @classmethod
+    def around(cls, draft: Draft, node: nodes.Node, scopes: Sequence[Scope]) -> Context | None:
+        """The local or the argument that a node is in, for the instances that these scopes are of."""
+        module = scopes[0].namespace.module
+        instances = [instance for instance in _instances(scopes) if instance.module is module]
+        top = module.holder_of(node)[1] if module.file_of(node) else None
+        block = next((found for found in module.everything() if top in found.layers), None)
+        around = (a for a in (top.body.attributes.values() if top else ()) if _spans(a, node))
+        if block is None or (argument := next(around, None)) is None:
+            return None
+        if block.repetition in (None, argument):
+            return cls(draft, module, argument.value, [instance.scope for instance in instances])
+        repeats = [i.scope.bind(r.names) for i in instances for r in i.expansion(block).repeats]
+        return cls.in_block(draft, block, argument.value, repeats) if repeats else None
+
+    def within(self, node: Expression) -> Context:
+        """A node somewhere inside this one, with the loops that it stands in."""
+        site = self
+        for loop in (found for found in self.node.walk() if isinstance(found, nodes.For)):
+            if loop is not node and _spans(loop, node) and not _spans(loop.source, node):
+                site = site.enter(loop)[1]
+        return site.at(node)
+
+    @property
+    def _recursion(self) -> Recursion:
+        return cast(Recursion, self.draft.recursion)
+
+    def ask(self, query: Any) -> Expression:
+        """The answer to a Query. This and the other translations raise Untranslatable."""
+        return self._recursion.ask(query, self)
+
+    def size(self, distinct: bool = False, compacted: bool = False) -> Expression:
+        return self._recursion.size(self, distinct, compacted)
+
+    def members(self) -> Expression:
+        return self._recursion.members(self)
+
+    def improve(self, need: Need, stands_alone: bool = False) -> None:
+        """Edit what it reads until the need is met. `stands_alone` allows rebuilding it, too."""
+        self._recursion.improve(self, need, stands_alone)
+
+    def improved(self, need: Need) -> Expression:
+        self.improve(need, stands_alone=True)
+        return self.text
+
+    def known(self) -> Expression:
+        return self.improved(WHOLE)
+
+    @contextmanager
+    def blamed(self, reason: Callable[[str], FixRejected | None]) -> Iterator[None]:
+        """If the work fails, name this expression as what stopped it, unless one inside it did."""
+        earlier = self.draft.refusal
+        try:
+            yield
+        except Untranslatable:
+            if self.node.start != NOWHERE and (found := reason(quoted(self.node))):
+                self.draft.refuse(found)
+            raise
+        if isinstance(self.draft.refusal, Unanswered | Unsupported):
+            self.draft.refusal = earlier
+
     def at(self, node: Expression, owned: bool = False) -> Context:
         return Context(self.draft, self.module, node, self.scopes, self.loops, owned)
 
@@ -94,7 +170,7 @@ class Context:
 
     @property
     def text(self) -> Expression:
-        return self.draft.current(self.node)
+        return self.draft.edits.current(self.node)
 
     @cached_property
     def instances(self) -> list[ModuleInstance]:
@@ -107,15 +183,22 @@ class Context:
     def replace(self, new: Expression) -> None:
         if not self.is_editable:
             raise Untranslatable
-        self.draft.replace(self.module, self.node, new)
+        edits = self.draft.editing(self.module)
+        edits.replace(self.node, new)
         for loop in self.loops.values():
-            if loop.node and not loop.node.key_name and loop.key.text in free_names(new):
-                self.draft.loop_keys[loop.node] = loop.key.text
+            name = loop.key.text
+            if (
+                loop.node
+                and not loop.node.key_name
+                and loop.node not in edits.replacements
+                and name in free_names(new)
+            ):
+                edits.change(loop.node, methodcaller("with_changes", key_name=name), "key")
 
     @cached_property
     def values(self) -> list[Value]:
         """One for each scope."""
-        self.draft.effort.spend(self.node, len(self.scopes))
+        self.draft.spend(self.node)
         return [try_evaluate(self.node, scope) for scope in self.scopes]
 
     @cached_property
@@ -146,7 +229,23 @@ class Context:
     def kinds(self) -> set[str]:
         found = set(map(kind_of, self.options))
         is_untyped = any(isinstance(o, Unknown) and kind_of(o) == "any" for o in self.options)
-        return found - {"any"} | (kinds_by_form(self) if is_untyped else set())
+        return found - {"any"} | (self._kinds_by_form() if is_untyped else set())
+
+    def _kinds_by_form(self) -> set[str]:
+        node = syntax.bare(self.node)
+        if kind := kind_by_form(node):
+            return {kind}
+        return {kind for source in self.at(node).sources() for kind in source.kinds}
+
+    def sources(self) -> list[Context]:
+        """The expressions of which it has the value of one."""
+        if found := self.definition():
+            return [found[1]]
+        if self.is_input:
+            return [argument for _, argument in self.arguments()]
+        if isinstance(node := self.node, nodes.GetAttr) and not self.address:
+            return list(filter(None, [self.at(node.source).output(node.name)]))
+        return [self.at(part) for part in alternatives_in(node)]
 
     @property
     def is_mapping(self) -> bool:
@@ -281,7 +380,7 @@ class Context:
 def _makes_a_choice(node: nodes.Node) -> bool:
     if isinstance(node, nodes.Index):
         return literal_of(node.key) is None
-    return isinstance(node, nodes.Conditional) or getattr(node, "name", None) in _CHOOSING
+    return isinstance(node, nodes.Conditional) or has_trait(node, Trait.PICKS)
 
 
 def calls_of(instances: Sequence[ModuleInstance]) -> dict[Declaration, list[ModuleInstance]]:
@@ -313,3 +412,7 @@ def _pairs(collection: Value) -> Sequence[tuple[Value, Value]]:
         return () if isinstance(collection, Invalid) else iterate(collection)
     except EvaluationError:
         return ()
+
+
+def _spans(outer: nodes.Node, inner: nodes.Node) -> bool:
+    return outer.start <= inner.start and inner.end <= outer.end

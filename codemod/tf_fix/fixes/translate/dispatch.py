@@ -8,13 +8,15 @@ from tf_fix.fixes import simplify, syntax
 from tf_fix.fixes.draft import Untranslatable
 from tf_fix.fixes.translate import (
     existence,
+    given_maps,
     make_known,
+    members,
     module_boundary,
     presence,
     sizes,
     structure,
 )
-from tf_fix.fixes.translate.context import Context
+from tf_fix.fixes.translate.context import Context, Recursion
 from tf_fix.fixes.translate.query import Query
 from tf_fix.values.contents import contents
 from tf_fix.values.model import SENSITIVE
@@ -28,8 +30,9 @@ def ask(query: Query, site: Context) -> Expression:
         return ask(query, site.into(inner))
     if site.always(query.is_known):
         return query.at(site)
-    answer = site.draft.attempt(lambda: query.rule(site) or _pass_through(query, site))
-    return answer or query.fallback(site)
+    with site.blamed(query.refusal):
+        answer = site.draft.attempt(lambda: query.rule(site) or _pass_through(query, site))
+        return answer or query.fallback(site)
 
 
 def _pass_through(query: Query, site: Context) -> Expression:
@@ -42,7 +45,7 @@ def _pass_through(query: Query, site: Context) -> Expression:
         return module_boundary.through_input(query, site)
     match node:
         case nodes.Conditional():
-            condition = make_known.known(site.at(node.condition))
+            condition = site.at(node.condition).known()
             if_true, if_false = (ask(query, site.into(n)) for n in (node.if_true, node.if_false))
             return simplify.conditional(condition, if_true, if_false)
         case nodes.GetAttr() if not site.address:
@@ -63,7 +66,7 @@ def _pass_through(query: Query, site: Context) -> Expression:
 def _through_local(
     query: Query, site: Context, local: nodes.Attribute, value: Context
 ) -> Expression:
-    if site.draft.style.guarded:
+    if site.draft.takes(given_maps.INLINE):
         return ask(query, value.at(value.node))
     answer = ask(query, value)
     if value.owned and query.holds_values and not syntax.is_traversal(answer):
@@ -88,7 +91,7 @@ def _through_index(query: Query, source: Context, key: Context) -> Expression:
     step = literal_of(key.node)
     field = None if step is None else structure.Field(step, query)
     answer = source.draft.attempt(lambda: ask(field, source)) if field else None
-    return answer or structure.at_key(query, source, make_known.known(key))
+    return answer or structure.at_key(query, source, key.known())
 
 
 def _through_try(
@@ -154,6 +157,20 @@ def _through_choice(query: Query, site: Context, node: nodes.Call) -> Expression
     if literal_of(rest[0]) == 0:
         return ask(query, site.at(syntax.field(first, 0)))
     mirror = ask(structure.Each(query, is_mapping=False), site.at(first))
-    return structure.uniform(mirror) or build.call(
-        "element", mirror, make_known.known(site.at(rest[0]))
-    )
+    return simplify.uniform(mirror) or build.call("element", mirror, site.at(rest[0]).known())
+
+
+class Translation:
+    """The recursion that the rules are given."""
+
+    ask = staticmethod(ask)
+    improve = staticmethod(make_known.improve)
+
+    def size(self, site: Context, distinct: bool, compacted: bool) -> Expression:
+        return ask(sizes.Size(distinct, compacted), site)
+
+    def members(self, site: Context) -> Expression:
+        return ask(members.Members(), site)
+
+
+TRANSLATION: Recursion = Translation()

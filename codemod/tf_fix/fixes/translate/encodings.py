@@ -4,17 +4,15 @@ from __future__ import annotations
 
 from hcl_cst import build, nodes
 from hcl_cst.nodes import Expression
+from tf_fix.analysis.synthetic_world import IN_NO_ID
+from tf_fix.evaluate.functions.traits import traits_of
 from tf_fix.fixes import syntax
 from tf_fix.fixes.draft import Untranslatable
-from tf_fix.fixes.translate import dispatch
 from tf_fix.fixes.translate.context import Context
 from tf_fix.fixes.translate.needs import WHOLE
 from tf_fix.fixes.translate.query import Query
 from tf_fix.values.model import Unknown, Value
 from tf_fix.workspace.modules import literal_of
-
-IN_NO_ID = ",;| \n"
-_ENCODERS = {"jsondecode": "jsonencode", "yamldecode": "yamlencode", "split": "join"}
 
 
 class Decoded(Query):
@@ -28,26 +26,26 @@ class Decoded(Query):
         return not isinstance(value, Unknown)
 
     def of(self, node: Expression) -> Expression:
-        encoded = syntax.arguments_of(node, _ENCODERS[self.decoder])
+        encoded = syntax.arguments_of(node, str(traits_of(self.decoder).undoes))
         if encoded and not (self.separator or self.inner.holds_values):
             return self.inner.of(encoded[0])
         return self.inner.of(build.call(self.decoder, *self.separator, node))
 
     def rule(self, site: Context) -> Expression | None:
-        arguments = syntax.arguments_of(site.node, _ENCODERS[self.decoder])
+        arguments = syntax.arguments_of(site.node, str(traits_of(self.decoder).undoes))
         if self.separator and isinstance(site.node, nodes.Template):
             pieces = syntax.split_template(site.node, str(literal_of(self.separator[0])))
-            return dispatch.ask(self.inner, site.at(self._assumed_apart(site, pieces)))
+            return site.at(self._assumed_apart(site, pieces)).ask(self.inner)
         given = [literal_of(node) for node in arguments[:-1]]
         if not arguments or given != [literal_of(node) for node in self.separator]:
             return None
         *separator, encoded = arguments
         if not separator:
-            return dispatch.ask(self.inner, site.at(encoded))
+            return site.at(encoded).ask(self.inner)
         # An empty list comes back as one empty string.
         is_filled = isinstance(encoded, nodes.Tuple) and encoded.items
         listed = encoded if is_filled else build.expression('coalescelist(x, [""])', x=encoded)
-        return dispatch.ask(self.inner, site.at(self._assumed_apart(site, listed)))
+        return site.at(self._assumed_apart(site, listed)).ask(self.inner)
 
     def _assumed_apart(self, site: Context, listed: Expression) -> Expression:
         [separator] = self.separator
@@ -68,9 +66,17 @@ class Decoded(Query):
 
 
 def undo(query: Query, site: Context) -> Expression | None:
-    for decoder in _ENCODERS:
-        arguments = syntax.arguments_of(site.node, decoder)
-        if arguments and all(map(literal_of, arguments[:-1])):
-            *separator, text = arguments
-            return dispatch.ask(Decoded(query, decoder, separator), site.at(text))
-    return None
+    node = site.node
+    if (
+        not isinstance(node, nodes.Call)
+        or not traits_of(node.name).undoes
+        or node.expands
+        or not node.arguments
+    ):
+        return None
+    *separator, text = node.arguments
+    return (
+        site.at(text).ask(Decoded(query, node.name, separator))
+        if all(map(literal_of, separator))
+        else None
+    )

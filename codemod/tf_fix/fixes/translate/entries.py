@@ -7,12 +7,10 @@ from typing import NamedTuple, cast
 from hcl_cst import build, nodes
 from hcl_cst.nodes import Expression
 from tf_fix.fixes import syntax
-from tf_fix.fixes.draft import UNION, Untranslatable
+from tf_fix.fixes.draft import Alternative, Untranslatable
 from tf_fix.fixes.translate import (
-    dispatch,
     keyed_loops,
     loops,
-    make_known,
     module_boundary,
     naming,
     repeats,
@@ -22,6 +20,8 @@ from tf_fix.fixes.translate.needs import ITERABLE, KEYS
 from tf_fix.fixes.translate.query import Query
 from tf_fix.values.model import Value
 from tf_fix.workspace.references import free_names
+
+PAIRS = Alternative("hold each old key and value as a pair")
 
 
 class EntryShape(NamedTuple):
@@ -48,6 +48,7 @@ class Entries(Query):
     suffix = "by_name"
     type_text = "map(string)"
     subject = "the keys of {} under names that are known while planning"
+    goal = "which entries it has"
     holds_values = True
 
     def __init__(self, layout: EntryShape | None = None, holds_all: bool = False) -> None:
@@ -114,7 +115,7 @@ class Entries(Query):
             return self._of_object(site, node)
         if isinstance(node, nodes.For) and node.key:
             if not node.groups and (nested := loops.without_product(site, node)):
-                return dispatch.ask(self, site.at(nested))
+                return site.at(nested).ask(self)
             return self._of_loop(site, loops.plainly(site, node))
         if not isinstance(node, nodes.Call) or not node.arguments:
             return None
@@ -126,14 +127,13 @@ class Entries(Query):
             *fixed, listed = node.arguments
             if not fixed:
                 return self._of_merged_loop(first)
-            return dispatch.ask(
-                self,
-                site.into(build.call("merge", *fixed, build.call("merge", listed, expands=True))),
-            )
+            return site.into(
+                build.call("merge", *fixed, build.call("merge", listed, expands=True))
+            ).ask(self)
         if node.name in ("merge", "tomap"):
-            maps = [dispatch.ask(self, site.into(argument)) for argument in node.arguments]
+            maps = [site.into(argument).ask(self) for argument in node.arguments]
             if maps[1:]:
-                site.draft.name_sources[UNION] = False
+                site.draft.name_sources[naming.UNION] = False
             return build.with_items(node, maps) if node.name == "merge" else maps[0]
         return None
 
@@ -158,7 +158,7 @@ class Entries(Query):
         """Values come from the map itself, which has been through its type's conversion."""
         name, key = (syntax.fresh_name(word, site.bound) for word in ("name", "key"))
         entry = self._entry(syntax.name(key), syntax.indexed(site.text, syntax.name(key)))
-        if entry.text == key:
+        if syntax.is_name(entry, key):
             return keys
         return syntax.loop_over((name, key), keys, entry, syntax.name(name))
 
@@ -170,7 +170,7 @@ class Entries(Query):
                 if item.literal_key is None
                 else build.literal(item.literal_key)
             )
-            name = dispatch.ask(naming.NAME, site.at(key))
+            name = site.at(key).ask(naming.NAME)
             entry = self._entry(site.at(key).text, site.at(item.value).text)
             [new] = build.object_of([(name, entry)]).children()
             assert isinstance(new, nodes.ObjectItem)
@@ -183,9 +183,9 @@ class Entries(Query):
         def entry(value: Context) -> keyed_loops.KeyedEntry:
             assert node.key is not None
             key = value.at(node.key)
-            name = dispatch.ask(naming.NAME, key)
+            name = key.ask(naming.NAME)
             held = None
-            if self.layout is None and site.draft.style.neat:
+            if self.layout is None and not site.draft.takes(PAIRS):
                 held = self._pick_layout(node, key, value, name)
             return keyed_loops.KeyedEntry(name, held or self._entry(key.text, value.text))
 
@@ -229,7 +229,7 @@ class Entries(Query):
 
     def _of_zipmap(self, site: Context, keys: Expression, values: Expression) -> Expression:
         if paired := loops.zipped(keys, values):
-            return dispatch.ask(self, site.at(repeats.merging(paired)))
+            return site.at(repeats.merging(paired)).ask(self)
         taken = syntax.names_in(site.node) | site.bound
         index, key = (syntax.fresh_name(word, taken) for word in ("index", "key"))
         value = syntax.indexed(values, syntax.name(index))
@@ -239,20 +239,18 @@ class Entries(Query):
     def _of_merged_loop(self, site: Context) -> Expression | None:
         node = site.node
         if isinstance(node, nodes.Tuple):
-            return dispatch.ask(self, site.into(build.call("merge", *node.items)))
+            return site.into(build.call("merge", *node.items)).ask(self)
         if merged := repeats.merged_loop(node):
             if nested := loops.without_product(site, merged):
-                return dispatch.ask(self, site.at(nested))
+                return site.at(nested).ask(self)
             return self._of_loop(site, loops.plainly(site, merged), may_repeat=True)
         loop = loops.as_loop(site)
         if loop is None:
             return None
         turn, value = site.enter(loop)
-        changed = {loop.source: make_known.improved(turn.source, ITERABLE)}
-        changed |= (
-            {loop.condition: make_known.known(value.at(loop.condition))} if loop.condition else {}
-        )
-        changed[loop.value] = dispatch.ask(self, value)
+        changed = {loop.source: turn.source.improved(ITERABLE)}
+        changed |= {loop.condition: value.at(loop.condition).known()} if loop.condition else {}
+        changed[loop.value] = value.ask(self)
         maps = build.substitute(loop, changed)
         if not loop.key_name and any(turn.key.text in free_names(new) for new in changed.values()):
             maps = maps.with_changes(key_name=turn.key.text)

@@ -9,17 +9,17 @@ from hcl_cst.nodes import Expression
 from tf_fix.evaluate.planned import is_identifying
 from tf_fix.fixes import simplify, syntax
 from tf_fix.fixes.draft import Untranslatable
-from tf_fix.fixes.translate import attributes, dispatch, naming
+from tf_fix.fixes.translate import attributes, naming
 from tf_fix.fixes.translate.context import Context
-from tf_fix.fixes.translate.infer_type import sources_of
 from tf_fix.fixes.translate.query import Query
 from tf_fix.values.model import Unknown, Value
-from tf_fix.workspace.modules import literal_of
+from tf_fix.workspace.modules import is_null_literal, literal_of
 
 
 class Unlike(Query):
     suffix = "is_set"
     type_text = "bool"
+    goal = "the result of comparing it"
 
     def __init__(self, word: str) -> None:
         self.word = build.literal(word)
@@ -30,7 +30,7 @@ class Unlike(Query):
         return not isinstance(value, Unknown)
 
     def of(self, node: Expression) -> Expression:
-        if isinstance(literal := literal_of(node), str) or syntax.is_null_literal(node):
+        if isinstance(literal := literal_of(node), str) or is_null_literal(node):
             return build.literal(literal != literal_of(self.word))
         return build.expression("a != b", a=node, b=self.word)
 
@@ -54,7 +54,7 @@ def _alternatives(site: Context) -> Iterator[Expression]:
     variable = site.module.declarations.get(site.address or "") if site.is_input else None
     if variable and (default := variable.argument("default")):
         yield default
-    for source in sources_of(site):
+    for source in site.sources():
         yield source.node
         yield from _alternatives(source)
 
@@ -66,8 +66,8 @@ def compared_by_name(left: Context, operator: str, right: Context) -> Expression
             raise Untranslatable
         if not isinstance(side.node, nodes.GetAttr | nodes.Index | nodes.Name):
             raise Untranslatable
-    first, second = (dispatch.ask(naming.NAME, side) for side in (left, right))
-    if left.draft.is_ambiguous:
+    first, second = (side.ask(naming.NAME) for side in (left, right))
+    if naming.is_ambiguous(left.draft):
         raise Untranslatable
     if None not in (literal_of(first), literal_of(second)):
         are_equal = build.literal(literal_of(first) == literal_of(second))

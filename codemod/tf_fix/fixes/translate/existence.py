@@ -4,18 +4,17 @@ from __future__ import annotations
 
 from hcl_cst import build, nodes
 from hcl_cst.nodes import Expression
+from tf_fix.evaluate.functions.traits import Trait, functions_with
 from tf_fix.fixes import simplify, syntax
 from tf_fix.fixes.draft import Untranslatable
-from tf_fix.fixes.translate import dispatch, make_known, presence, sizes
+from tf_fix.fixes.translate import presence
 from tf_fix.fixes.translate.context import Context
 from tf_fix.fixes.translate.needs import KEYS, WHOLE
 from tf_fix.values.choices import options_of
 from tf_fix.values.model import Invalid
 from tf_fix.workspace.engine import Feature
-from tf_fix.workspace.modules import literal_of
+from tf_fix.workspace.modules import is_null_literal, literal_of
 from tf_fix.workspace.references import free_names
-
-_FAIL_ONLY_AS_THEIR_ARGUMENT = ("values", "keys", "tolist", "one", "concat", "flatten")
 
 
 def exists(site: Context) -> Expression:
@@ -24,15 +23,19 @@ def exists(site: Context) -> Expression:
         return build.call("can", site.text)
     if (choices := syntax.arguments_of(site.node, "coalesce")) and site.kinds == {"string"}:
         guards = [guard for choice in choices for guard in _guards(site.at(choice))]
-        filled = [dispatch.ask(presence.FILLED, site.at(choice)) for choice in choices]
+        filled = [site.at(choice).ask(presence.FILLED) for choice in choices]
         return simplify.all_of(
-            [*{guard.text: guard for guard in guards}.values(), simplify.any_of(filled)]
+            [*{syntax.spelling(guard): guard for guard in guards}.values(), simplify.any_of(filled)]
         )
     guards = _guards(site)
     is_guarded = len(guards) > 1 and site.draft.may_use(Feature.REFINEMENTS)
-    if is_guarded and not any(guard.text.endswith("null") for guard in guards[-1:]):
+    if is_guarded and not _is_null_test(guards[-1]):
         return build.expression("try(test, false)", test=guards[-1])
     return simplify.all_of(guards)
+
+
+def _is_null_test(guard: Expression) -> bool:
+    return isinstance(guard, nodes.Binary) and is_null_literal(guard.right)
 
 
 def _guards(site: Context) -> list[Expression]:
@@ -46,22 +49,18 @@ def _guards(site: Context) -> list[Expression]:
     guards = _guards(parent)
     if parent.may_be_null and not syntax.is_block_reference(parent.node):
         guards.append(build.expression("x != null", x=parent.text))
-    key = (
-        build.literal(node.name)
-        if isinstance(node, nodes.GetAttr)
-        else make_known.known(site.at(node.key))
-    )
+    key = build.literal(node.name) if isinstance(node, nodes.GetAttr) else site.at(node.key).known()
     step = literal_of(key)
     if parent.records and all(step in record for record in parent.records):
         return guards
     if _is_declared(parent, step):
         return guards
     if parent.is_mapping:
-        keys = make_known.improved(parent, KEYS)
+        keys = parent.improved(KEYS)
         return [*guards, build.expression("contains(keys(x), k)", x=keys, k=key)]
     if not parent.kinds or not parent.kinds <= {"list", "tuple"}:
         raise Untranslatable
-    size = sizes.size_of(parent)
+    size = parent.size()
     test = "n > k" if type(step) is int else "k >= 0 && k < n"
     return [*guards, build.expression(test, n=size, k=key)]
 
@@ -86,7 +85,7 @@ def _guards_of_parts(site: Context) -> list[Expression]:
     node = site.node
     fails = any(isinstance(o, Invalid) for value in site.values for _, o in options_of(value))
     parts: tuple[Expression, ...] = (node.source,) if isinstance(node, nodes.Splat) else ()
-    parts = parts or tuple(syntax.arguments_of(node, *_FAIL_ONLY_AS_THEIR_ARGUMENT))
+    parts = parts or tuple(syntax.arguments_of(node, *functions_with(Trait.TOTAL)))
     if isinstance(node, nodes.Tuple):
         parts = node.items
     elif isinstance(node, nodes.Template):

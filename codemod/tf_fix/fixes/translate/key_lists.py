@@ -6,7 +6,7 @@ from hcl_cst import build, nodes
 from hcl_cst.nodes import Expression
 from tf_fix.fixes import syntax
 from tf_fix.fixes.draft import Untranslatable
-from tf_fix.fixes.translate import dispatch, encodings, make_known
+from tf_fix.fixes.translate import encodings
 from tf_fix.fixes.translate.context import Context
 from tf_fix.fixes.translate.query import Query
 from tf_fix.values.model import Unknown, Value, kind_of
@@ -17,6 +17,7 @@ class KeyList(Query):
     suffix = "keys"
     type_text = "list(string)"
     subject = "the keys of {}"
+    goal = "its keys"
 
     def is_known(self, value: Value) -> bool:
         return not isinstance(value, Unknown) and kind_of(value) in (*MAPPINGS, "tuple", "any")
@@ -34,8 +35,8 @@ class KeyList(Query):
 
     def rule(self, site: Context) -> Expression | None:
         if parts := syntax.arguments_of(site.node, "merge", "tomap"):
-            lists = [dispatch.ask(self, site.at(part)) for part in parts]
+            lists = [site.at(part).ask(self) for part in parts]
             return build.call("distinct", build.call("concat", *lists)) if lists[1:] else lists[0]
         if parts := syntax.arguments_of(site.node, "zipmap"):
-            return build.call("distinct", make_known.known(site.at(parts[0])))
+            return build.call("distinct", site.at(parts[0]).known())
         return encodings.undo(self, site)

@@ -8,7 +8,7 @@ from typing import NamedTuple, cast
 from hcl_cst import build, nodes
 from hcl_cst.nodes import Expression
 from tf_fix.fixes import simplify, syntax
-from tf_fix.fixes.translate import dispatch, make_known, members, repeats
+from tf_fix.fixes.translate import repeats
 from tf_fix.fixes.translate.context import Context, Loop
 from tf_fix.fixes.translate.needs import ITERABLE, WHOLE, parts_at
 from tf_fix.values.model import is_null, kind_of
@@ -19,6 +19,10 @@ class KeyedEntry(NamedTuple):
     name: Expression
     value: Expression
     test: Expression | None = None
+
+    def is_turn_of(self, loop: Loop) -> bool:
+        """Whether it is just the loop's own key and element."""
+        return syntax.are_same(self.name, loop.key) and syntax.are_same(self.value, loop.value)
 
 
 MakeEntry = Callable[[Context], KeyedEntry]
@@ -31,7 +35,7 @@ def keyed(
     is_plain: bool = False,
     may_repeat: bool = False,
 ) -> Expression:
-    """`is_plain` says that the loop was made up to go over `site` itself, and `may_repeat` that
+    """`is_plain` says that the loop was built to go over `site` itself, and `may_repeat` that
     equal keys are no error."""
     source = site.at(node.source)
     is_nameable = not is_plain and _can_be_named(node, source)
@@ -39,7 +43,7 @@ def keyed(
         return answer
     is_dead_end = is_plain and (source.is_always_unknown or "set" in source.kinds)
     loop, value = site.enter(node, is_dead_end=is_dead_end)
-    iterated = make_known.improved(loop.source, ITERABLE)
+    iterated = loop.source.improved(ITERABLE)
     return _finished(node, loop, iterated, value, make, may_repeat)
 
 
@@ -50,21 +54,20 @@ def _strings(source: Context) -> bool:
 
 def _can_be_named(node: nodes.For, source: Context) -> bool:
     """Whether it goes over strings of which some are unknown, in no particular order."""
-    parts = [part for part in (node.key, node.value, node.condition) if part]
     if source.is_mapping or source.always(WHOLE.is_met) or not _strings(source) or node.groups:
         return False
     if any(is_null(part) for option in source.options for part in parts_at(option, None)):
         return False
-    return not any(node.key_name in free_names(part) for part in parts)
+    return not syntax.reads_key(node)
 
 
 def _over_members(site: Context, node: nodes.For, make: MakeEntry) -> Expression:
     loop, value = site.enter(node, named=True)
-    condition = node.condition and make_known.known(value.at(node.condition))
+    condition = node.condition and value.at(node.condition).known()
     # The loop is rebuilt around the answer, so the answer takes the source's place.
-    source = dispatch.ask(members.Members(), site.into(node.source))
+    source = site.into(node.source).members()
     entry = make(value)
-    is_identity = (entry.name.text, entry.value.text) == (loop.key.text, node.value_name)
+    is_identity = entry.is_turn_of(loop)
     if is_identity and not simplify.filter_of([condition, entry.test]):
         return source
     return _fused(_finished(node, loop, source, value, lambda _: entry))
@@ -77,7 +80,7 @@ def _fused(outer: Expression) -> Expression:
         return outer
     parts = [part for part in (outer.key, outer.value, outer.condition) if part]
     read = {name for part in parts for name in syntax.names_in(part)} - {outer.value_name}
-    is_plain = inner.key.text == inner.key_name and not (inner.condition or inner.groups)
+    is_plain = syntax.is_name(inner.key, inner.key_name) and not (inner.condition or inner.groups)
     is_attribute = isinstance(inner.value, nodes.GetAttr) and syntax.is_traversal(inner.value)
     if not (is_plain and is_attribute) or free_names(inner.value) != {inner.value_name}:
         return outer
@@ -98,10 +101,10 @@ def _finished(
     may_repeat: bool = False,
 ) -> Expression:
     entry = make(value)
-    written = node.condition and make_known.known(value.at(node.condition))
+    written = node.condition and value.at(node.condition).known()
     condition = simplify.filter_of([written, entry.test])
     names = loop.key.text, node.value_name
-    if (entry.name.text, entry.value.text) == names and loop.source.is_mapping and not condition:
+    if entry.is_turn_of(loop) and loop.source.is_mapping and not condition:
         return source
     result = _rebuilt(node, loop, source, entry, condition)
     if (node.key and not may_repeat) or _is_unique(entry.name, loop):
@@ -138,7 +141,7 @@ def _is_unique(name: Expression, loop: Loop) -> bool:
     if syntax.arguments_of(source.node, "range") and syntax.is_injective_in(name, loop.value.text):
         return True
     # What no input can change is as the checks will find it.
-    if source.draft.style.neat and not source.variables and not source.loops_read:
+    if not (source.variables or source.loops_read or source.draft.takes(repeats.MAY_REPEAT)):
         return True
     # A known attribute of an element is chosen as its name only where it differs between them.
     return "set" in source.kinds and not source.always(WHOLE.is_met)

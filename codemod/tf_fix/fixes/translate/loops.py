@@ -65,7 +65,7 @@ def as_loop(site: Context) -> nodes.For | None:
 def _of_values(site: Context, node: Expression) -> nodes.For | None:
     """`values` of a loop that keeps the keys of its source."""
     node = syntax.bare(node)
-    if not isinstance(node, nodes.For) or not node.key or node.key.text != node.key_name:
+    if not isinstance(node, nodes.For) or not syntax.is_name(node.key, node.key_name):
         return None
     if node.groups or not site.at(node.source).is_mapping:
         return None

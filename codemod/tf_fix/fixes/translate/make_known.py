@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import partial
 
 from hcl_cst import build, nodes
 from hcl_cst.nodes import Expression
+from tf_fix.evaluate.functions.traits import Trait, has_trait
 from tf_fix.fixes import simplify, syntax
+from tf_fix.fixes.candidates import FixRejected, Unsupported
 from tf_fix.fixes.draft import Untranslatable
 from tf_fix.fixes.translate import (
     attributes,
@@ -21,27 +24,11 @@ from tf_fix.fixes.translate import (
 from tf_fix.fixes.translate.context import Context
 from tf_fix.fixes.translate.needs import ITERABLE, KEYS, WHOLE, Depth, Need
 from tf_fix.workspace.modules import literal_of
-from tf_fix.workspace.references import free_names
-
-_KEEP_SHAPE = (
-    *("merge", "concat", "tomap", "coalesce", "coalescelist", "reverse"),
-    *("sensitive", "nonsensitive", "values"),
-)
-
-
-def known(site: Context) -> Expression:
-    return improved(site, WHOLE)
-
-
-def improved(site: Context, need: Need) -> Expression:
-    """Raises Untranslatable."""
-    improve(site, need, stands_alone=True)
-    return site.text
 
 
 def improve(site: Context, need: Need, stands_alone: bool = False) -> None:
     """`stands_alone` allows rebuilding the expression itself, and not only a reference in it."""
-    if site.always(need.is_met) or site.node in site.draft.replacements:
+    if site.always(need.is_met) or site.node in site.draft.edits.replacements:
         return
     site = site.failing(need.is_met)
 
@@ -52,11 +39,18 @@ def improve(site: Context, need: Need, stands_alone: bool = False) -> None:
             site.replace(simpler)
         return True
 
-    if site.draft.attempt(lambda: comparisons.both_tests(site)) or site.draft.attempt(in_parts):
-        return
-    better = comparisons.decided(site, need) or by_entries.over_entries(site)
-    better = better or given_maps.rekeyed(site)
-    site.replace(better or shapes.rebuilt(site, need, stands_alone))
+    with site.blamed(partial(_refusal, site)):
+        if site.draft.attempt(lambda: comparisons.both_tests(site)) or site.draft.attempt(in_parts):
+            return
+        better = comparisons.decided(site, need) or by_entries.over_entries(site)
+        better = better or given_maps.rekeyed(site)
+        site.replace(better or shapes.rebuilt(site, need, stands_alone))
+
+
+def _refusal(site: Context, expression: str) -> FixRejected | None:
+    """A reference only hands the unknown on."""
+    message = f"{expression} is not known until apply, and tf-fix has no rewrite for it"
+    return None if syntax.is_traversal(site.node) else Unsupported(message)
 
 
 def _improve_parts(site: Context, need: Need, stands_alone: bool) -> None:
@@ -75,14 +69,6 @@ def _improve_parts(site: Context, need: Need, stands_alone: bool) -> None:
         _improve_attribute(site, site.at(node.source), node.name, need)
     elif isinstance(node, nodes.For):
         _improve_loop(site, node, need)
-    elif sets := _sets_flattened(site):
-        for part in sets:
-            part.replace(loops.plain_loop(part, is_mapping=False))
-        site.draft.steps["list each set, which flatten() cannot do past an unknown"] = None
-    elif edits := shapes.first_instance(site, need):
-        for old, new in edits.items():
-            site.at(old).replace(new)
-        site.draft.steps["index the one instance, so that try() does not see all its values"] = None
     elif isinstance(node, nodes.Splat):
         _improve_splat(site, node, need)
     else:
@@ -94,20 +80,6 @@ def _improve_parts(site: Context, need: Need, stands_alone: bool) -> None:
             raise Untranslatable
         for part, wanted in parts:
             improve(part, wanted)
-
-
-def _sets_flattened(site: Context) -> list[Context]:
-    """The sets in a `flatten` that a `for` could go over. Their order is settled only by apply."""
-    if "for_each" not in site.draft.subject.attributes:
-        return []
-    pending = [site.at(part) for part in syntax.arguments_of(site.node, "flatten")]
-    for part in pending:
-        if isinstance(part.node, nodes.Tuple):
-            pending += map(part.at, part.node.items)
-        elif isinstance(part.node, nodes.For):
-            pending.append(part.enter(part.node)[1])
-    sets = (part for part in pending if part.kinds == {"set"} and not part.always(KEYS.is_met))
-    return [part for part in sets if part.always(ITERABLE.is_met)]
 
 
 def _needs_of_parts(site: Context, need: Need) -> Iterator[tuple[Expression, Need]]:
@@ -142,7 +114,7 @@ def _needs_of_arguments(node: nodes.Call, need: Need) -> Iterator[tuple[Expressi
     arguments, name = node.arguments, node.name
     # Elements change their places.
     anywhere = need.inner.under(None) if need.path and name != "merge" else need
-    if name in _KEEP_SHAPE:
+    if has_trait(node, Trait.SHAPE):
         yield from ((a, anywhere.under(None) if node.expands else anywhere) for a in arguments)
     elif node.expands or not arguments:
         yield from ((argument, WHOLE) for argument in arguments)
@@ -204,17 +176,8 @@ def _improve_arguments(owner: Context, name: str, need: Need) -> None:
 
 def _improve_loop(site: Context, node: nodes.For, need: Need) -> None:
     source = site.at(syntax.bare(node.source))
-    listed = next(iter(syntax.arguments_of(source.node, "tolist")), None)
-    parts = filter(None, (node.key, node.value, node.condition))
-    uses_position = (
-        node.key is None or node.groups or any(node.key_name in free_names(part) for part in parts)
-    )
-    if listed and not uses_position and not source.always(ITERABLE.is_met):
-        source.replace(improved(site.at(listed), ITERABLE))
-        site.draft.steps["go over the set itself, without tolist()"] = None
-        if site.at(site.text).always(need.is_met):
-            return
-    if not site.draft.style.rebuilding and (repeating := repeats.over_repeats(site, node)):
+    uses_position = syntax.depends_on_order(node)
+    if shapes.REBUILD not in site.draft.taken and (repeating := repeats.over_repeats(site, node)):
         site.replace(repeating)
         return
     # Positions in a set that holds unknowns may change during apply.

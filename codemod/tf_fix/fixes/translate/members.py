@@ -6,15 +6,14 @@ from collections.abc import Sequence
 
 from hcl_cst import build, nodes
 from hcl_cst.nodes import Expression
+from tf_fix.evaluate.functions.traits import Trait, has_trait
 from tf_fix.fixes import simplify, syntax
-from tf_fix.fixes.draft import UNION, Untranslatable
+from tf_fix.fixes.draft import Alternative, Untranslatable
 from tf_fix.fixes.translate import (
-    dispatch,
     encodings,
     entries,
     keyed_loops,
     loops,
-    make_known,
     module_boundary,
     naming,
     presence,
@@ -26,13 +25,14 @@ from tf_fix.fixes.translate.query import Query
 from tf_fix.values.model import Value, kind_of
 from tf_fix.values.types import SEQUENCES
 
-_KEEP_MEMBERS = ("toset", "tolist", "distinct", "sort", "reverse")
+MAY_BE_SET = Alternative("allow for an input that some caller gives as a set", 4)
 
 
 class Members(Query):
     suffix = "by_name"
     type_text = "map(string)"
     subject = "the elements of {} under names that are known while planning"
+    goal = "which elements it has"
     holds_values = True
 
     def __init__(self, compacted: bool = False) -> None:
@@ -90,13 +90,13 @@ class Members(Query):
 
     def _zipped(self, site: Context) -> Expression | None:
         """With a list of names beside the list, where its elements would be written twice."""
-        may_be_set = "set" in site.kinds or (site.draft.style.guarded and site.variables)
+        may_be_set = "set" in site.kinds or (site.variables and site.draft.takes(MAY_BE_SET))
         return None if may_be_set else site.draft.attempt(lambda: self.fallback(site))
 
     def _of_tuple(self, site: Context, node: nodes.Tuple) -> Expression:
         items = [site.at(item) for item in node.items]
-        tests = [dispatch.ask(presence.FILLED, i) if self.compacted else None for i in items]
-        names = [dispatch.ask(naming.NAME, item) for item in items]
+        tests = [i.ask(presence.FILLED) if self.compacted else None for i in items]
+        names = [item.ask(naming.NAME) for item in items]
         values = [item.text for item in items]
         if all(test is None or simplify.truth_of(test) for test in tests):
             return build.tuple_to_object(node, names, values)
@@ -113,11 +113,11 @@ class Members(Query):
         return syntax.merged(maps)
 
     def _of_loop(self, site: Context, node: nodes.For) -> Expression:
-        is_plain = node.value.text == node.value_name and not node.condition
+        is_plain = syntax.is_name(node.value, node.value_name) and not node.condition
         if is_plain and not site.at(node.source).is_mapping:
-            return dispatch.ask(self, site.into(node.source))
+            return site.into(node.source).ask(self)
         if nested := loops.without_product(site, node):
-            return dispatch.ask(self, site.at(nested))
+            return site.at(nested).ask(self)
         return keyed_loops.keyed(site, node, self._by_turn)
 
     def _of_call(self, site: Context, node: nodes.Call) -> Expression | None:
@@ -129,31 +129,31 @@ class Members(Query):
         first = site.into(node.arguments[0])
         match node.name:
             case "compact":
-                return dispatch.ask(Members(compacted=True), first)
-            case "setsubtract" if _holds_only_nothing(node.arguments[-1]):
-                return dispatch.ask(Members(compacted=True), first)
+                return first.ask(Members(compacted=True))
+            case "setsubtract" if syntax.nothings(
+                getattr(syntax.bare(node.arguments[-1]), "items", ())
+            ):
+                return first.ask(Members(compacted=True))
             case "concat" | "setunion":
                 return self._union([site.into(argument) for argument in node.arguments])
             case "keys":
-                return dispatch.ask(
-                    entries.Entries(entries.EntryShape.of_keys()), site.at(first.node)
-                )
+                return site.at(first.node).ask(entries.Entries(entries.EntryShape.of_keys()))
             case "values":
                 item = loops.noun_for(site, first.node)
                 listed = build.for_expression(None, item, first.node, syntax.name(item))
-                return dispatch.ask(self, site.at(listed))
-            case name if name in _KEEP_MEMBERS:
-                return dispatch.ask(self, first)
+                return site.at(listed).ask(self)
+            case _ if has_trait(node, Trait.MEMBERS):
+                return first.ask(self)
         return None
 
     def _union(self, parts: Sequence[Context]) -> Expression:
         known = [part for part in parts if part.always(self.is_known)]
-        answers = [dispatch.ask(self, part) for part in parts if part not in known]
+        answers = [part.ask(self) for part in parts if part not in known]
         if len(parts) > 1:
-            parts[0].draft.name_sources[UNION] = False
+            parts[0].draft.name_sources[naming.UNION] = False
         if len(known) > 1:
             known = [known[0].at(build.call("setunion", *(part.text for part in known)))]
-        return syntax.merged([*(dispatch.ask(self, part) for part in known), *answers])
+        return syntax.merged([*(part.ask(self) for part in known), *answers])
 
     def _of_nested(self, site: Context) -> Expression | None:
         """Of the lists in a list."""
@@ -164,9 +164,9 @@ class Members(Query):
         if loop is None:
             return None
         turn, value = site.enter(loop)
-        source = make_known.improved(turn.source, ITERABLE)
-        condition = loop.condition and make_known.known(value.at(loop.condition))
-        inner = dispatch.ask(self, value.at(_flat(value)))
+        source = turn.source.improved(ITERABLE)
+        condition = loop.condition and value.at(loop.condition).known()
+        inner = value.at(_flat(value)).ask(self)
         maps = syntax.loop_over((turn.key.text, loop.value_name), source, inner, None, condition)
         return build.call("merge", maps, expands=True)
 
@@ -175,7 +175,7 @@ class Members(Query):
             return keyed_loops.keyed(
                 site, loops.plain_loop(site, False), self._by_turn, is_plain=True
             )
-        names = dispatch.ask(structure.Each(naming.NAME, False), site)
+        names = site.ask(structure.Each(naming.NAME, False))
         if isinstance(names, nodes.For) and names.key_name and not names.condition:
             is_own = syntax.spelling(names.source) == syntax.spelling(site.text)
             if is_own and syntax.is_injective_in(names.value, names.key_name):
@@ -184,13 +184,8 @@ class Members(Query):
         return build.call("zipmap", names, site.text)
 
     def _by_turn(self, value: Context) -> keyed_loops.KeyedEntry:
-        test = dispatch.ask(presence.FILLED, value) if self.compacted else None
-        return keyed_loops.KeyedEntry(dispatch.ask(naming.NAME, value), value.text, test)
-
-
-def _holds_only_nothing(node: Expression) -> bool:
-    items = getattr(syntax.bare(node), "items", ())
-    return bool(items) and all(item.text in ('""', "null") for item in items)
+        test = value.ask(presence.FILLED) if self.compacted else None
+        return keyed_loops.KeyedEntry(value.ask(naming.NAME), value.text, test)
 
 
 def _by_themselves(strings: Expression) -> Expression:

@@ -8,8 +8,9 @@ from hcl_cst import build, nodes, parse_expression
 from hcl_cst.nodes import Expression
 from tf_fix.evaluate.instances import ModuleInstance
 from tf_fix.fixes import simplify, syntax
-from tf_fix.fixes.draft import Draft, Untranslatable, block_of, holder_of_argument
-from tf_fix.fixes.translate import dispatch, presence, structure
+from tf_fix.fixes.draft import Alternative, Draft, Untranslatable
+from tf_fix.fixes.syntax import block_of
+from tf_fix.fixes.translate import attributes, presence
 from tf_fix.fixes.translate.context import Context, calls_of
 from tf_fix.fixes.translate.query import Query
 from tf_fix.workspace.dependencies import reached_from
@@ -20,9 +21,7 @@ _WHEN_TO_SET = "is not known until apply."
 _OPTING_IN = "Name instances by what is known while planning. This changes their addresses."
 
 
-def is_companion(variable: Declaration) -> bool:
-    """Whether an earlier fix added it."""
-    return str(variable.literal("description")).endswith((_WHEN_TO_SET, _OPTING_IN))
+OPT_IN = Alternative("give new keys only to the callers that set a flag", 10)
 
 
 def refuse_if_not_editable(site: Context) -> None:
@@ -41,12 +40,13 @@ def through_input(query: Query, site: Context, replacing: bool = False) -> Expre
     draft, variable = site.draft, site.module.declarations[str(site.address)]
     subject = query.subject.format(variable.name)
     description = f"{subject[0].upper()}{subject[1:]}. Set it when {variable.name} {_WHEN_TO_SET}"
-    draft.optional_attributes |= _optional_attributes(variable)
+    for attribute, default in _optional_attributes(variable).items():
+        draft.optional_attributes[attribute] = default
     name = add_input(draft, site.module, variable, query.suffix, query.type_text, description)
     for call, argument in site.failing(query.is_known).arguments():
         if name in call.attributes:
             continue
-        answer = dispatch.ask(query, _as_received(variable, argument.at(argument.node, replacing)))
+        answer = _as_received(variable, argument.at(argument.node, replacing)).ask(query)
         answer = answer if replacing else _handed_on(query, argument, answer)
         if replacing:
             argument.replace(answer)
@@ -64,7 +64,7 @@ def _as_received(variable: Declaration, argument: Context) -> Context:
     default = variable.argument("default")
     if variable.literal("nullable") is not False or default is None:
         return argument
-    is_there = argument.draft.attempt(lambda: dispatch.ask(presence.NOT_NULL, argument))
+    is_there = argument.draft.attempt(lambda: argument.ask(presence.NOT_NULL))
     if is_there is None:
         raise Untranslatable
     if simplify.truth_of(is_there) or not argument.may_be_null:
@@ -100,8 +100,7 @@ def pass_argument(
 ) -> None:
     if not caller.is_editable:
         raise Untranslatable
-    file, block = holder_of_argument(caller.module, call, after)
-    caller.draft.edit((call, name), file, lambda e: e.set_attribute(block, name, value, after))
+    caller.draft.editing(caller.module).set_argument(call.layer_with(after), name, value, after)
 
 
 def add_input(
@@ -115,7 +114,9 @@ def add_input(
             ("type", build.expression(type_text)),
             ("default", build.literal(None)),
         ]
-        _add_beside(draft, beside, name, block_of('variable "n"', arguments, n=name))
+        draft.editing(module).insert(
+            block_of('variable "n"', arguments, n=name), after=beside.block
+        )
     return name
 
 
@@ -125,15 +126,11 @@ def _free_name(module: Module, beside: Declaration, suffix: str, description: st
     return syntax.fresh_name(f"{beside.name}_{suffix}", taken)
 
 
-def _add_beside(draft: Draft, beside: Declaration, name: str, block: nodes.Block) -> None:
-    draft.edit((beside, name), beside.file, lambda e: e.insert_block(block, after=beside.block))
-
-
 def through_output(query: Query, value: Context, owner: Context, name: str) -> Expression:
-    answer = dispatch.ask(query, value)
+    answer = value.ask(query)
     if isinstance(answer, nodes.Literal):
         return answer
-    if isinstance(answer, nodes.For) and (constant := structure.uniform(answer)):
+    if isinstance(answer, nodes.For) and (constant := simplify.uniform(answer)):
         key = syntax.name("key") if answer.key else None
         source = build.attribute_of(owner.text, name)
         return syntax.loop_over(("key", "item"), source, constant, key)
@@ -153,11 +150,13 @@ def through_output(query: Query, value: Context, owner: Context, name: str) -> E
         reached -= {reference.address for reference in references(answer)}
         blocks = value.module.of_kind("resource", "data", "module")
         waits = [block.address for block in blocks if block.address in reached]
-        if waits and owner.draft.style.anchored:
+        if waits and owner.draft.takes(attributes.KEEP_ORDER):
             arguments.append(("depends_on", build.tuple_of(map(parse_expression, waits))))
         if any(option.marks for option in value.at(answer).options):
             arguments.append(("sensitive", build.literal(True)))
-        _add_beside(owner.draft, output, new_name, block_of('output "n"', arguments, n=new_name))
+        owner.draft.editing(value.module).insert(
+            block_of('output "n"', arguments, n=new_name), after=output.block
+        )
     owner.draft.steps[f"read a new output, {new_name}"] = None
     return build.attribute_of(owner.text, new_name)
 
@@ -179,10 +178,9 @@ def _flag(draft: Draft, module: Module, instances: Sequence[ModuleInstance]) -> 
         ]
         block, variables = block_of('variable "n"', arguments, n=name), module.of_kind("variable")
         if variables:
-            _add_beside(draft, variables[-1], name, block)
+            draft.editing(module).insert(block, after=variables[-1].block)
         else:
-            first = next(module.everything())
-            draft.edit((module, name), first.file, lambda e: e.insert_block(block, first.block))
+            draft.editing(module).insert(block, before=next(module.everything()).block)
     for call, called in calls_of(instances).items():
         parents = list(dict.fromkeys(filter(None, (instance.parent for instance in called))))
         caller = Context(draft, parents[0].module, _input(name), [p.scope for p in parents])

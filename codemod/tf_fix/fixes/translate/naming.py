@@ -7,10 +7,11 @@ from __future__ import annotations
 
 from hcl_cst import build, nodes
 from hcl_cst.nodes import Expression
+from tf_fix.evaluate.functions.traits import Trait, has_trait
 from tf_fix.evaluate.planned import AnyInputs
 from tf_fix.fixes import syntax
-from tf_fix.fixes.draft import BY_POSITION, Untranslatable
-from tf_fix.fixes.translate import attributes, dispatch, make_known, module_boundary, structure
+from tf_fix.fixes.draft import Alternative, Draft, Untranslatable
+from tf_fix.fixes.translate import attributes, module_boundary, structure
 from tf_fix.fixes.translate.context import Context, Loop
 from tf_fix.fixes.translate.needs import WHOLE
 from tf_fix.fixes.translate.query import Query
@@ -27,12 +28,36 @@ ASSUMPTION = (
 _KEPT_APART = "it assumes that the parts of a new key do not run together, as a-b, c and a, b-c do"
 _SAYS_NOTHING = ("this", "main", "default", "self")
 _SEPARATORS = "-_./:|@ "
-_CHOOSE = ("try", "lookup", "element", "one", "coalescelist", "sensitive", "nonsensitive")
+UNION = "a union"
+"""Among the sources of names, where keys of several collections meet."""
+
+QUALIFIED = Alternative("put the resource's name in front of its keys")
+FULLY_QUALIFIED = Alternative("put its type and its attribute in the name too")
+BY_DEFINITION = Alternative("name a value by where it comes from, and not by what holds it")
+POSITIONS = Alternative("name an element by its position", 30)
+
+
+def is_ambiguous(draft: Draft) -> bool:
+    """Short names will do only while it is plain what they name."""
+    sources = draft.name_sources
+    has_several = len(sources.keys() - {UNION}) > 1
+    is_unclear = any(sources.values()) or (has_several and bool(draft.dropped_parts))
+    return len(sources) > 1 and is_unclear and not draft.takes(QUALIFIED)
+
+
+def new_keys(draft: Draft) -> str:
+    """What the new keys are, in words."""
+    kinds = {has_key for source, has_key in draft.name_sources.items() if source != UNION}
+    if not kinds:
+        return "the part of its old key that is known"
+    words = {False: "the name", True: "the key"}
+    return f"{' or '.join(words[kind] for kind in sorted(kinds))} of the resource that it refers to"
 
 
 class NameOf(Query):
     suffix = "key"
     type_text = "string"
+    goal = "a name for it"
     subject = "a name for {} that is known while planning, for use in instance keys"
 
     def is_known(self, value: Value) -> bool:
@@ -42,7 +67,7 @@ class NameOf(Query):
         return node
 
     def rule(self, site: Context) -> Expression | None:
-        node, style = site.node, site.draft.style
+        node, draft = site.node, site.draft
         if (loop := site.loop) and loop.named:
             return loop.key
         is_new = site.is_always_unknown and not site.comes_from_caller
@@ -50,13 +75,15 @@ class NameOf(Query):
             return self._of_template(site, template)
         if _reads_only_whole_objects(site):
             return self.fallback(site)
-        if style.neat and (key := _entry_name(site) or _own_key(site)):
+        if key := _entry_name(site) or _own_key(site):
             return key
         # A local that only stands for an attribute goes by that, as other references to it do.
         is_built = (found := site.definition()) and not syntax.is_traversal(found[1].node)
-        if is_built and style.neat and is_new and not site.is_chosen:
+        if is_built and is_new and not (site.is_chosen or draft.takes(BY_DEFINITION)):
             return _label(site, str(site.address), None)
-        if isinstance(node, nodes.Call) and node.name not in _CHOOSE:
+        # What only hands a value on is followed to that value.
+        hands_on = has_trait(node, Trait.PICKS | Trait.ARGUMENT) or syntax.arguments_of(node, "one")
+        if isinstance(node, nodes.Call) and (not hands_on or node.name in ("coalesce", "tostring")):
             return self._of_call(site, node)
         return None
 
@@ -69,7 +96,7 @@ class NameOf(Query):
         for part in node.parts:
             if isinstance(part, nodes.Interpolation):
                 piece = site.at(part.expression)
-                name = dispatch.ask(self, piece)
+                name = piece.ask(self)
                 adds_nothing = name.text in known and not piece.always(self.is_known)
                 is_common = not _is_last_segment(node, part) and _is_common(piece, name)
                 parts.append(None if adds_nothing or is_common else name)
@@ -78,7 +105,7 @@ class NameOf(Query):
         if sum(isinstance(p, Expression) and literal_of(p) is None for p in parts) > 1:
             site.draft.notes[_KEPT_APART] = None
         is_new = site.is_always_unknown and not site.comes_from_caller
-        return _joined(parts, is_new) or dispatch.ask(self, site.at(inner[0]))
+        return _joined(parts, is_new) or site.at(inner[0]).ask(self)
 
     def _of_call(self, site: Context, node: nodes.Call) -> Expression:
         arguments = [site.at(argument) for argument in node.arguments]
@@ -96,7 +123,7 @@ class NameOf(Query):
 
     def _of_argument(self, site: Context) -> Expression:
         is_list = bool(site.kinds & SEQUENCES)
-        return dispatch.ask(structure.Each(self, False) if is_list else self, site)
+        return site.ask(structure.Each(self, False) if is_list else self)
 
     def of_attribute(self, owner: Context, name: str) -> Expression | None:
         alias = attributes.alias_of(owner.resources, name)
@@ -106,7 +133,7 @@ class NameOf(Query):
             return better
         instance = attributes.instance_of(owner)
         value = owner.at(build.attribute_of(owner.node, name))
-        if instance is None or not (owner.resources or owner.draft.style.neat):
+        if instance is None or (not owner.resources and owner.draft.takes(BY_DEFINITION)):
             return None
         if not owner.resources and not value.is_always_unknown:
             return None
@@ -115,17 +142,17 @@ class NameOf(Query):
             return None
         address, key = instance
         is_single = (
-            isinstance(key, nodes.Literal) and key.value == 0 and not owner.draft.style.qualifying
+            isinstance(key, nodes.Literal) and key.value == 0 and not owner.draft.takes(QUALIFIED)
         )
         if key is not None:
-            key = None if is_single else make_known.known(owner.at(key))
+            key = None if is_single else owner.at(key).known()
         return _label(owner, f"{address}.{name}", key)
 
     def fallback(self, site: Context) -> Expression:
         """What tells one turn of a loop from the others."""
         node = site.node
         if isinstance(node, nodes.Index) and site.is_always_unknown and not site.comes_from_caller:
-            return _label(site, node.source.text, make_known.known(site.at(node.key)))
+            return _label(site, node.source.text, site.at(node.key).known())
         loops = site.loops_read
         if len(loops) != 1 or loops[0].named:
             raise Untranslatable
@@ -135,10 +162,13 @@ class NameOf(Query):
             has_keys = loop.source.is_mapping
             if "set" in loop.source.kinds and not loop.source.is_always_unknown:
                 raise Untranslatable
-            if not (has_keys or site.draft.style.positional):
+            if not (has_keys or site.draft.takes(POSITIONS)):
                 raise Untranslatable
             if not has_keys:
-                site.draft.notes[BY_POSITION] = None
+                site.draft.notes[
+                    "keys are positions, so removing an element shifts the later ones"
+                ] = None
+                site.draft.by_position[site.draft.subject] = False
             key = _label(site, loop.source.node.text, loop.key)
         return _for_those_who_ask(site, key)
 
@@ -160,7 +190,7 @@ def _own_key(site: Context) -> Expression | None:
     loop = loops[0]
     if not loop.source.is_mapping or free_names(site.node) != free_names(loop.value):
         return None
-    if not site.is_always_unknown:
+    if not site.is_always_unknown or site.draft.takes(BY_DEFINITION):
         return None
     step = site.node.text.removeprefix(loop.value.text)
     return _for_those_who_ask(site, _label(site, loop.source.node.text + step, loop.key))
@@ -174,7 +204,7 @@ def _entry_name(site: Context) -> Expression | None:
         if isinstance(node, nodes.GetAttr) and node.name == "key"
         else None
     )
-    if loop is None or not loop.source.is_mapping:
+    if loop is None or not loop.source.is_mapping or site.draft.takes(BY_DEFINITION):
         return None
     names = site.at(loop.key).values
     pairs = ((a, b) for a, b in zip(site.values, names, strict=True) if isinstance(a, Known))
@@ -183,7 +213,7 @@ def _entry_name(site: Context) -> Expression | None:
 
 def _for_those_who_ask(site: Context, key: Expression) -> Expression:
     """Another caller may pass a known value here, which then stays its key."""
-    is_shared = site.comes_from_caller and not site.draft.style.opt_in
+    is_shared = site.comes_from_caller and module_boundary.OPT_IN not in site.draft.taken
     return module_boundary.opted_in(site, key, site.text) if is_shared else key
 
 
@@ -222,13 +252,14 @@ def _label(site: Context, source: str, key: Expression | None) -> Expression:
     kind, word, *rest = steps if steps[1:] else ("local", steps[0])
     is_resource = kind not in ("local", "var", "module", "each")
     noun = kind.partition("_")[2] or kind
-    if draft.style.qualifying > 1:
+    is_qualified = draft.takes(QUALIFIED)
+    if is_qualified and draft.takes(FULLY_QUALIFIED):
         word = "_".join([noun] * is_resource + [word, *rest])
     elif word in _SAYS_NOTHING and is_resource:
         word = noun
     if key is None:
         return build.literal(word)
-    return build.template_of([f"{word}-", key]) if draft.style.qualifying else key
+    return build.template_of([f"{word}-", key]) if is_qualified else key
 
 
 def _is_last_segment(template: nodes.Template, part: nodes.Node) -> bool:
@@ -241,7 +272,7 @@ def _is_common(piece: Context, name: Expression) -> bool:
     """Whether an unknown part of a template may be the same in every key."""
     is_fixed = isinstance(name, nodes.Template) and name.literal is not None
     is_apt = is_fixed and piece.is_always_unknown and not piece.loops_read
-    if is_apt and not piece.draft.style.qualifying:
+    if is_apt and not piece.draft.takes(QUALIFIED):
         piece.draft.dropped_parts[name.text] = None
         return True
     return False

@@ -6,29 +6,22 @@ from hcl_cst import ParseError, build, nodes, parse_template
 from hcl_cst.nodes import Expression
 from tf_fix.evaluate.functions.files import read_bytes
 from tf_fix.evaluate.functions.registry import NotStatic
+from tf_fix.evaluate.functions.traits import Trait, functions_with, has_trait
+from tf_fix.evaluate.planned import is_never_empty
 from tf_fix.fixes import simplify, syntax
 from tf_fix.fixes.draft import Untranslatable
-from tf_fix.fixes.translate import attributes, dispatch, sizes
+from tf_fix.fixes.translate import attributes
 from tf_fix.fixes.translate.context import Context
 from tf_fix.fixes.translate.query import Query
 from tf_fix.values.model import EvaluationError, Known, Unknown, Value
 from tf_fix.values.types import PRIMITIVES
-from tf_fix.workspace.modules import literal_of
-
-_NEVER_EMPTY = (
-    *("jsonencode", "yamlencode", "uuid", "uuidv5", "timestamp", "bcrypt", "cidrsubnet"),
-    *("cidrhost", "md5", "sha1", "sha256", "sha512", "base64sha256", "base64sha512"),
-)
-_EMPTY_AS_THEIR_ARGUMENT = ("lower", "upper", "title", "tostring", "base64encode", "urlencode")
-_TRIM_SPACE = ("trimspace", "chomp")
-_MAY_GIVE_NULL = (
-    *("try", "one", "lookup", "element", "jsondecode", "yamldecode", "sensitive", "nonsensitive"),
-    *("tostring", "tonumber", "tobool", "tolist", "toset", "tomap", "merge"),
-)
+from tf_fix.workspace.modules import is_null_literal, literal_of
 
 
 class Present(Query):
     type_text = "bool"
+    goal = "whether it is set"
+    is_in_facts = True
 
     def __init__(self, rejects_null: bool, rejects_empty: bool) -> None:
         self.rejects_null, self.rejects_empty = rejects_null, rejects_empty
@@ -42,7 +35,7 @@ class Present(Query):
 
     def of(self, node: Expression) -> Expression:
         node = syntax.bare(node)
-        if syntax.is_null_literal(node):
+        if is_null_literal(node):
             return build.literal(not self.rejects_null)
         if isinstance(node, nodes.Conditional):
             return simplify.conditional(
@@ -63,8 +56,8 @@ class Present(Query):
             return build.literal(True)
         if not isinstance(node, nodes.Call) or "::" in node.name:
             return None
-        if node.name in _NEVER_EMPTY or (
-            not self.rejects_empty and node.name not in _MAY_GIVE_NULL
+        if has_trait(node, Trait.NEVER_EMPTY) or (
+            not self.rejects_empty and not has_trait(node, Trait.MAY_BE_NULL)
         ):
             return build.literal(True)
         if node.name == "coalesce" and site.kinds <= PRIMITIVES:
@@ -72,10 +65,10 @@ class Present(Query):
             return build.literal(True)
         if node.name == "templatefile" and _has_text(site.at(node.arguments[0])):
             return build.literal(True)
-        if node.name in _EMPTY_AS_THEIR_ARGUMENT:
-            return dispatch.ask(self, site.at(node.arguments[0]))
-        if node.name in _TRIM_SPACE:
-            return dispatch.ask(_NotBlank(node.name), site.at(node.arguments[0]))
+        if has_trait(node, Trait.EMPTINESS):
+            return site.at(node.arguments[0]).ask(self)
+        if has_trait(node, Trait.TRIMS_SPACE):
+            return site.at(node.arguments[0]).ask(_NotBlank(node.name))
         if node.name == "format" and str(literal_of(node.arguments[0]) or "%")[0] != "%":
             return build.literal(True)
         if node.name == "join" and len(node.arguments) == 2 and not node.expands:
@@ -88,12 +81,12 @@ class Present(Query):
         for part in node.parts if not simplify.truth_of(answer) else ():
             if not isinstance(part, nodes.Interpolation):
                 raise Untranslatable
-            is_there = dispatch.ask(NOT_EMPTY, site.at(part.expression))
+            is_there = site.at(part.expression).ask(NOT_EMPTY)
             answer = simplify.conditional(answer, build.literal(True), is_there)
         return answer
 
     def of_attribute(self, owner: Context, name: str) -> Expression | None:
-        if not attributes.is_never_empty(owner.resources, name):
+        if not is_never_empty(owner.resources, name):
             return None
         owner.draft.notes[f"it assumes that a resource's {name} is never empty"] = None
         return attributes.surely(owner, name)
@@ -115,7 +108,7 @@ class _NotBlank(Present):
         node = site.node
         if isinstance(node, nodes.Template):
             return build.literal(True) if _has_words(node) else None
-        is_filled = syntax.arguments_of(node, "templatefile", *_NEVER_EMPTY)
+        is_filled = syntax.arguments_of(node, "templatefile", *functions_with(Trait.NEVER_EMPTY))
         return super().rule(site) if is_filled else None
 
 
@@ -143,11 +136,11 @@ def _has_text(path: Context) -> bool:
 
 
 def _of_join(separator: Context, items: Context) -> Expression:
-    filled = dispatch.ask(sizes.Size(compacted=True), items)
+    filled = items.size(compacted=True)
     is_there = simplify.is_positive(filled)
     if literal_of(separator.node) == "":
         return is_there
-    size = sizes.size_of(items)
+    size = items.size()
     if literal_of(separator.node) is None:
         raise Untranslatable
     if syntax.spelling(size) == syntax.spelling(filled):

@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from hcl_cst import build, nodes
 from hcl_cst.nodes import Expression
-from tf_fix.evaluate.planned import Section, fact_expression, fact_value, facts_of
+from tf_fix.evaluate.planned import Section, fact_expression, fact_path, fact_value, facts_of
 from tf_fix.evaluate.resources import Resource
 from tf_fix.fixes import simplify, syntax
-from tf_fix.fixes.draft import Draft, Untranslatable, block_of
-from tf_fix.fixes.translate import attributes, sizes
+from tf_fix.fixes.draft import Draft, Untranslatable
+from tf_fix.fixes.syntax import block_of
+from tf_fix.fixes.translate import attributes
 from tf_fix.fixes.translate.context import Context
+from tf_fix.fixes.translate.query import Query
 from tf_fix.providers.facts import Fact
 from tf_fix.values.contents import contents
 from tf_fix.values.model import Known
@@ -19,7 +21,9 @@ from tf_fix.workspace.engine import Feature
 from tf_fix.workspace.modules import Declaration
 
 
-def size_from_facts(owner: Context, name: str, distinct: bool) -> Expression | None:
+def size_from_facts(
+    owner: Context, name: str, distinct: bool, size_query: Callable[[bool], Query]
+) -> Expression | None:
     resources = owner.resources
     keyed = attributes.shared_fact(resources, name, lambda fact: fact.key)
     if keyed and keyed.key:
@@ -29,7 +33,7 @@ def size_from_facts(owner: Context, name: str, distinct: bool) -> Expression | N
     if len(spellings) != 1 or (size := stated[0]) is None:
         return None
     if any(_is_unknown(resource, name) for resource in resources):
-        answer = _length_of_argument(owner, size)
+        answer = _length_of_argument(owner, size, size_query)
     else:
         answer = syntax.rebound(size, {"self": owner.text})
     for resource in resources if answer else ():
@@ -37,7 +41,9 @@ def size_from_facts(owner: Context, name: str, distinct: bool) -> Expression | N
     return answer
 
 
-def _length_of_argument(owner: Context, size: Expression) -> Expression | None:
+def _length_of_argument(
+    owner: Context, size: Expression, size_query: Callable[[bool], Query]
+) -> Expression | None:
     """`length(self.x)` from what is written for x, where the plan lacks its elements."""
     match size:
         case nodes.Call(
@@ -45,7 +51,7 @@ def _length_of_argument(owner: Context, size: Expression) -> Expression | None:
         ):
             schemas = (Section.of(resource).attribute_schema(name) for resource in owner.resources)
             is_set = any(schema and schema.type.kind == "set" for schema in schemas)
-            return attributes.through_argument(sizes.Size(distinct=is_set), owner, name)
+            return attributes.through_argument(size_query(is_set), owner, name)
     return None
 
 
@@ -62,12 +68,12 @@ def is_planned_in_part(site: Context) -> bool:
 
 
 def _count_by_position(draft: Draft, source: Declaration) -> None:
-    draft.sized[source] = None
+    draft.by_position[source] = True
     draft.notes["instances go by position: if one element changes, the others may shift"] = None
 
 
 def _possible_sizes(resource: Resource, name: str) -> list[Fact]:
-    facts = facts_of(resource, attributes.fact_path(name), surely=False)
+    facts = facts_of(resource, fact_path(name), surely=False)
     return [fact for fact in facts if fact.size]
 
 
@@ -116,8 +122,7 @@ def _check_length(
     draft.steps[f"check the length of {name} after apply"] = None
     if not _has_postcondition(block.blocks_of("lifecycle"), condition):
         check = block_of("postcondition", arguments)
-        key = block, syntax.spelling(condition)
-        draft.edit(key, block.file, lambda e: e.add_to_nested(block.block, "lifecycle", check))
+        draft.editing(resource.instance.module).add_to_lifecycle(block.block, check)
 
 
 def _has_postcondition(lifecycles: Sequence[nodes.Block], condition: Expression) -> bool:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from hcl_cst import build
 from hcl_cst.nodes import Expression
+from tf_fix.fixes.candidates import FixRejected, Unanswered
 from tf_fix.fixes.draft import Untranslatable
 from tf_fix.fixes.translate.context import Context
 from tf_fix.values.model import Value
@@ -15,10 +16,18 @@ class Query:
     type_text = "any"
     subject = ""
     """What the answer is, for a description, with `{}` for the name."""
+    goal = ""
+    """What the answer is, for a refusal. A query that only wraps another has none."""
+    is_in_facts = False
+    """Whether a provider fact may answer it for a nested attribute."""
     holds_values = False
     """Whether the answer holds the expression's own values, and not just facts about them."""
 
     crosses_modules = True
+
+    def refusal(self, expression: str) -> FixRejected | None:
+        message = f"{expression} is not known until apply, and tf-fix cannot work out {self.goal} any sooner"
+        return Unanswered(message) if self.goal else None
 
     def is_known(self, value: Value) -> bool:
         """Whether `of` will do for this value, which is not a Choice."""

@@ -6,15 +6,16 @@ from typing import cast
 
 from hcl_cst import build, nodes
 from hcl_cst.nodes import Expression
+from tf_fix.evaluate.functions.traits import Trait, functions_with
 from tf_fix.fixes import simplify, syntax
-from tf_fix.fixes.translate import dispatch, loops, presence
+from tf_fix.fixes.draft import Alternative
+from tf_fix.fixes.translate import loops, presence
 from tf_fix.fixes.translate.context import Context
 from tf_fix.fixes.translate.needs import ITERABLE
 from tf_fix.fixes.translate.query import Query
 from tf_fix.values.model import Value
-from tf_fix.workspace.references import free_names
 
-_KEEP_MEMBERS = ("distinct", "tolist", "toset", "sort")
+MAY_REPEAT = Alternative("allow for elements that turn out equal")
 
 
 class WithRepeats(Query):
@@ -38,37 +39,34 @@ class WithRepeats(Query):
 
     def rule(self, site: Context) -> Expression | None:
         node = site.node
-        if listed := syntax.arguments_of(node, *_KEEP_MEMBERS):
-            answer = dispatch.ask(self, site.into(listed[0]))
+        if listed := syntax.arguments_of(node, *functions_with(Trait.MEMBERS)):
+            answer = site.into(listed[0]).ask(self)
             # These functions also give all the elements one type.
-            return answer if site.draft.style.neat else build.call("tolist", answer)
+            return build.call("tolist", answer) if site.draft.takes(MAY_REPEAT) else answer
         if parts := syntax.arguments_of(node, "concat"):
-            return build.call("concat", *(dispatch.ask(self, site.into(part)) for part in parts))
+            return build.call("concat", *(site.into(part).ask(self) for part in parts))
         if listed := syntax.arguments_of(node, "compact"):
             plain = loops.plain_loop(site.at(listed[0]), is_mapping=False)
             turn, value = site.enter(plain)
-            test = simplify.filter_of([dispatch.ask(presence.FILLED, value)])
+            test = simplify.filter_of([value.ask(presence.FILLED)])
             names = turn.key.text, plain.value_name
-            source = dispatch.ask(self, turn.source)
+            source = turn.source.ask(self)
             return syntax.loop_over(names, source, plain.value, None, test) if test else source
         return None
 
 
 def over_repeats(site: Context, node: nodes.For) -> Expression | None:
     """The same map from the list with its duplicates, if the loop cannot go over its source."""
-    parts = [part for part in (node.key, node.value, node.condition) if part]
     source = site.at(node.source, owned=True)
-    if not node.key or node.groups or source.is_mapping or source.always(ITERABLE.is_met):
+    if syntax.depends_on_order(node) or source.is_mapping or source.always(ITERABLE.is_met):
         return None
-    if any(node.key_name in free_names(part) for part in parts):
-        return None
-    listed = site.draft.attempt(lambda: dispatch.ask(WithRepeats(), source))
+    listed = site.draft.attempt(lambda: source.ask(WithRepeats()))
     if listed is None:
         return None
     site.draft.steps["go over the list before its duplicates are dropped"] = None
     loop = cast(nodes.For, build.substitute(node, {node.source: listed}))
     # What no input can change is as the checks will find it.
-    return loop if site.draft.style.neat and not source.variables else merging(loop)
+    return merging(loop) if source.variables or site.draft.takes(MAY_REPEAT) else loop
 
 
 def merging(node: nodes.For) -> Expression:

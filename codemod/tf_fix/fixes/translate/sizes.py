@@ -7,18 +7,18 @@ from functools import reduce
 
 from hcl_cst import build, nodes
 from hcl_cst.nodes import Expression
+from tf_fix.evaluate.functions.traits import Trait, has_trait
 from tf_fix.fixes import simplify, syntax
 from tf_fix.fixes.draft import Untranslatable
 from tf_fix.fixes.translate import (
-    dispatch,
     encodings,
     entries,
     loops,
-    make_known,
     module_boundary,
     naming,
     presence,
     provider_sizes,
+    repeats,
     structure,
 )
 from tf_fix.fixes.translate.context import Context
@@ -29,17 +29,13 @@ from tf_fix.values.model import Unknown, Value, kind_of
 from tf_fix.values.types import SEQUENCES
 from tf_fix.workspace.modules import literal_of
 
-_KEEP_LENGTH = ("keys", "values", "tolist", "tomap", "sort", "reverse")
-
-
-def size_of(site: Context) -> Expression:
-    return dispatch.ask(Size(), site)
-
 
 class Size(Query):
     """After `distinct` or `compact`, if those are set."""
 
     type_text = "number"
+    goal = "its length"
+    is_in_facts = True
 
     def __init__(
         self, distinct: bool = False, compacted: bool = False, counts_repeats: bool = False
@@ -75,7 +71,7 @@ class Size(Query):
             return answer
         if isinstance(node, nodes.Object):
             keys = build.tuple_of(_key_value(item) for item in node.items)
-            return dispatch.ask(Size(distinct=True), site.at(keys))
+            return site.at(keys).ask(Size(distinct=True))
         if self.distinct and site.always(lambda value: not isinstance(value, Unknown)):
             return self._of_distinct(site)
         if isinstance(node, nodes.Tuple):
@@ -85,13 +81,13 @@ class Size(Query):
         return None
 
     def of_attribute(self, owner: Context, name: str) -> Expression | None:
-        return provider_sizes.size_from_facts(owner, name, self.distinct)
+        return provider_sizes.size_from_facts(owner, name, self.distinct, Size)
 
     def _of_call(self, site: Context, node: nodes.Call) -> Expression | None:
         if undone := encodings.undo(self, site):
             return undone
         if node.name == "cidrsubnets":
-            listed = [size_of(site.at(node.arguments[-1]))] if node.expands else []
+            listed = [site.at(node.arguments[-1]).size()] if node.expands else []
             return simplify.total([build.literal(len(node.arguments) - 1 - len(listed)), *listed])
         if node.expands:
             return None
@@ -99,36 +95,38 @@ class Size(Query):
         is_plain = not (self.distinct or self.compacted)
         match node.name:
             case "toset" | "distinct":
-                return dispatch.ask(self._after(distinct=True), first)
+                return first.ask(self._after(distinct=True))
             case "compact":
-                return dispatch.ask(self._after(compacted=True), first)
+                return first.ask(self._after(compacted=True))
             case "setproduct" if is_plain:
                 parts = [site.at(argument) for argument in node.arguments]
                 size = self._after(distinct=any("set" in part.kinds for part in parts))
-                factors = (dispatch.ask(size, part) for part in parts)
+                factors = (part.ask(size) for part in parts)
                 return reduce(lambda a, b: build.expression("a * b", a=a, b=b), factors)
             case "slice" if is_plain and len(node.arguments) == 3:
-                start, end = (make_known.known(site.at(bound)) for bound in node.arguments[1:])
+                start, end = (site.at(bound).known() for bound in node.arguments[1:])
                 return build.expression("b - a", a=start, b=end) if literal_of(start) != 0 else end
             case "merge" if is_plain:
                 maps = (
-                    dispatch.ask(entries.Entries(entries.EntryShape.of_keys()), site.at(a))
+                    site.at(a).ask(entries.Entries(entries.EntryShape.of_keys()))
                     for a in node.arguments
                 )
                 return build.call("length", build.call("merge", *maps))
             case "setunion":
                 joined = build.call("concat", *map(_listed, node.arguments))
-                return dispatch.ask(self._after(distinct=True), site.at(joined))
+                return site.at(joined).ask(self._after(distinct=True))
             case "keys" if not self.compacted:
-                return size_of(first)
+                return first.size()
             case "zipmap" if is_plain:
-                return dispatch.ask(Size(distinct=True), first)
+                return first.ask(Size(distinct=True))
             case "concat" if not self.distinct:
-                return simplify.total(dispatch.ask(self, site.at(part)) for part in node.arguments)
+                return simplify.total(site.at(part).ask(self) for part in node.arguments)
             case "flatten" if not self.distinct and isinstance(first.node, nodes.Tuple):
                 return self._of_flattened(site, first.node.items)
-            case name if name in _KEEP_LENGTH and (is_plain or name not in ("keys", "values")):
-                return dispatch.ask(self, first)
+            case name if has_trait(node, Trait.LENGTH) and (
+                is_plain or name not in ("keys", "values")
+            ):
+                return first.ask(self)
         return None
 
     def _after(self, distinct: bool = False, compacted: bool = False) -> Size:
@@ -145,14 +143,16 @@ class Size(Query):
                 build.call("flatten", item) if any(kind_of(v) in SEQUENCES for v in inner) else item
             )
 
-        return simplify.total(dispatch.ask(self, site.at(flat(item))) for item in items)
+        return simplify.total(site.at(flat(item)).ask(self) for item in items)
 
     def _of_distinct(self, site: Context) -> Expression:
         elements = [part for option in site.options for part in parts_at(option, None)]
         are_new = all(contents(element).unknown for element in elements)
-        if are_new and site.draft.style.neat and not (site.comes_from_caller or site.is_chosen):
+        if are_new and not (
+            site.comes_from_caller or site.is_chosen or site.draft.takes(repeats.MAY_REPEAT)
+        ):
             site.draft.notes[naming.ASSUMPTION] = None
-            return dispatch.ask(Size(compacted=self.compacted), site)
+            return site.ask(Size(compacted=self.compacted))
         if site.address:
             raise Untranslatable
         return self.fallback(site)
@@ -161,11 +161,11 @@ class Size(Query):
         if not self.compacted:
             return build.literal(len(items))
         known = [item for item in items if site.at(item).always(WHOLE.is_met)]
-        tests = [
-            dispatch.ask(presence.FILLED, site.at(item)) for item in items if item not in known
-        ]
+        tests = [site.at(item).ask(presence.FILLED) for item in items if item not in known]
         terms = [simplify.one_if(test) for test in tests]
-        return simplify.total([*terms, self.of(build.tuple_of(map(site.draft.current, known)))])
+        return simplify.total(
+            [*terms, self.of(build.tuple_of(map(site.draft.edits.current, known)))]
+        )
 
     def _of_loop(self, site: Context, node: nodes.For) -> Expression:
         loop, value = site.enter(node)
@@ -174,13 +174,13 @@ class Size(Query):
                 node.key_name, node.value_name, node.source, node.key, None, node.condition
             )
             # Without grouping, equal keys are an error.
-            return dispatch.ask(Size(distinct=node.groups), site.at(listed))
-        tests = [make_known.known(value.at(node.condition))] if node.condition else []
-        tests += [dispatch.ask(presence.FILLED, value)] if self.compacted else []
+            return site.at(listed).ask(Size(distinct=node.groups))
+        tests = [value.at(node.condition).known()] if node.condition else []
+        tests += [value.ask(presence.FILLED)] if self.compacted else []
         condition = simplify.filter_of(tests)
         if condition is None:
-            return size_of(loop.source)
-        source = make_known.improved(loop.source, KEYS)
+            return loop.source.size()
+        source = loop.source.improved(KEYS)
         names = loop.key.text, node.value_name
         return build.call("length", syntax.loop_over(names, source, loop.value, None, condition))
 
@@ -190,7 +190,7 @@ class Size(Query):
             raise Untranslatable
         if not self.distinct:
             return self._of_loop(site, loops.plain_loop(site, is_mapping=False))
-        return self.of(dispatch.ask(structure.Each(naming.NAME, False), site))
+        return self.of(site.ask(structure.Each(naming.NAME, False)))
 
 
 class _SizeOfSet(Size):

@@ -6,18 +6,19 @@ from collections.abc import Sequence
 
 from hcl_cst import build, nodes
 from hcl_cst.nodes import Expression
+from tf_fix.evaluate.functions.traits import Trait, has_trait
+from tf_fix.evaluate.planned import is_never_empty
 from tf_fix.fixes import simplify, syntax
 from tf_fix.fixes.draft import Untranslatable
-from tf_fix.fixes.translate import attributes, dispatch, loops, make_known, module_boundary, sizes
+from tf_fix.fixes.translate import attributes, loops, module_boundary
 from tf_fix.fixes.translate.context import Context, Loop
 from tf_fix.fixes.translate.needs import ITERABLE, KEYS, parts_at
 from tf_fix.fixes.translate.query import Query
 from tf_fix.values.choices import options_of
 from tf_fix.values.model import Invalid, Unknown, Value, is_null, kind_of
 from tf_fix.values.types import SEQUENCES
+from tf_fix.workspace.modules import is_null_literal
 from tf_fix.workspace.references import free_names
-
-_KEEP_POSITIONS = ("concat", "merge", "reverse", "tolist", "tomap", "values", "slice")
 
 
 def all_known(query: Query, values: list[Value]) -> bool:
@@ -46,7 +47,7 @@ class Field(Query):
         default = site.draft.optional_attributes.get(str(self.step))
         node = syntax.bare(site.text)
         if default and isinstance(node, nodes.Object):
-            is_left_out = syntax.is_null_literal(syntax.field(node, self.step))
+            is_left_out = is_null_literal(syntax.field(node, self.step))
             return self.inner.of(default) if is_left_out else self.of(node)
         return self.of(node)
 
@@ -54,7 +55,7 @@ class Field(Query):
         node, step = site.node, self.step
         if isinstance(node, nodes.Tuple | nodes.Object):
             part = syntax.field(node, step)
-            return dispatch.ask(self.inner, site.at(part)) if part in node.walk() else None
+            return site.at(part).ask(self.inner) if part in node.walk() else None
         if isinstance(step, str) and site.records:
             return self._of_records(site, step)
         if parts := syntax.arguments_of(node, "merge"):
@@ -62,13 +63,11 @@ class Field(Query):
         if step == 0 and (parts := syntax.arguments_of(node, "concat", "coalescelist"))[1:]:
             rest = build.call("concat", *parts[1:]) if parts[2:] else parts[1]
             first, second = (syntax.field(part, 0) for part in (parts[0], rest))
-            is_filled = simplify.is_positive(sizes.size_of(site.at(parts[0])))
+            is_filled = simplify.is_positive(site.at(parts[0]).size())
             longhand = build.expression("c ? a : b", c=is_filled, a=first, b=second)
-            return dispatch.ask(self.inner, site.at(longhand))
+            return site.at(longhand).ask(self.inner)
         if parts := syntax.arguments_of(node, "tolist", "tomap"):
-            return (
-                None if "set" in site.at(parts[0]).kinds else dispatch.ask(self, site.at(parts[0]))
-            )
+            return None if "set" in site.at(parts[0]).kinds else site.at(parts[0]).ask(self)
         return None
 
     def _of_records(self, site: Context, name: str) -> Expression | None:
@@ -76,16 +75,18 @@ class Field(Query):
             return answer
         if (value := site.output(name)) and self.crosses_modules:
             return module_boundary.through_output(self.inner, value, site, name)
-        return attributes.through_argument(self.inner, site, name)
+        return _from_facts(self.inner, site, name) or attributes.through_argument(
+            self.inner, site, name
+        )
 
     def _of_merge(self, site: Context, parts: list[Expression]) -> Expression:
         last = parts.pop()
         entry = build.attribute_of(last, str(self.step))
         if isinstance(last, nodes.Object) and all(item.literal_key for item in last.items):
             is_there = str(self.step) in (item.literal_key for item in last.items)
-            return dispatch.ask(self, site.at(last if is_there else syntax.merged(parts)))
+            return site.at(last if is_there else syntax.merged(parts)).ask(self)
         earlier = [build.attribute_of(syntax.merged(parts), str(self.step))] if parts else []
-        return dispatch.ask(self.inner, site.at(build.call("try", entry, *earlier)))
+        return site.at(build.call("try", entry, *earlier)).ask(self.inner)
 
 
 class Each(Query):
@@ -113,9 +114,13 @@ class Each(Query):
         taken = syntax.names_in(node, self.inner.of(syntax.name("_")))
         key, item = syntax.fresh_name("key", taken), syntax.fresh_name("item", taken)
         answer = self.inner.of(syntax.name(item))
-        if answer.text == item:
+        if syntax.is_name(answer, item):
             return node
-        if not self.is_mapping and isinstance(answer, nodes.GetAttr) and answer.source.text == item:
+        if (
+            not self.is_mapping
+            and isinstance(answer, nodes.GetAttr)
+            and syntax.is_name(answer.source, item)
+        ):
             return build.expression("x[*].a", x=node, a=answer.name)
         return syntax.loop_over(
             (key, item), node, answer, syntax.name(key) if self.is_mapping else None
@@ -123,7 +128,11 @@ class Each(Query):
 
     def or_default(self, companion: Expression, site: Context) -> Expression:
         default = self.at(site)
-        if self.is_sparse or isinstance(default, nodes.Splat) or default.text == site.text.text:
+        if (
+            self.is_sparse
+            or isinstance(default, nodes.Splat)
+            or syntax.are_same(default, site.text)
+        ):
             return build.call("coalesce", companion, default)
         return super().or_default(companion, site)
 
@@ -132,24 +141,24 @@ class Each(Query):
         if "set" in site.kinds:
             raise Untranslatable
         if isinstance(node, nodes.Tuple):
-            return build.tuple_of([dispatch.ask(self.inner, site.at(item)) for item in node.items])
+            return build.tuple_of([site.at(item).ask(self.inner) for item in node.items])
         if isinstance(node, nodes.Object):
             return self._of_object(site, node)
         if loop := loops.as_loop(site):
             return self._of_loop(site, loop)
         if isinstance(node, nodes.Call) and node.name == "flatten":
-            flat = dispatch.ask(Each(Leaves(self.inner), False), site.at(node.arguments[0]))
+            flat = site.at(node.arguments[0]).ask(Each(Leaves(self.inner), False))
             return build.call("flatten", flat)
         if factors := syntax.arguments_of(node, "setproduct"):
             return self._of_product(site, factors)
-        if isinstance(node, nodes.Call) and node.name in _KEEP_POSITIONS:
+        if isinstance(node, nodes.Call) and has_trait(node, Trait.POSITIONS):
             return self._of_call(site, node)
         return None
 
     def _of_object(self, site: Context, node: nodes.Object) -> Expression:
-        parts = [(make_known.known(site.at(item.key)), site.at(item.value)) for item in node.items]
+        parts = [(site.at(item.key).known(), site.at(item.value)) for item in node.items]
         return build.object_of(
-            (syntax.bare(key), dispatch.ask(self.inner, value))
+            (syntax.bare(key), value.ask(self.inner))
             for key, value in parts
             if not (self.is_sparse and value.always(self.inner.is_known))
         )
@@ -158,14 +167,14 @@ class Each(Query):
         loop, value = site.enter(node, is_dead_end=is_dead_end)
         if node.groups:
             raise Untranslatable
-        source = make_known.improved(loop.source, ITERABLE)
-        key, condition = (n and make_known.known(value.at(n)) for n in (node.key, node.condition))
-        answer = dispatch.ask(self.inner, value)
-        if loop.source.is_mapping and answer.text == loop.key.text and not (key or condition):
+        source = loop.source.improved(ITERABLE)
+        key, condition = (n and value.at(n).known() for n in (node.key, node.condition))
+        answer = value.ask(self.inner)
+        if loop.source.is_mapping and syntax.are_same(answer, loop.key) and not (key or condition):
             return build.call("keys", source)
         condition = simplify.filter_of([condition])
         mirrored, mirror = site.draft.mirrors.get(answer.text, (None, answer))
-        is_at_own_key = answer.text == syntax.indexed(mirror, loop.key).text
+        is_at_own_key = syntax.are_same(answer, syntax.indexed(mirror, loop.key))
         if mirrored == node.source.text and is_at_own_key and not (key or condition):
             return build.call("values", mirror) if loop.source.is_mapping else mirror
         return syntax.loop_over((loop.key.text, node.value_name), source, answer, key, condition)
@@ -177,9 +186,9 @@ class Each(Query):
             return None
         mirrors = [
             (
-                dispatch.ask(Each(inner.inner, False), site.at(factor))
+                site.at(factor).ask(Each(inner.inner, False))
                 if isinstance(inner, Each) or inner.step == position
-                else make_known.improved(site.at(factor), KEYS)
+                else site.at(factor).improved(KEYS)
             )
             for position, factor in enumerate(factors)
         ]
@@ -191,12 +200,12 @@ class Each(Query):
     def _of_call(self, site: Context, node: nodes.Call) -> Expression:
         def mirror(argument: Expression) -> Expression:
             each = Each(self.inner, self.is_mapping or node.name == "values")
-            return dispatch.ask(Each(each, False) if node.expands else each, site.at(argument))
+            return site.at(argument).ask(Each(each, False) if node.expands else each)
 
         first, *rest = node.arguments
         if node.expands and rest:
             raise Untranslatable
-        others = [make_known.known(site.at(n)) if node.name == "slice" else mirror(n) for n in rest]
+        others = [site.at(n).known() if node.name == "slice" else mirror(n) for n in rest]
         return build.call(node.name, mirror(first), *others, expands=node.expands)
 
     def fallback(self, site: Context) -> Expression:
@@ -226,9 +235,9 @@ class Leaves(Query):
 
     def rule(self, site: Context) -> Expression | None:
         if not site.kinds & SEQUENCES:
-            return dispatch.ask(self.inner, site)
+            return site.ask(self.inner)
         is_deep = any(kind_of(p) in SEQUENCES for o in site.options for p in parts_at(o, None))
-        return dispatch.ask(Each(self if is_deep else self.inner, False), site)
+        return site.ask(Each(self if is_deep else self.inner, False))
 
 
 def of_element(query: Query, site: Context, loop: Loop) -> Expression:
@@ -242,9 +251,9 @@ def at_key(
 ) -> Expression:
     """The answer for one element of a collection."""
     is_sparse = source.is_mapping and (query.type_text == "bool" or source.comes_from_caller)
-    mirror = dispatch.ask(Each(query, source.is_mapping, is_sparse), source)
+    mirror = source.ask(Each(query, source.is_mapping, is_sparse))
     element = element or syntax.indexed(source.text, key)
-    if constant := uniform(mirror):
+    if constant := simplify.uniform(mirror):
         return constant
     if isinstance(mirror, nodes.For) and is_reducible(mirror, source):
         own = syntax.indexed(mirror.source, key)
@@ -267,20 +276,27 @@ def at_key(
 
 def is_reducible(mirror: Expression, site: Context) -> bool:
     """Whether it is a loop whose element at a key is its value for its source's at that key."""
-    if not isinstance(mirror, nodes.For) or uniform(mirror):
-        return uniform(mirror) is not None
+    if not isinstance(mirror, nodes.For) or simplify.uniform(mirror):
+        return simplify.uniform(mirror) is not None
     binders = (n for n in mirror.value.walk() if isinstance(n, nodes.For | nodes.TemplateFor))
     if mirror.condition or any(binders):
         return False
     if mirror.key:
-        return mirror.key.text == mirror.key_name
+        return syntax.is_name(mirror.key, mirror.key_name)
     kinds = site.at(mirror.source).kinds
     return bool(kinds) and kinds <= {"list", "tuple"}
 
 
-def uniform(mirror: Expression) -> Expression | None:
-    """The answer that a mirror has for every element, if it is one constant."""
-    answers = mirror.items if isinstance(mirror, nodes.Tuple) else ()
-    answers = (mirror.value,) if isinstance(mirror, nodes.For) else answers
-    is_one = len({answer.text for answer in answers}) == 1
-    return answers[0] if is_one and isinstance(answers[0], nodes.Literal) else None
+def _from_facts(query: Query, owner: Context, name: str) -> Expression | None:
+    """For a path such as `identity[0].oidc[0].issuer`, if each list on it has a first element."""
+    path = name
+    while isinstance(query, Field):
+        if isinstance(query.step, str) and query.step.isidentifier():
+            path += f".{query.step}"
+        elif query.step == 0 and is_never_empty(owner.resources, path):
+            path += "[0]"
+        else:
+            return None
+        query = query.inner
+    ends_in_name = path != name and not path.endswith("]")
+    return query.of_attribute(owner, path) if query.is_in_facts and ends_in_name else None

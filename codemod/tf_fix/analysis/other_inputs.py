@@ -1,0 +1,133 @@
+"""Values of a variable that a rewrite which is right only for today's would get wrong."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence, Set
+from itertools import islice, zip_longest
+
+from tf_fix.analysis.synthetic_world import Scenario, SyntheticWorld
+from tf_fix.evaluate.alternatives import literals_for
+from tf_fix.evaluate.planned import EmptyState
+from tf_fix.values.choices import attempt
+from tf_fix.values.conversion import convert
+from tf_fix.values.model import (
+    NULL,
+    Invalid,
+    Known,
+    Value,
+    boolean,
+    is_null,
+    kind_of,
+    null,
+    number,
+    object_value,
+    string,
+    tuple_value,
+)
+from tf_fix.values.types import ANY, Type, set_of
+from tf_fix.workspace.modules import Module
+
+_MOST_VARIANTS = 40
+_MOST_ALONE = 5
+
+
+class WithInputs(EmptyState):
+    """A first plan, with these values for the root's variables."""
+
+    def __init__(self, variables: Mapping[str, Value]) -> None:
+        self.variables = variables
+
+    def variable(self, name: str, type_: Type, given: Value | None) -> Value:
+        return super().variable(name, type_, self.variables.get(name) or given)
+
+
+def other_inputs(
+    root: Module, variables: Mapping[str, tuple[Type, Value]], companions: Set[str]
+) -> Iterator[tuple[dict[str, Value], str]]:
+    """Changes to the variables, each with words for it. `companions` keep their values."""
+    declared = {v.name: v for v in root.of_kind("variable")}
+    # A flag behind a short circuit was never read.
+    flags = {name for name, v in declared.items() if isinstance(v.literal("default"), bool)}
+    flags |= {name for name, (_, value) in variables.items() if kind_of(value) == "bool"}
+    flags -= companions
+    for truth in (False, True) if len(flags) > 1 else ():
+        yield dict.fromkeys(flags, boolean(truth)), f"with every flag {str(truth).lower()}"
+    collections = {name: type_ for name, (type_, _) in variables.items() if type_.element}
+    emptied = {
+        name: _emptied(type_) for name, type_ in collections.items() if name not in companions
+    }
+    unused = [name for name in emptied if _is_empty(variables[name][1])]
+    for name in unused[:_MOST_ALONE] if emptied.keys() - set(unused) else ():
+        yield {**emptied, name: _invented(collections[name])}, f"with only {name} given"
+    variants = [
+        [
+            ({name: other}, f"for another value of {name}")
+            for other in _other_values(*given, _literals(root, name, given[1]))
+            if not (is_null(other) and _rejects_null(root, name))
+        ]
+        for name, given in variables.items()
+        if name not in companions
+    ]
+    # Each variable gets its first turn before any gets a second.
+    turns = (variant for turn in zip_longest(*variants) for variant in turn if variant)
+    yield from islice(turns, _MOST_VARIANTS)
+
+
+def _is_empty(value: Value) -> bool:
+    return isinstance(value, Known) and value.data is not None and not value.data
+
+
+def _emptied(type_: Type) -> Value:
+    return convert(object_value({}) if type_.kind == "map" else tuple_value(()), type_)
+
+
+def _invented(type_: Type) -> Value:
+    return SyntheticWorld(Scenario()).invent(type_, "other")
+
+
+def _rejects_null(root: Module, name: str) -> bool:
+    variable = root.declarations.get(f"var.{name}")
+    return variable is None or variable.literal("nullable") is False
+
+
+def _literals(root: Module, name: str, value: Value) -> list[str]:
+    if value.type.kind not in ("string", "any"):
+        return []
+    current = value.data if isinstance(value, Known) else None
+    return literals_for([root], name.rpartition(".")[2], current)
+
+
+def _other_values(type_: Type, value: Value, words: Sequence[str]) -> Iterator[Value]:
+    candidates: list[Value] = [string(word) for word in dict.fromkeys(words)]
+    if is_null(value):
+        candidates += [_invented(type_), string("")]
+    else:
+        candidates += [null(type_), *_variations(value)]
+    if type_.element and _is_empty(value):
+        candidates.append(_invented(type_))
+    if type_ == ANY and kind_of(value) in ("list", "tuple"):
+        candidates.append(attempt(lambda: convert(value, set_of(ANY))))
+    converted = (attempt(lambda found: convert(found, type_), found) for found in candidates)
+    return (found for found in converted if not isinstance(found, Invalid))
+
+
+def _variations(value: Value) -> Iterator[Value]:
+    if not isinstance(value, Known) or value.data is None:
+        return
+    match value.kind:
+        case "bool":
+            yield boolean(not value.data)
+        case "number":
+            yield from (number(amount) for amount in {0, 1, value.data + 1} - {value.data})
+        case "string":
+            yield from (string(text) for text in ("", "other") if text != value.data)
+        case "list" | "tuple" | "set":
+            yield from (tuple_value(()), tuple_value([*value.data, *value.data[:1]]))
+            yield tuple_value([*value.data, string("other"), string("other")])
+            yield tuple_value([*value.data, string("")])
+        case "map" | "object":
+            yield object_value({})
+            for key in sorted(value.data)[:3]:
+                yield object_value({**value.data, "other": value.data[key]})
+                for other in (NULL, *list(_variations(value.data[key]))[:1]):
+                    yield object_value({**value.data, key: other})

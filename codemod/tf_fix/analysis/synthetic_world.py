@@ -1,0 +1,214 @@
+"""A world after apply, with synthetic values for all that the source does not give."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from hashlib import sha256
+from typing import NamedTuple
+
+from tf_fix.evaluate.functions.traits import Trait, traits_of
+from tf_fix.evaluate.planned import (
+    EmptyState,
+    Section,
+    fact_value,
+    facts_of,
+    is_identifying,
+    is_never_empty,
+)
+from tf_fix.evaluate.resources import Resource
+from tf_fix.state.renaming import Renaming, former_address
+from tf_fix.values.choices import options_of
+from tf_fix.values.contents import contents
+from tf_fix.values.conversion import convert
+from tf_fix.values.model import (
+    FALSE,
+    NULL,
+    TRUE,
+    Known,
+    Opaque,
+    Record,
+    Unknown,
+    Value,
+    is_null,
+    number,
+    object_value,
+    string,
+    tuple_value,
+)
+from tf_fix.values.types import MAPPINGS, SEQUENCES, Type
+
+_TOKEN = re.compile(r"\d{6}made\d{6}")
+_USUAL_SIZE = 3
+
+IN_NO_ID = ",;| \n"
+"""What lists of ids are joined with, since no id holds it."""
+
+
+class Scenario(NamedTuple):
+    reverse: bool = False
+    """Whether synthetic values sort the other way round."""
+    colliding: bool = False
+    """Whether all that need not differ is equal."""
+    empty: bool = False
+    """Whether all that may be empty, zero or false is."""
+    variables: Mapping[str, Value] = {}
+    equal: frozenset[str] = frozenset()
+    """Resources whose instances all get the same values."""
+    replaced: frozenset[str] = frozenset()
+    """Resources whose instances get other values than usual."""
+
+
+class SyntheticWorld(EmptyState):
+    def __init__(self, scenario: Scenario, renamings: Sequence[Renaming] = ()) -> None:
+        self.scenario = scenario
+        self.renamings = renamings
+        self.variables: dict[str, tuple[Type, Value]] = {}
+        """Those that were read."""
+        self.read: list[tuple[Resource, str]] = []
+        """The attributes that were read."""
+
+    def _token(self, seed: str) -> str:
+        drawn = int.from_bytes(sha256(seed.encode(errors="replace")).digest()[:8]) % 10**12
+        digits = f"{10**12 - 1 - drawn if self.scenario.reverse else drawn:012}"
+        return f"{digits[:6]}made{digits[6:]}"
+
+    def invent(
+        self, type_: Type, seed: str, size: int = _USUAL_SIZE, common: str | None = None
+    ) -> Value:
+        """`common` seeds all but what keeps the elements of a collection apart."""
+        if type_.kind == "bool":
+            return TRUE
+        if type_.kind == "number":
+            return number(1 + int(self._token(seed)[-6:]) % _USUAL_SIZE)
+        if type_.element:
+            shared = seed if self.scenario.colliding else None
+            items = [self.invent(type_.element, f"{seed}[{i}]", common=shared) for i in range(size)]
+            entries = {f"key{position}": item for position, item in enumerate(items)}
+            return convert(
+                object_value(entries) if type_.kind == "map" else tuple_value(items), type_
+            )
+        if type_.kind == "tuple":
+            return tuple_value(self.invent(t, f"{seed}[{i}]") for i, t in enumerate(type_.items))
+        if type_.attributes:
+            first = min(type_.attributes)
+            seeds = {
+                n: f"{seed if n in (first, 'id', 'arn') else common or seed}.{n}"
+                for n in type_.attributes
+            }
+            return object_value({n: self.invent(t, seeds[n]) for n, t in type_.attributes.items()})
+        return string(_in_usual_form(seed, self._token(seed)))
+
+    def _filled(self, value: Value, seed: str, size: int = _USUAL_SIZE) -> Value:
+        """With its unknown and opaque parts invented."""
+        value = options_of(value)[0][1]
+        if _is_to_be_invented(value):
+            return self.invent(value.type, seed, size).marked(value.marks)
+        if not isinstance(value, Known) or value.data is None or isinstance(value.data, Record):
+            return value
+        if value.kind in MAPPINGS:
+            entries = {key: self._filled(item, f"{seed}.{key}") for key, item in value.data.items()}
+            return Known(
+                value.kind, entries, value.declared if value.kind == "map" else None, value.marks
+            )
+        if value.kind in SEQUENCES:
+            seeds = (
+                seed if self.scenario.colliding else f"{seed}[{i}]" for i in range(len(value.data))
+            )
+            items = tuple_value(map(self._filled, value.data, seeds)).marked(value.marks)
+            return items if value.kind == "tuple" else convert(items, value.type)
+        return value
+
+    def attribute(self, resource: Resource, name: str) -> Value | None:
+        if not resource.instance.expansion(resource.declaration).is_static:
+            return Opaque(unsupported=f"the instances of {resource.name} are not statically known")
+        section, facts = Section.of(resource), facts_of(resource, name)
+        self.read.append((resource, name))
+        for alias in filter(None, (fact.equals for fact in facts)):
+            if not is_null(section.written(alias) or NULL):
+                return resource[alias]
+        address = former_address(
+            self.renamings, resource.instance, resource.declaration, resource.repeat
+        )
+        is_shared = self.scenario.colliding and not is_identifying(resource, name)
+        sizes = (fact_value(resource, fact.size) for fact in facts if fact.size)
+        size = next(
+            (s.data for s in sizes if isinstance(s, Known) and type(s.data) is int), _USUAL_SIZE
+        )
+        if self.scenario.empty and not (
+            is_never_empty([resource], name) or any(f.size for f in facts)
+        ):
+            return _emptied(
+                section.planned(name), lambda value: self._filled(value, f"{address}.{name}")
+            )
+        # What is no id may also hold what lists of ids are joined with.
+        seed = f"{name}{IN_NO_ID}" if is_shared else f"{address}.{name}"
+        if resource.name in self.scenario.equal:
+            seed = name
+        elif resource.name in self.scenario.replaced:
+            seed = f"new {seed}"
+        return self._filled(section.planned(name), seed, min(size, 1000))
+
+    def sample(self, resource: Resource) -> Value:
+        return NULL
+
+    def variable(self, name: str, type_: Type, given: Value | None) -> Value:
+        # A Terragrunt unit may give a value of which a part is opaque.
+        if given and contents(given).opaque:
+            given = self._filled(given, f"var.{name}")
+        value = self.scenario.variables.get(name) or given or self.invent(type_, f"var.{name}")
+        self.variables[name] = type_, value
+        return value
+
+    def impure(self, name: str) -> Value:
+        return string("2001-02-03T04:05:06Z" if name == "timestamp" else self._token(name))
+
+    def arguments_for(self, function: str, arguments: list[Value]) -> list[Value]:
+        """A function that may cut away what tells ids apart is taken to do so."""
+        if not (self.scenario.colliding and _may_cut(function, arguments)):
+            return arguments
+        return [self._without_identity(argument) for argument in arguments]
+
+    def _without_identity(self, value: Value) -> Value:
+        if not (isinstance(value, Known) and value.kind == "string"):
+            return value
+        return string(_TOKEN.sub(self._token(""), value.data)).marked(value.marks)
+
+
+def _may_cut(function: str, arguments: Sequence[Value]) -> bool:
+    texts = [str(argument.data) if isinstance(argument, Known) else "" for argument in arguments]
+    if function == "split" and texts:
+        return not set(texts[0]) & set(IN_NO_ID)
+    if function == "replace" and texts[1:]:
+        return len(texts[1]) > 1 and texts[1][0] == texts[1][-1] == "/"
+    return Trait.CUTS in traits_of(function).has
+
+
+def _in_usual_form(seed: str, token: str) -> str:
+    """So that the functions which take such a value apart do not just fail."""
+    words = re.split(r"[\W_]+", seed.rpartition(".")[2])
+    octets = [int(token[at : at + 3]) % 256 for at in (0, 3, 10)]
+    if "cidr" in words or "cidrs" in words:
+        is_v6 = "ipv6" in words
+        return ("fd{:02x}:{:x}:{:x}::/56" if is_v6 else "{}.{}.0.0/16").format(*octets)
+    if "ip" in words or "ips" in words:
+        return "10.{}.{}.{}".format(*octets)
+    if "rfc3339" in words:
+        return f"{2000 + octets[0]}-02-03T04:05:{octets[1] % 60:02}Z"
+    return (
+        "arn:aws:service:region:123456789012:thing/" * ("arn" in words)
+        + token
+        + IN_NO_ID * (IN_NO_ID in seed)
+    )
+
+
+def _is_to_be_invented(value: Value) -> bool:
+    return isinstance(value, Unknown) or (isinstance(value, Opaque) and not value.unsupported)
+
+
+def _emptied(value: Value, otherwise: Callable[[Value], Value]) -> Value:
+    nothing = {"string": string(""), "number": number(0), "bool": FALSE, "map": object_value({})}
+    nothing |= dict.fromkeys(("list", "set"), tuple_value(()))
+    if _is_to_be_invented(value) and value.type.kind in nothing:
+        return convert(nothing[value.type.kind], value.type).marked(value.marks)
+    return otherwise(value)

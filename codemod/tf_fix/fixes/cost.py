@@ -1,0 +1,34 @@
+"""Which of two fixes is the better."""
+
+from __future__ import annotations
+
+from collections import Counter
+from typing import NamedTuple
+
+from tf_fix.fixes.candidates import Candidate
+from tf_fix.workspace.workspace import Workspace
+
+
+class Cost(NamedTuple):
+    """Compared field by field, in this order."""
+
+    is_unsafe: bool = False
+    changes_addresses: bool = False
+    goes_by_position: bool = False
+    new_inputs: int = 0
+    modules: int = 0
+    lines: int = 0
+
+
+def cost_of(candidate: Candidate, before: Workspace) -> Cost:
+    lines = 0
+    for path, text in candidate.changes.items():
+        old = before.file(path).text if path.name in before.names_in(path.parent) else ""
+        lines += (Counter(text.splitlines()) - Counter(old.splitlines())).total()
+    return Cost(
+        changes_addresses=bool(candidate.renamings),
+        goes_by_position=candidate.goes_by_position,
+        new_inputs=len(candidate.companions),
+        modules=len({path.parent for path in candidate.changes}),
+        lines=lines,
+    )

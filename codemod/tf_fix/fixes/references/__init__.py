@@ -1,0 +1,1 @@
+"""Repairing the uses of a block's old keys."""

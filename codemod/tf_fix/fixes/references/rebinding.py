@@ -1,0 +1,166 @@
+"""Repairing every use of a block's old keys."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from hcl_cst import build, nodes
+from hcl_cst.nodes import Expression
+from tf_fix.fixes import syntax
+from tf_fix.fixes.draft import Untranslatable
+from tf_fix.fixes.references import readers
+from tf_fix.fixes.translate.context import Context
+from tf_fix.state.renaming import Renaming
+from tf_fix.workspace.modules import Declaration
+from tf_fix.workspace.references import (
+    Reference,
+    address_of,
+    free_names,
+    is_destroy_provisioner,
+    references,
+    references_in,
+)
+
+
+def rekey(
+    site: Context, keyed: Expression, key: Expression, value: Expression
+) -> tuple[Expression, list[Renaming]]:
+    """The new `for_each`, which is `keyed` or a local for it, and the blocks that get its keys.
+
+    The old key and value are in terms of the new `each`.
+    """
+    draft, block = site.draft, site.draft.subject
+    family = readers.family_of(site, block)
+    outside, noun = key, _noun_for(key, keyed)
+    is_in_value = "each.value" in (reference.address for reference in references(key))
+    is_needed_outside = is_in_value and bool(family.chained or family.need_old_keys)
+    if (is_needed_outside or family.twins) and not syntax.is_traversal(keyed):
+        wanted = syntax.joined_name(
+            block.name, f"{noun}s" if address_of(key) == "each.value" else "entries"
+        )
+        keyed = draft.define_local(site.module, wanted, keyed, block.block)
+    if is_needed_outside:
+        outside = syntax.rebound(key, {"each.value": build.expression("m[each.key]", m=keyed)})
+    if block.blocks_of("provisioner", 1):
+        draft.notes["a new id no longer makes a new instance, so it runs no provisioner again"] = (
+            None
+        )
+    for twin in family.twins:
+        site.at(twin.attributes["for_each"].value).replace(keyed)
+    for own in (block, *family.twins):
+        _rebind(site, own, key, value, family.blocks)
+    for follower, is_set in family.chained.items():
+        _rebind(site, follower, outside, outside if is_set else None, family.blocks)
+    _give_views(site, family, outside, noun, ("each.key", "name"))
+    return keyed, [
+        Renaming(site.module.folder, b.address, outside if b in family.chained else key)
+        for b in family.blocks
+    ]
+
+
+def recount(site: Context, key: Expression, value: Expression) -> list[Renaming]:
+    """The `for_each` becomes a `count`."""
+    block = site.draft.subject
+    site.draft.rename(site.module, block, "for_each", "count")
+    _rebind(site, block, key, value)
+    family = readers.family_of(site, block, is_counted=True)
+    _give_views(site, family, key, _noun_for(key, key), ("count.index", "index"))
+    return [Renaming(site.module.folder, block.address, key)]
+
+
+def _give_views(
+    site: Context, family: readers.Family, key: Expression, noun: str, own: tuple[str, str]
+) -> None:
+    """A reader that needs the old keys reads a local that has the instances under them.
+
+    `own` is how an instance spells its new key, and what a loop over the instances calls it.
+    """
+    own_key, word = own
+    for block, found in family.need_old_keys.items():
+        name, item = (syntax.fresh_name(n, syntax.names_in(key)) for n in (word, "instance"))
+        old_key = syntax.rebound(key, {own_key: syntax.name(name)})
+        view = syntax.loop_over((name, item), found[0].node, syntax.name(item), old_key)
+        wanted = f"{block.name}_by_{noun}"
+        local = site.draft.define_local(site.module, wanted, view, block.block)
+        site.draft.steps[f"give readers {local.text}, which has the old keys"] = None
+        for reference in found:
+            site.at(reference.node).replace(local)
+
+
+def _noun_for(key: Expression, keyed: Expression) -> str:
+    """What an old key is: the attribute that it was taken from, if there is just one."""
+    found = [key]
+    if address_of(key) == "each.value":
+        found = [
+            part.value for part in keyed.walk() if isinstance(part, nodes.For | nodes.ObjectItem)
+        ]
+    names = {part.name if isinstance(part, nodes.GetAttr) else "key" for part in found}
+    return names.pop() if len(names) == 1 and names != {"value"} else "key"
+
+
+def _rebind(
+    site: Context,
+    block: Declaration,
+    key: Expression,
+    value: Expression | None,
+    siblings: Sequence[Declaration] = (),
+) -> None:
+    """`siblings` have the same new keys as the block, so indexing them by `each.key` still works."""
+    meanings = {"each.key": key, **({"each.value": value} if value else {})}
+    table: dict[nodes.Node, Expression] = {}
+    for layer in block.layers:
+        table |= syntax.replacements_in(layer, meanings)
+    addresses = {sibling.address for sibling in siblings}
+    own_key = readers.key_spellings(site, block)
+    for reference in references_in(block):
+        if reference.address == "each":
+            raise Untranslatable(f"{block.address} uses `each` as a whole")
+        if reference.address in own_key and readers.indexes(reference, addresses):
+            table[reference.node] = build.expression("each.key")
+        elif reference.address in meanings and reference.inside(
+            nodes.Attribute, "replace_triggered_by"
+        ):
+            raise Untranslatable(f"replace_triggered_by of {block.address} needs the old keys")
+        elif reference.address == "each.key" and _runs_at_destroy(block, reference):
+            table[reference.node] = _own_copy_of_key(site, block, key)
+    for old, new in table.items():
+        if isinstance(old, Expression) and syntax.spelling(old) != syntax.spelling(new):
+            site.at(old).replace(new)
+
+
+def _runs_at_destroy(block: Declaration, reference: Reference) -> bool:
+    hooks = [b for b in block.blocks_of("provisioner", 1) if is_destroy_provisioner(b)]
+    around = [*hooks, *(block.blocks_of("connection") if hooks else ())]
+    return any(hook.start <= reference.node.start < hook.end for hook in around)
+
+
+def _own_copy_of_key(site: Context, block: Declaration, key: Expression) -> Expression:
+    """At destroy time only `self` and the instance's own key are left."""
+    if free_names(key) <= {"each", "count"} and all(
+        r.address != "each.value" for r in references(key)
+    ):
+        return key
+    spellings = {"each.key", *(["each.value"] if "set" in site.kinds else [])}
+    for name, attribute in block.attributes.items():
+        for path in _paths_to(
+            attribute.value, spellings, build.attribute_of(build.expression("self"), name)
+        ):
+            return path
+    raise Untranslatable(
+        f"a destroy provisioner of {block.address} reads each.key, and no argument holds that key"
+        " for it to read through self"
+    )
+
+
+def _paths_to(node: Expression, spellings: set[str], path: Expression) -> Iterator[Expression]:
+    node = syntax.bare(node)
+    if address_of(node) in spellings:
+        yield path
+    elif isinstance(node, nodes.Object):
+        for item in node.items:
+            if item.literal_key:
+                yield from _paths_to(
+                    item.value, spellings, build.attribute_of(path, item.literal_key)
+                )
+    elif isinstance(node, nodes.Tuple) and len(node.items) == 1:
+        yield from _paths_to(node.items[0], spellings, build.expression("one(x)", x=path))

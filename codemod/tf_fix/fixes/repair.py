@@ -1,0 +1,141 @@
+"""What every repair is: a Rewriter, which is run again with each alternative that it meets."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator, Sequence
+from functools import partial
+from heapq import heappop, heappush
+from pathlib import Path
+from typing import ClassVar
+
+from hcl_cst import Rewriter, nodes
+from tf_fix.analysis.provenance import losses_of
+from tf_fix.evaluate.instances import ModuleInstance
+from tf_fix.evaluate.scope import Scope
+from tf_fix.fixes.candidates import Candidate, FixRejected, RepairTask
+from tf_fix.fixes.cost import Cost
+from tf_fix.fixes.draft import Alternative, Draft
+from tf_fix.fixes.translate.context import Context
+from tf_fix.fixes.translate.dispatch import TRANSLATION
+from tf_fix.state.renaming import Renaming
+
+_MOST_ATTEMPTS = 40
+
+TODAYS_INPUTS = Alternative("look at the root's variables as they are, and not as any", 1)
+
+
+class Repair(Rewriter):
+    strategy: ClassVar[str] = "known-value"
+    rules: ClassVar[tuple[str, ...]] = ("unknown-for-each", "unknown-count")
+    least_cost: ClassVar[Cost] = Cost()
+    alters_arguments: ClassVar[bool] = False
+
+    def __init__(self, task: RepairTask, draft: Draft) -> None:
+        self.task, self.draft = task, draft
+        self.headline = ""
+        """Goes before the draft's steps in the summary."""
+        self.renamings: Sequence[Renaming] = ()
+        """The blocks that it gives new keys."""
+
+    def run(self) -> None:
+        """Transforms what it is about, and puts the results in the draft. Raises Untranslatable."""
+        raise NotImplementedError
+
+    @classmethod
+    def propose(cls, task: RepairTask) -> Iterator[Candidate]:
+        """The plainest first. Raises FixRejected, if it can say why there are no more."""
+        queue: list[tuple[int, int, frozenset[Alternative], object]] = [(0, 0, frozenset(), None)]
+        queued, proposed, refusals = {frozenset[Alternative]()}, [], []
+        for _ in range(_MOST_ATTEMPTS):
+            if not queue:
+                break
+            task.limits.tick()
+            weight, _, taken, earlier = heappop(queue)
+            repair = cls(task, draft := Draft(task.engine, task.block, TRANSLATION, taken))
+            candidate = draft.attempt(repair._candidate)
+            if candidate and candidate.changes not in proposed:
+                proposed.append(candidate.changes)
+                yield candidate
+            elif not candidate and draft.refusal:
+                refusals.append(draft.refusal)
+            # An alternative that made no difference is not combined with further ones.
+            result = candidate and candidate.changes, draft.offered, draft.dead_ends
+            for alternative in sorted(draft.offered - taken if result != earlier else ()):
+                if (more := taken | {alternative}) not in queued:
+                    queued.add(more)
+                    heappush(queue, (weight + alternative.weight, len(queued), more, result))
+        if refusals:
+            raise max(refusals, key=lambda reason: reason.relevance)
+
+    def _candidate(self) -> Candidate | None:
+        self.run()
+        draft, within = self.draft, self.task.limits.within
+        for file in draft.files() if within else ():
+            if within and file.path.resolve() != within:
+                other = Path(os.path.relpath(file.path, within.parent)).as_posix()
+                raise FixRejected(f"a fix would edit {other}: run tf-fix --write")
+        if not (changes := draft.changes()):
+            return None
+        return Candidate(
+            "index" if draft.is_sized else self.strategy,
+            "; ".join(filter(None, (self.headline, *draft.steps))),
+            changes,
+            tuple(draft.notes),
+            tuple(self.renamings),
+            self.alters_arguments,
+            bool(draft.by_position),
+            frozenset(draft.companions),
+            is_opt_in=bool(draft.companions or draft.old_keys),
+        )
+
+    def failing_instances(self) -> list[ModuleInstance]:
+        """A fix that is right for any inputs is looked for first."""
+        if self.task.with_any_inputs and not self.draft.takes(TODAYS_INPUTS):
+            return self.task.with_any_inputs
+        return [found.instance for found in self.task.detections]
+
+
+class RepetitionRepair(Repair):
+    """Rewrites the failing `for_each` or `count` as a whole, in `leave_expression`."""
+
+    site: Context
+
+    def run(self) -> None:
+        block, instances = self.task.block, self.failing_instances()
+        assert block.repetition is not None
+        has_keys = "for_each" in block.attributes and block.kind != "import"
+        if self.least_cost.changes_addresses and not has_keys:
+            return
+        node, scopes = block.repetition.value, [instance.scope for instance in instances]
+        self.site = Context(self.draft, instances[0].module, node, scopes, owned=True)
+        if (new := self.transform(node)) is not node:
+            self.site.replace(new)
+
+    def visit_expression(self, node: nodes.Expression) -> bool:
+        return False
+
+
+class LossRepair(Repair):
+    """Rewrites the definitions in which the provenance of the failure has a loss."""
+
+    def run(self) -> None:
+        self._scopes: dict[nodes.Node, list[Scope]] = {}
+        for instance in self.failing_instances():
+            failure = instance.expansion(self.task.block).failure
+            for loss in losses_of(failure) if failure else ():
+                self._scopes.setdefault(loss.node, []).append(loss.scope)
+        sites = (Context.around(self.draft, node, scopes) for node, scopes in self._scopes.items())
+        for site in {site.node: site for site in sites if site and site.is_editable}.values():
+            self._definition = site
+            new = self.draft.attempt(partial(self.transform, site.node))
+            if new is not None and new is not site.node:
+                self.draft.editing(site.module).replace(site.node, new)
+
+    def is_loss(self, node: nodes.Node) -> bool:
+        """Whether something known is thrown away at this original node."""
+        return node in self._scopes
+
+    def at(self, node: nodes.Expression) -> Context:
+        """An original node, with the values that it has."""
+        return self._definition.within(node)

@@ -1,0 +1,28 @@
+"""One file for each repair. The driver orders them by cost, so their order here means nothing."""
+
+from tf_fix.fixes.repair import Repair
+from tf_fix.fixes.repairs.call_keys import CallKeys
+from tf_fix.fixes.repairs.first_instance import FirstInstance
+from tf_fix.fixes.repairs.flattened_sets import FlattenedSets
+from tf_fix.fixes.repairs.fragile_input import FragileInput
+from tf_fix.fixes.repairs.index import Index
+from tf_fix.fixes.repairs.known_value import KnownValue
+from tf_fix.fixes.repairs.lookups import Lookups
+from tf_fix.fixes.repairs.managed_certificate import ManagedCertificate
+from tf_fix.fixes.repairs.needless_tolist import NeedlessTolist
+from tf_fix.fixes.repairs.static_keys import StaticKeys
+from tf_fix.fixes.repairs.try_to_lookup import TryToLookup
+
+REPAIRS: tuple[type[Repair], ...] = (
+    CallKeys,
+    FirstInstance,
+    FlattenedSets,
+    FragileInput,
+    Index,
+    KnownValue,
+    Lookups,
+    ManagedCertificate,
+    NeedlessTolist,
+    StaticKeys,
+    TryToLookup,
+)

@@ -1,0 +1,50 @@
+"""Before Terraform 1.6, `try` is unknown if anything that it refers to holds an unknown.
+
+try(one(aws_vpc.this[*].tags), {})  ->  try(aws_vpc.this[0].tags, null)
+"""
+
+from __future__ import annotations
+
+from hcl_cst import build, nodes
+from hcl_cst.nodes import Expression
+from tf_fix.fixes import syntax
+from tf_fix.fixes.candidates import RepairTask
+from tf_fix.fixes.draft import Draft
+from tf_fix.fixes.repair import LossRepair
+from tf_fix.fixes.translate.context import Context
+from tf_fix.workspace.modules import literal_of
+
+
+class FirstInstance(LossRepair):
+    def __init__(self, task: RepairTask, draft: Draft) -> None:
+        super().__init__(task, draft)
+        self._iterated: set[nodes.Node] = set()
+
+    def visit_for(self, node: nodes.For) -> None:
+        self._iterated.add(syntax.bare(node.source))
+
+    def leave_call(self, original: nodes.Call, updated: nodes.Call) -> Expression:
+        tried = syntax.arguments_of(updated, "try") if self.is_loss(original) else ()
+        match syntax.arguments_of(tried[0], "one") if len(tried) == 2 else ():
+            case [nodes.Splat(source=source, each=each)] if _is_single(
+                self.at(original).at(source)
+            ):
+                item = next(part for part in each.walk() if isinstance(part, nodes.SplatItem))
+                first = build.substitute(each, {item: syntax.field(source, 0)})
+            case _:
+                return updated
+        # With no instance `one` gives null, which only a `for` would have rejected.
+        default = tried[1] if original in self._iterated else build.literal(None)
+        new = build.with_items(updated, [first, default])
+        if self.at(original).at(new).is_always_unknown:
+            return updated
+        self.draft.steps["index the one instance, so that try() does not see all its values"] = None
+        return new
+
+
+def _is_single(block: Context) -> bool:
+    declared = block.module.declarations.get(block.address or "")
+    count = declared.argument("count") if declared else None
+    count = syntax.bare(count) if count else None
+    sizes = [count.if_true, count.if_false] if isinstance(count, nodes.Conditional) else [count]
+    return all(literal_of(size) in (0, 1) for size in sizes)

@@ -1,0 +1,39 @@
+"""`flatten` cannot take apart a set that holds an unknown, but a `for` can go over it.
+
+flatten([a.rules, b.rules])  ->  flatten([[for rule in a.rules : rule], ...])
+"""
+
+from __future__ import annotations
+
+from hcl_cst import build, nodes
+from hcl_cst.nodes import Expression
+from tf_fix.fixes import syntax
+from tf_fix.fixes.repair import LossRepair
+from tf_fix.fixes.translate import loops
+from tf_fix.fixes.translate.needs import ITERABLE, KEYS
+
+
+class FlattenedSets(LossRepair):
+    # The order of such a set is settled only by the apply, and a count would depend on it.
+    rules = ("unknown-for-each",)
+
+    def leave_call(self, original: nodes.Call, updated: nodes.Call) -> Expression:
+        if not self.is_loss(original):
+            return updated
+        parts = [self.at(part) for part in syntax.arguments_of(original, "flatten")]
+        for part in parts:
+            if isinstance(part.node, nodes.Tuple):
+                parts += map(part.at, part.node.items)
+            elif isinstance(part.node, nodes.For):
+                parts.append(part.enter(part.node)[1])
+        sets = [
+            p
+            for p in parts
+            if p.kinds == {"set"} and not p.always(KEYS.is_met) and p.always(ITERABLE.is_met)
+        ]
+        if not sets:
+            return updated
+        self.draft.steps["list each set, which flatten() cannot do past an unknown"] = None
+        return build.substitute(
+            original, {p.node: loops.plain_loop(p, is_mapping=False) for p in sets}
+        )

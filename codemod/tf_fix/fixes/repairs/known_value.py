@@ -1,0 +1,21 @@
+"""`known-value`: the same keys or the same number, had at plan time."""
+
+from __future__ import annotations
+
+from hcl_cst.nodes import Expression
+from tf_fix.fixes import guards, syntax
+from tf_fix.fixes.cost import Cost
+from tf_fix.fixes.repair import RepetitionRepair
+from tf_fix.fixes.translate.needs import KEYS, WHOLE
+
+
+class KnownValue(RepetitionRepair):
+    least_cost = Cost(modules=1)
+
+    def leave_expression(self, original: Expression, updated: Expression) -> Expression:
+        site, block = self.site.at(original), self.task.block
+        better = site.improved(KEYS if "for_each" in block.attributes else WHOLE)
+        if "count" in block.attributes:
+            guards.list_indexed_sets(site)
+            guards.guard_restated_lengths(site)
+        return updated if better is original else syntax.bare(better)

@@ -1,0 +1,50 @@
+"""`static-keys`: a map keyed by what the source knows, with the unknowns in the values."""
+
+from __future__ import annotations
+
+from hcl_cst import build
+from hcl_cst.nodes import Expression
+from tf_fix.fixes import syntax
+from tf_fix.fixes.cost import Cost
+from tf_fix.fixes.draft import Untranslatable
+from tf_fix.fixes.references import rebinding
+from tf_fix.fixes.repair import RepetitionRepair
+from tf_fix.fixes.translate import module_boundary, naming
+from tf_fix.fixes.translate.context import Context
+from tf_fix.fixes.translate.entries import Entries, EntryShape
+from tf_fix.workspace.references import address_of
+
+
+class StaticKeys(RepetitionRepair):
+    strategy = "static-keys"
+    least_cost = Cost(changes_addresses=True)
+
+    def leave_expression(self, original: Expression, updated: Expression) -> Expression:
+        site, draft = self.site, self.draft
+        is_called = all(instance.call for instance in site.instances)
+        is_opt_in = is_called and draft.takes(module_boundary.OPT_IN)
+        key = value = build.expression("each.value")
+        keyed = None if site.is_mapping else draft.attempt(site.members)
+        if keyed is None:
+            entries = Entries(EntryShape.of_pairs() if is_opt_in else None)
+            keyed = site.ask(entries)
+            if entries.layout is None or entries.layout.key is None or entries.layout.value is None:
+                raise Untranslatable
+            key, value = entries.layout.key, entries.layout.value
+        if naming.is_ambiguous(draft):
+            raise Untranslatable
+        self.headline = f"key each instance by {naming.new_keys(draft)}"
+        keyed = _on_request(site, keyed, key) if is_opt_in else keyed
+        keyed, self.renamings = rebinding.rekey(site, keyed, key, value)
+        return keyed
+
+
+def _on_request(site: Context, keyed: Expression, old_key: Expression) -> Expression:
+    """The same entries under their old keys, for the callers that do not ask for new ones."""
+    block = site.draft.subject
+    if not syntax.is_traversal(keyed):
+        keyed = site.draft.define_local(site.module, f"{block.name}_by_name", keyed, block.block)
+    template = "{ for entry in x : entry.key => entry }"
+    if address_of(old_key) == "each.value":
+        template = "{ for key in toset(values(x)) : key => key }"
+    return module_boundary.opted_in(site, keyed, build.expression(template, x=keyed))

@@ -1,0 +1,1 @@
+"""What keeps a changed tree valid: parentheses, commas, line ends and comments."""

@@ -1,0 +1,1 @@
+"""Spacing and line breaks."""

@@ -1,0 +1,132 @@
+"""Lays out an edited block: new code is spaced and wrapped, and old code moves only to align."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
+
+from hcl_cst.editing.placement import LINE_LIMIT
+from hcl_cst.format.layout import (
+    COMMENT,
+    INDENT,
+    Line,
+    Splice,
+    corrections,
+    laid_out,
+    spliced,
+    width,
+)
+from hcl_cst.format.wrapping import Wrapper
+from hcl_cst.nodes import Block, File
+from hcl_cst.nodes.tokens import NEWLINE, NOWHERE, Token
+from hcl_cst.parser import parse
+
+
+class _MarkedText:
+    """Text that knows which of its characters are new."""
+
+    def __init__(self, tokens: Iterable[Token], source: str) -> None:
+        pieces = [piece for token in tokens for piece in _pieces(token, source)]
+        self.text = "".join([text for text, _ in pieces])
+        self._marks = "".join(["no"[is_old] * len(text) for text, is_old in pieces])
+
+    def all_new(self, start: int, end: int) -> bool:
+        return "o" not in self._marks[start:end]
+
+    def any_new(self, start: int, end: int) -> bool:
+        return "n" in self._marks[start:end]
+
+    def count_old(self, start: int, end: int) -> int:
+        return self._marks.count("o", start, end)
+
+    def splice(self, splices: Sequence[Splice]) -> None:
+        marks = [Splice(start, end, "n" * len(text)) for start, end, text in splices]
+        self.text = spliced(self.text, splices)
+        self._marks = spliced(self._marks, marks)
+
+
+def _pieces(token: Token, source: str) -> list[tuple[str, bool]]:
+    """Its trivia and its text, each with whether the source has it there."""
+    is_old = token.start != NOWHERE and source.startswith(token.text, token.start)
+    is_trivia_old = is_old and source.endswith(token.trivia, 0, token.start)
+    return [(token.trivia, is_trivia_old), (token.text, is_old)]
+
+
+def tidied(tokens: Iterable[Token], source: str, old: str, newline: str) -> str:
+    """`old` is the part of the source that the tokens were edited from, whose habits are followed."""
+    draft = _MarkedText(tokens, source)
+    old_file = parse(old)
+    indent = _indent_of(old_file)
+    old_lines = laid_out(old_file, indent)
+    unruly = {_written(old, line) for line in old_lines if corrections(old, line)}
+    familiar = {_wording(line) for line in old_lines}
+    while True:
+        file = parse(draft.text)
+        lines = laid_out(file, indent)
+        splices = _wrapping(draft, file, lines, familiar) or sorted(_blank_lines(draft, file))
+        if not splices:
+            break
+        draft.splice(splices)
+    final: list[Splice] = []
+    for line in lines:
+        if draft.any_new(line[0].start, line[-1].end) or _written(draft.text, line) not in unruly:
+            final += corrections(draft.text, line)
+        end = line[-1]
+        if end.kind == NEWLINE and not end.in_heredoc and draft.all_new(end.start, end.end):
+            final.append(Splice(end.start, end.end, newline))
+    return spliced(draft.text, final)
+
+
+def _indent_of(file: File) -> str:
+    """Two spaces, unless every item of the block agrees on something else."""
+    blocks = [block for block in file.body.blocks if block.elements[-4].text != "{"]
+    indents = {item.trivia.rpartition("\n")[2] for block in blocks for item in block.body.items}
+    indent = indents.pop() if len(indents) == 1 else INDENT
+    return indent if indent.isspace() else INDENT
+
+
+def _written(text: str, line: Line) -> str:
+    return text[line[0].gap_start : line[-1].end].rstrip("\r\n")
+
+
+def _wording(line: Line) -> str:
+    return "".join([word.text for word in line if word.kind not in (NEWLINE, COMMENT)])
+
+
+def _wrapping(
+    draft: _MarkedText, file: File, lines: list[Line], familiar: set[str]
+) -> list[Splice]:
+    """One more level of breaks for the lines that are too long."""
+    splices: set[Splice] = set()
+    for line in lines:
+        code = [word for word in line if word.kind not in (NEWLINE, COMMENT)]
+        if not code or any(word.in_heredoc for word in code):
+            continue
+        is_long = width(code) > LINE_LIMIT and draft.any_new(code[0].start, code[-1].end)
+        if is_long and _wording(line) not in familiar:
+            # Where the old code alone is too long, its author does not mind that.
+            fitted = draft.count_old(code[0].start, code[-1].end) <= LINE_LIMIT
+            found = Wrapper(code, draft.any_new if fitted else draft.all_new).breaks(file)
+            # Two lines of one expression may ask for the same breaks, or for clashing ones.
+            if found and (not splices or max(splices).end < min(found).start):
+                splices.update(found)
+    return sorted(splices)
+
+
+def _blank_lines(draft: _MarkedText, file: File) -> Iterator[Splice]:
+    """Sets apart a new item that is a block, is beside one, or takes several lines in an old block."""
+    pending: list[Block | File] = [file]
+    while pending:
+        block = pending.pop()
+        pending += block.body.blocks
+        is_old = not draft.all_new(block.start, block.start + 1)
+        for above, below in pairwise(block.body.items):
+            new = [item for item in (above, below) if draft.all_new(item.start, item.end)]
+            is_tall = is_old and any("\n" in item.text.rstrip() for item in new)
+            has_block = isinstance(above, Block) or isinstance(below, Block)
+            if new and (is_tall or has_block) and not _has_blank_line(below.trivia):
+                yield Splice(above.end, above.end, "\n")
+
+
+def _has_blank_line(trivia: str) -> bool:
+    return any(not line.strip() for line in trivia.split("\n")[:-1])
