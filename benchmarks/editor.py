@@ -1,8 +1,9 @@
 """How long an editor waits for tf-fix, beside `import lark` and tflint.
 
-    python benchmarks/editor.py FOLDER
+    python benchmarks/editor.py FOLDER [--failing FILE...]
 
 FOLDER is a module with a main.tf and a file that repeats nothing, such as terraform-aws-eks.
+With --failing, the files named are timed instead, each of which leads to a finding.
 Every round times each command once, so that a busy machine slows them all alike.
 """
 
@@ -56,21 +57,31 @@ class Session:
         self._send("textDocument/didChange", change)
         return [moment - start for moment in self._wait()]
 
+    def fix_all(self) -> list[float]:
+        start = time.perf_counter()
+        self._ask("source.fixAll")
+        while "id" not in self._receive():
+            pass
+        return [time.perf_counter() - start]
+
     def _wait(self) -> list[float]:
         # A code action is answered once the analysis has caught up.
-        origin = {"line": 0, "character": 0}
-        request = {
-            "textDocument": {"uri": self._uri},
-            "range": {"start": origin, "end": origin},
-            "context": {"diagnostics": [], "only": ["refactor"]},
-        }
-        self._send("textDocument/codeAction", request, id=self._version)
+        self._ask("refactor")
         published = []
         while "id" not in (message := self._receive()):
             params = message["params"]
             if (params.get("uri"), params.get("version")) == (self._uri, self._version):
                 published.append(time.perf_counter())
         return [published[0], time.perf_counter()]
+
+    def _ask(self, kind: str) -> None:
+        origin = {"line": 0, "character": 0}
+        request = {
+            "textDocument": {"uri": self._uri},
+            "range": {"start": origin, "end": origin},
+            "context": {"diagnostics": [], "only": [kind]},
+        }
+        self._send("textDocument/codeAction", request, id=self._version)
 
     def close(self) -> None:
         self._send("shutdown", None, id=-1)
@@ -92,37 +103,42 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("folder", type=Path)
     parser.add_argument("--plain", default="variables.tf", help="the file that repeats nothing")
+    parser.add_argument("--failing", nargs="+", default=[], metavar="FILE")
     parser.add_argument("--rounds", type=int, default=15)
     arguments = parser.parse_args()
     folder = arguments.folder.resolve()
-    for name in ("main.tf", arguments.plain):
+    for name in arguments.failing or ("main.tf", arguments.plain):
         if not (folder / name).is_file():
             parser.error(f"there is no {name} in {folder}")
     compile_packages()
-    session = Session(folder / "main.tf")
-    work = {
-        ("import lark",): process(folder, sys.executable, "-c", "import lark"),
-        ("save main.tf",): save(folder / "main.tf"),
-        (f"save {arguments.plain}",): save(folder / arguments.plain),
-        ("edit, to its diagnostics", "edit, to the last root"): session.edit,
-    }
-    if shutil.which("tflint"):
-        work["tflint",] = process(folder, "tflint")
+    sessions = {name: Session(folder / name) for name in arguments.failing or ["main.tf"]}
+    work = {("import lark",): process(folder, sys.executable, "-c", "import lark")}
+    targets: list[tuple[str, str, float | None]] = []
+    for name in arguments.failing:
+        work[f"save {name}",] = save(folder / name)
+        work[f"source.fixAll in {name}",] = sessions[name].fix_all
+        targets += [(f"{verb} {name}", "import lark", 8) for verb in ("save", "source.fixAll in")]
+    if not arguments.failing:
+        work["save main.tf",] = save(folder / "main.tf")
+        work[f"save {arguments.plain}",] = save(folder / arguments.plain)
+        work["edit, to its diagnostics", "edit, to the last root"] = sessions["main.tf"].edit
+        if shutil.which("tflint"):
+            work["tflint",] = process(folder, "tflint")
+        targets = [
+            ("save main.tf", "import lark", 4),
+            ("save main.tf", "tflint", 1),
+            (f"save {arguments.plain}", "import lark", 1),
+            ("edit, to its diagnostics", "import lark", 1),
+            ("edit, to the last root", "import lark", None),
+        ]
     times: dict[str, list[float]] = {}
     for _ in range(arguments.rounds):
         for names, timed in work.items():
             for name, seconds in zip(names, timed(), strict=True):
                 times.setdefault(name, []).append(seconds)
-    session.close()
-    medians = {name: statistics.median(found) for name, found in times.items()}
-    targets = [
-        ("save main.tf", "import lark", 4),
-        ("save main.tf", "tflint", 1),
-        (f"save {arguments.plain}", "import lark", 1),
-        ("edit, to its diagnostics", "import lark", 1),
-        ("edit, to the last root", "import lark", None),
-    ]
-    print_ratios(medians, targets)
+    for session in sessions.values():
+        session.close()
+    print_ratios({name: statistics.median(found) for name, found in times.items()}, targets)
 
 
 if __name__ == "__main__":

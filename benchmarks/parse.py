@@ -22,7 +22,7 @@ BASELINE = "python-hcl2, to lark's tree"
 READERS: dict[str, Callable[[str], object]] = {
     BASELINE: hcl2.parses_to_tree,
     "hcl_cst.parse": parse,
-    "hcl_cst.outline.parse_lazily": parse_lazily,
+    "hcl_cst.lazy.outline.parse_lazily": parse_lazily,
 }
 
 

@@ -16,7 +16,9 @@ def copy_of(folder, parent):
     """Outside this repository, where no other caller or setting is found."""
     options = folder / "options.txt"
     given = options.read_text().split() if options.exists() else []
-    return shutil.copytree(folder / "input", parent / "infra"), ["--no-state", *given]
+    if "--state" not in given:
+        given.append("--no-state")
+    return shutil.copytree(folder / "input", parent / "infra"), given
 
 
 def texts(folder):

@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 from decimal import Decimal
 from functools import lru_cache
-from typing import Any, TypeVar, cast, overload
+from typing import Any, cast
 
 from hcl_cst import quoting
 from hcl_cst.editing.placement import has_line_end, is_on_splat_item
@@ -39,8 +39,6 @@ from hcl_cst.nodes.tokens import NAME
 from hcl_cst.parser import parse_built
 from hcl_cst.substitution import Replace, Substitution, in_native_syntax
 
-_Kind = TypeVar("_Kind", bound=Node)
-
 
 def expression(template: str, /, **parts: Node | str) -> Expression:
     """The template, in which each name that is given a node is replaced by that node.
@@ -60,23 +58,13 @@ def attribute(name: str, value: Expression) -> Attribute:
     return block("b {\n_0 = _1\n}", _0=name, _1=value).body.attributes[name]
 
 
-@overload
-def transform(node: Expression, replace: Replace) -> Expression: ...
-@overload
-def transform(node: _Kind, replace: Replace) -> _Kind: ...
-def transform(node: Node, replace: Replace) -> Node:
+def transform(node: Expression, replace: Replace) -> Expression:
     """Asks `replace` about each node from the top down, but not about those in a replaced one."""
-    result: Node = Substitution(replace).transform(node)
-    if result is node:
-        return node
-    return native(result).with_trivia(node.trivia) if isinstance(result, Expression) else result
+    result: Expression = Substitution(replace).transform(node)
+    return node if result is node else native(result).with_trivia(node.trivia)
 
 
-@overload
-def substitute(node: Expression, replacements: Mapping[Any, Node]) -> Expression: ...
-@overload
-def substitute(node: _Kind, replacements: Mapping[Any, Node]) -> _Kind: ...
-def substitute(node: Node, replacements: Mapping[Any, Node]) -> Node:
+def substitute(node: Expression, replacements: Mapping[Any, Node]) -> Expression:
     return transform(node, replacements.get)
 
 

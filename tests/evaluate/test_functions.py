@@ -10,6 +10,7 @@ import pytest
 from configurations import verdicts
 from engines import engine_name, needs_engine, run_engine
 from tf_fix.evaluate.functions import find_function
+from tf_fix.evaluate.functions.traits import TRAITS
 from tf_fix.values.contents import contents
 from tf_fix.values.model import Invalid
 from tf_fix.values.python import to_python
@@ -132,3 +133,8 @@ def test_a_formatted_null_is_unchecked_where_it_is_never_known(call, engine, is_
     text += probe_block("typed", "count", f"length({call.replace('null', 'tostring(null)')})")
     expected = {} if is_known else {"terraform_data.bare": "unchecked"}
     assert verdicts(tmp_path, text, engine=engine) == expected
+
+
+def test_every_function_with_traits_exists():
+    # `try` gets its arguments unevaluated, and so is no ordinary function.
+    assert [name for name in TRAITS if find_function(name) is None] == ["try"]

@@ -6,6 +6,7 @@ from editing import Editing
 from hcl_cst import build, parse, parse_expression
 from hcl_cst.blocks import text_with_comments
 from hcl_cst.lazy.outline import parse_lazily
+from hcl_cst.substitution import Substitution
 from tf_fix.fixes.edit_set import EditSet
 from tf_fix.fixes.trail import Trail
 
@@ -141,7 +142,7 @@ def test_insert():
 
 def test_replace_block():
     edits, block = start("# a\na {\n  b = 1\n} # end\n")
-    edits.replace(block, build.substitute(block, {block.body.items[0].value: E("2")}))
+    edits.replace(block, Substitution({block.body.items[0].value: E("2")}.get).transform(block))
     assert edits.apply() == "# a\na {\n  b = 2\n} # end\n"
 
 

@@ -4,6 +4,7 @@ import pytest
 
 from editing import Editing
 from hcl_cst import build, parse_expression
+from hcl_cst.substitution import Substitution
 
 E = parse_expression
 
@@ -94,7 +95,9 @@ def test_removing_the_last_block_takes_its_labels(dump):
 
 def test_a_transformed_block_goes_back(dump):
     edits, block = start(dump(resource({"a": "${x}", "nested": [{"b": "${y}"}]})))
-    edits.replace(block, build.substitute(block, {block.body.attributes["a"].value.sole: E("z")}))
+    edits.replace(
+        block, Substitution({block.body.attributes["a"].value.sole: E("z")}.get).transform(block)
+    )
     assert edits.apply() == dump(resource({"a": "${z}", "nested": [{"b": "${y}"}]}))
 
 

@@ -5,6 +5,7 @@ from hypothesis import given, strategies
 
 from hcl_cst import build, parse, parse_expression
 from hcl_cst.nodes import Name, SplatItem, Text
+from hcl_cst.substitution import Substitution
 
 E = parse_expression
 HEREDOC = "<<EOT\n  text\nEOT\n"
@@ -94,7 +95,8 @@ def test_transform():
     )
     block = parse("# Above.\nb {\n  c = a # beside\n}\n").body.blocks[0]
     assert (
-        build.transform(block, replacing("a", "1")).code == "# Above.\nb {\n  c = 1 # beside\n}\n"
+        Substitution(replacing("a", "1")).transform(block).code
+        == "# Above.\nb {\n  c = 1 # beside\n}\n"
     )
 
 

@@ -10,9 +10,8 @@ from tf_fix.workspace.workspace import Workspace
 
 
 class Cost(NamedTuple):
-    """Compared field by field, in this order."""
+    """Compared field by field, in this order. Before them all, the driver prefers what is safe."""
 
-    is_unsafe: bool = False
     changes_addresses: bool = False
     goes_by_position: bool = False
     new_inputs: int = 0

@@ -125,13 +125,9 @@ def is_positive(amount: Expression) -> Expression:
         if None not in map(truth_of, branches):
             return conditional(amount.condition, *branches)
     if isinstance(amount, nodes.Binary) and amount.operator == "+":
-        return _either(is_positive(amount.left), is_positive(amount.right))
+        either = _joined(is_positive(amount.left), "||", is_positive(amount.right))
+        return folded(either, either)
     return build.expression("n > 0", n=amount)
-
-
-def _either(left: Expression, right: Expression) -> Expression:
-    either = _joined(left, "||", right)
-    return folded(either, either)
 
 
 def total(terms: Iterable[Expression]) -> Expression:

@@ -141,8 +141,8 @@ def name(text: str) -> Expression:
     return build.expression("x", x=text)
 
 
-def fresh_name(wanted: str, taken: Collection[str]) -> str:
-    numbered = (f"{wanted}_{number}" for number in range(2, len(taken) + 4))
+def fresh_name(wanted: str, taken: Collection[str], joint: str = "_") -> str:
+    numbered = (f"{wanted}{joint}{number}" for number in range(2, len(taken) + 4))
     return next(n for n in (wanted, *numbered) if n not in taken and n not in _RESERVED)
 
 

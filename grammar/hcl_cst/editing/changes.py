@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import Any, TypeVar
 
 from hcl_cst import nodes, quoting
+from hcl_cst.editing.placement import PRECEDENCE
 from hcl_cst.editing.repair import regrouped, repaired
 from hcl_cst.editing.sequences import inheriting_trivia
 from hcl_cst.nodes.expressions import Loop, is_token
@@ -14,8 +15,6 @@ from hcl_cst.nodes.tree import with_field
 from hcl_cst.quoting import identifier, quoted_text
 
 N = TypeVar("N", bound=nodes.Node)
-
-_BINARY = ("||", "&&", "==", "!=", "<", "<=", ">", ">=", "+", "-", "*", "/", "%")
 
 
 @with_field.register(nodes.Node)
@@ -64,7 +63,7 @@ def _with_field(node: N, name: str, value: Any) -> N:
 def _word(node: nodes.Node, old: Token, text: str) -> Token:
     if old.kind == NAME:
         return _name(text).with_trivia(old.trivia)
-    if text not in (_BINARY if isinstance(node, nodes.Binary) else ("-", "!")):
+    if text not in (PRECEDENCE if isinstance(node, nodes.Binary) else ("-", "!")):
         raise ValueError(f"{text!r} is not an operator of a {node.__class__.__name__}")
     return Token(text, text, old.trivia)
 

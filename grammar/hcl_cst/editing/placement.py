@@ -31,7 +31,7 @@ from hcl_cst.nodes.tokens import COMMENT
 LINE_LIMIT = 100
 
 _LADDER = (("||",), ("&&",), ("==", "!="), ("<", "<=", ">", ">="), ("+", "-"), ("*", "/", "%"))
-_BINARY = {operator: rung for rung, operators in enumerate(_LADDER, 1) for operator in operators}
+PRECEDENCE = {operator: rung for rung, operators in enumerate(_LADDER, 1) for operator in operators}
 _LOOSEST = 0
 _UNARY, _SPLAT, _TERM = range(len(_LADDER) + 1, len(_LADDER) + 4)
 
@@ -105,7 +105,7 @@ def _tightness(node: Node) -> int:
         case Conditional():
             return _LOOSEST
         case Binary():
-            return _BINARY[node.operator]
+            return PRECEDENCE[node.operator]
         case Unary():
             return _UNARY
         case Splat():
@@ -118,7 +118,7 @@ def _least_tightness(parent: Node, index: int) -> int:
         case Conditional() if index == 0:
             return _LOOSEST + 1
         case Binary():
-            return _BINARY[parent.operator] + (index > 0)
+            return PRECEDENCE[parent.operator] + (index > 0)
         case Unary():
             return _UNARY
     return _LOOSEST

@@ -89,9 +89,8 @@ def chains(reader: Declaration, reference: Reference) -> bool | None:
 def _keeps_keys(loop: nodes.For, source: nodes.Node) -> bool:
     if source is not loop.source or loop.groups or not syntax.is_name(loop.key, loop.key_name):
         return False
-    return not any(
-        loop.key_name in free_names(part) for part in (loop.value, loop.condition) if part
-    )
+    parts = filter(None, (loop.value, loop.condition))
+    return not any(loop.key_name in free_names(part) for part in parts)
 
 
 def _is_twin(site: Context, reader: Declaration, reference: Reference) -> bool:

@@ -42,9 +42,8 @@ def rekey(
     if is_needed_outside:
         outside = syntax.rebound(key, {"each.value": build.expression("m[each.key]", m=keyed)})
     if block.blocks_of("provisioner", 1):
-        draft.notes["a new id no longer makes a new instance, so it runs no provisioner again"] = (
-            None
-        )
+        note = "a new id no longer makes a new instance, so it runs no provisioner again"
+        draft.notes[note] = None
     for twin in family.twins:
         site.at(twin.attributes["for_each"].value).replace(keyed)
     for own in (block, *family.twins):

@@ -1,6 +1,6 @@
-"""Before Terraform 1.6, `try` is unknown if anything that it refers to holds an unknown.
+"""Turns `try(one(aws_vpc.this[*].tags), {})` into `try(aws_vpc.this[0].tags, null)`.
 
-try(one(aws_vpc.this[*].tags), {})  ->  try(aws_vpc.this[0].tags, null)
+Before Terraform 1.6, `try` is unknown if anything that it refers to holds an unknown.
 """
 
 from __future__ import annotations

@@ -1,6 +1,6 @@
-"""`flatten` cannot take apart a set that holds an unknown, but a `for` can go over it.
+"""Turns `flatten([var.rules])` into `flatten([[for rule in var.rules : rule]])`.
 
-flatten([a.rules, b.rules])  ->  flatten([[for rule in a.rules : rule], ...])
+`flatten` cannot take apart a set that holds an unknown, but a `for` can go over it.
 """
 
 from __future__ import annotations

@@ -1,6 +1,6 @@
-"""A set that holds an unknown can be gone over, but `tolist` makes all of it unknown.
+"""Drops a `tolist` under a `for`: it makes all of a set unknown if one element holds an unknown.
 
-{ for rule in tolist(var.rules) : ... }  ->  { for rule in var.rules : ... }
+`{ for rule in tolist(var.rules) : rule.name => rule }` goes over `var.rules` itself.
 """
 
 from hcl_cst import nodes

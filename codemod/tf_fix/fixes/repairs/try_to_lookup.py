@@ -1,6 +1,6 @@
-"""`try` is unknown if its result holds any unknown, and `lookup` keeps what is known.
+"""Turns `try(each.value.containers, {})` into `lookup(each.value, "containers", {})`.
 
-try(each.value.containers, {})  ->  lookup(each.value, "containers", {})
+`try` is unknown if its result holds any unknown, and `lookup` keeps what is known.
 """
 
 from __future__ import annotations

@@ -7,21 +7,18 @@ from pathlib import Path
 
 from hcl_cst import nodes, parse
 from hcl_cst.blocks import text_with_comments, with_block
+from hcl_cst.editing.sequences import line_end_of
 from hcl_cst.printer import printed
 from tf_fix.analysis.root_items import Item, Piece
 from tf_fix.fixes.candidates import FixRejected
 from tf_fix.fixes.edit_set import EditSet
 from tf_fix.fixes.split.backends import Backend
 from tf_fix.fixes.split.remote_state import Crossings
-from tf_fix.fixes.split.stages import Layout, Stage, unused
-from tf_fix.fixes.syntax import block_of
+from tf_fix.fixes.split.stages import Layout, Stage
+from tf_fix.fixes.syntax import block_of, fresh_name
 from tf_fix.workspace.sources import SourceFile
 
 _OUTPUTS, _REMOTE_STATE = "outputs", "remote_state"
-
-
-def line_end_of(text: str) -> str:
-    return "\r\n" if text.partition("\n")[0].endswith("\r") else "\n"
 
 
 def joined(parts: Iterable[str], line_end: str) -> str:
@@ -46,14 +43,14 @@ class StageFiles:
         self._sources = layout.graph.module.files
         self._names = layout.graph.plan.workspace.names_in(layout.first.folder)
         moved = next(iter(layout.leaving())).pieces[0].file
-        self.line_end = line_end_of(moved.text)
+        self.line_end = line_end_of(moved.tree)
         self.texts: dict[Path, str] = {}
 
     def add(self, stage: Stage, stem: str, text: str) -> Path:
         """A new file, under a name that no other has."""
         names = [path.name for path in self.texts if path.parent == stage.folder]
         taken = {name.partition(".")[0] for name in (*names, *self._names * (not stage.number))}
-        path = stage.folder / f"{unused(stem, taken)}.tf"
+        path = stage.folder / f"{fresh_name(stem, taken)}.tf"
         self.texts[path] = text
         return path
 
@@ -83,7 +80,7 @@ class StageFiles:
     def _signpost(self, file: SourceFile) -> str:
         homes = (s for s in self._layout.later if any(_pieces_in(file, self._layout.items_of(s))))
         places = " and ".join(f"{stage.name}/" for stage in homes)
-        return f"# All that was in this file is now in {places}.{line_end_of(file.text)}"
+        return f"# All that was in this file is now in {places}.{line_end_of(file.tree)}"
 
     def fill(self, stage: Stage, edits: EditSet) -> None:
         items = self._layout.items_of(stage)
@@ -129,7 +126,7 @@ class StageFiles:
         if before is None:
             self.add(stage, _OUTPUTS, generated(blocks, self.line_end, comment))
             return
-        line_end = line_end_of(before)
+        line_end = line_end_of(parse(before))
         kept = [before.rstrip("\r\n")] if before.strip() else []
         self.texts[path] = (line_end * 2).join([*kept, generated(blocks, line_end, comment)])
 
@@ -162,4 +159,4 @@ def _extract(file: SourceFile, pieces: Sequence[Piece], edits: EditSet) -> str:
     edited = parse(edits.text(file))
     pairs = zip(file.tree.body.blocks, edited.body.blocks, strict=True)
     parts = (text_with_comments(edited, new) for old, new in pairs if old in holders)
-    return joined(parts, line_end_of(file.text))
+    return joined(parts, line_end_of(file.tree))

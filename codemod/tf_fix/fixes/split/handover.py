@@ -12,7 +12,8 @@ from hcl_cst import build
 from tf_fix.fixes.candidates import FixRejected
 from tf_fix.fixes.split.backends import Backend
 from tf_fix.fixes.split.files import StageFiles, generated
-from tf_fix.fixes.split.stages import Layout, unused
+from tf_fix.fixes.split.stages import Layout
+from tf_fix.fixes.syntax import fresh_name
 from tf_fix.state.files import State, Stored
 from tf_fix.state.replay import Move, declared_moves, replay
 from tf_fix.workspace.addresses import Address, address_text
@@ -46,7 +47,7 @@ class Handover:
         self.script = layout.later[0].folder / SCRIPT
         self.guards: list[Path] = []
         taken = {item.declaration.name for item in layout.graph.of_kind("variable")}
-        self.variable = unused(GUARD_VARIABLE, taken)
+        self.variable = fresh_name(GUARD_VARIABLE, taken)
 
     def leaving(self, state: State) -> dict[Address, Stored]:
         """The managed instances that change roots, at the addresses that they end up with."""

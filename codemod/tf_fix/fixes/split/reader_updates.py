@@ -12,8 +12,8 @@ from tf_fix.fixes.candidates import FixRejected
 from tf_fix.fixes.edit_set import EditSet
 from tf_fix.fixes.split.backends import Backend
 from tf_fix.fixes.split.other_roots import Read, StateReader
-from tf_fix.fixes.split.stages import Layout, Stage, unused
-from tf_fix.fixes.syntax import block_of
+from tf_fix.fixes.split.stages import Layout, Stage
+from tf_fix.fixes.syntax import block_of, fresh_name
 from tf_fix.project.project import Project
 from tf_fix.workspace.dependencies import readers_of
 from tf_fix.workspace.local_state import DEFAULT_STATE
@@ -119,7 +119,7 @@ class ReaderUpdates:
                 return
             taken = {found.name for found in module.of_kind("data")}
             taken |= {name for folder, name in self._added if folder == module.folder}
-            name = unused(f"{data.name}_{stage.identifier}", taken)
+            name = fresh_name(f"{data.name}_{stage.identifier}", taken)
             self._added.add((module.folder, name))
             given = [(k, build.substitute(a.value, {old: new})) for k, a in data.attributes.items()]
             copy = block_of('data "terraform_remote_state" "n"', given, n=name)

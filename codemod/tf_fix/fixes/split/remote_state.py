@@ -14,7 +14,8 @@ from tf_fix.evaluate.plan import Plan
 from tf_fix.fixes.candidates import FixRejected
 from tf_fix.fixes.edit_set import EditSet
 from tf_fix.fixes.split.sensitivity import Marks, marked_again, marks_of, united
-from tf_fix.fixes.split.stages import Layout, Stage, identifier_from, short_name, unused
+from tf_fix.fixes.split.stages import Layout, Stage, identifier_from, short_name
+from tf_fix.fixes.syntax import fresh_name
 from tf_fix.state.files import State
 from tf_fix.workspace.references import Reference, iterator_name, references, static
 
@@ -79,7 +80,9 @@ class Crossings:
         taken = {address.removeprefix(prefix) for address in items if address.startswith(prefix)}
         self.state_names: dict[Stage, str] = {}
         for stage in layout.stages:
-            self.state_names[stage] = unused(stage.identifier, {*taken, *self.state_names.values()})
+            self.state_names[stage] = fresh_name(
+                stage.identifier, {*taken, *self.state_names.values()}
+            )
 
     @property
     def exports(self) -> list[Export]:
@@ -162,7 +165,7 @@ class Crossings:
             )
             if wanted in self._names:
                 wanted = identifier_from("_".join(filter(None, (source.address, attribute))))
-            self._names.add(name := unused(wanted, self._names))
+            self._names.add(name := fresh_name(wanted, self._names))
             marks = united(self._instance_marks(self._root, source, attribute))
             if _repetition(source) in ("count", "for_each"):
                 marks = Marks(each=marks, is_keyed=_repetition(source) == "for_each")

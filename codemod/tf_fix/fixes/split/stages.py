@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Mapping, Set
-from itertools import count
+from collections.abc import Mapping, Set
 from pathlib import Path
 from typing import NamedTuple
 
 from tf_fix.analysis.root_items import SETTINGS, Item, RootItems
+from tf_fix.fixes.syntax import fresh_name
 
 _BLAND_NAMES = frozenset({"this", "main", "default", "self", "example", "all", "these"})
 # Folders that tools, and people, take for something else than a root.
@@ -33,11 +33,6 @@ class Stage(NamedTuple):
 def identifier_from(text: str) -> str:
     name = re.sub(r"[\W_]+", "_", text).strip("_")
     return name if name[:1].isalpha() else f"n{name}"
-
-
-def unused(name: str, taken: Collection[str], joint: str = "_") -> str:
-    candidates = (f"{name}{joint}{number}" if number > 1 else name for number in count(1))
-    return next(candidate for candidate in candidates if candidate not in taken)
 
 
 def short_name(address: str) -> str:
@@ -69,7 +64,7 @@ class Layout:
         for number in range(1, len(used)):
             leader = next(address for address in floors if self.levels[address] == number)
             wanted = identifier_from(short_name(leader)).replace("_", "-").lower()
-            taken.add(name := unused(wanted, taken, "-"))
+            taken.add(name := fresh_name(wanted, taken, "-"))
             later.append(Stage(number, root / name, self._contents(number)))
         self.stages = [Stage(0, root, self._remainder(later)), *later]
 

@@ -8,9 +8,9 @@ from pathlib import Path
 
 from hcl_cst import nodes
 from hcl_cst.blocks import text_with_comments
+from hcl_cst.editing.sequences import line_end_of
 from hcl_cst.format.layout import format_text
 from tf_fix.fixes.edit_set import EditSet
-from tf_fix.fixes.split.files import line_end_of
 from tf_fix.fixes.split.stages import Layout
 from tf_fix.project.names import VARIABLE_SUFFIXES
 from tf_fix.project.project import Project
@@ -57,7 +57,7 @@ class VariableFiles:
 
 
 def _only(file: SourceFile, entries: Sequence[nodes.Attribute]) -> str:
-    line_end = line_end_of(file.text)
+    line_end = line_end_of(file.tree)
     if not file.is_json:
         return format_text("".join(_lines(file, entries, line_end)))
     members = (f"  {json.dumps(entry.name)}: {entry.value.text}" for entry in entries)

@@ -172,11 +172,12 @@ class Entries(Query):
             )
             name = site.at(key).ask(naming.NAME)
             entry = self._entry(site.at(key).text, site.at(item.value).text)
-            [new] = build.object_of([(name, entry)]).children()
-            assert isinstance(new, nodes.ObjectItem)
-            is_same = item.literal_key is not None
-            changed = {item.value: entry} | ({} if is_same else {item.key: new.key})
-            items.append(build.substitute(item, changed))
+            [new] = cast(nodes.Object, build.object_of([(name, entry)])).items
+            items.append(
+                item.with_changes(
+                    key=item.key if item.literal_key else new.key.with_trivia(""), value=new.value
+                )
+            )
         return build.with_items(node, items)
 
     def _of_loop(self, site: Context, node: nodes.For, may_repeat: bool = False) -> Expression:

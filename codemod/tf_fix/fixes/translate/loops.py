@@ -7,6 +7,8 @@ from hcl_cst.nodes import Expression
 from tf_fix.fixes import syntax
 from tf_fix.fixes.draft import Untranslatable
 from tf_fix.fixes.translate.context import Context
+from tf_fix.fixes.translate.needs import parts_at
+from tf_fix.values.model import kind_of
 from tf_fix.values.types import SEQUENCES
 from tf_fix.workspace.references import free_names
 
@@ -149,3 +151,13 @@ def _format_loop(site: Context, arguments: list[Expression]) -> nodes.For:
     elements[lists[0]] = syntax.name(item)
     filled = build.call("format", *(elements.get(argument, argument) for argument in arguments))
     return _for(syntax.loop_over((index, item), lists[0], filled))
+
+
+def flat(site: Context) -> Expression:
+    """A flat list of what `flatten` would make of a value."""
+    if not site.kinds & SEQUENCES:
+        return build.tuple_of([site.node])
+    is_deep = any(
+        kind_of(p) in SEQUENCES for option in site.options for p in parts_at(option, None)
+    )
+    return build.call("flatten", site.node) if is_deep else site.node

@@ -20,10 +20,9 @@ from tf_fix.fixes.translate import (
     structure,
 )
 from tf_fix.fixes.translate.context import Context
-from tf_fix.fixes.translate.needs import ITERABLE, WHOLE, parts_at
+from tf_fix.fixes.translate.needs import ITERABLE, WHOLE
 from tf_fix.fixes.translate.query import Query
-from tf_fix.values.model import Value, kind_of
-from tf_fix.values.types import SEQUENCES
+from tf_fix.values.model import Value
 
 MAY_BE_SET = Alternative("allow for an input that some caller gives as a set", 4)
 
@@ -159,14 +158,14 @@ class Members(Query):
         """Of the lists in a list."""
         node = site.node
         if isinstance(node, nodes.Tuple):
-            return self._union([site.at(_flat(site.at(item))) for item in node.items])
+            return self._union([site.at(loops.flat(site.at(item))) for item in node.items])
         loop = loops.as_loop(site)
         if loop is None:
             return None
         turn, value = site.enter(loop)
         source = turn.source.improved(ITERABLE)
         condition = loop.condition and value.at(loop.condition).known()
-        inner = value.at(_flat(value)).ask(self)
+        inner = value.at(loops.flat(value)).ask(self)
         maps = syntax.loop_over((turn.key.text, loop.value_name), source, inner, None, condition)
         return build.call("merge", maps, expands=True)
 
@@ -196,13 +195,3 @@ def _by_themselves(strings: Expression) -> Expression:
 def _is_written_out(site: Context) -> bool:
     node = syntax.bare(site.node)
     return isinstance(node, nodes.Tuple) or bool(syntax.arguments_of(node, "concat"))
-
-
-def _flat(site: Context) -> Expression:
-    """A flat list of what `flatten` would make of a value."""
-    if not site.kinds & SEQUENCES:
-        return build.tuple_of([site.node])
-    is_deep = any(
-        kind_of(p) in SEQUENCES for option in site.options for p in parts_at(option, None)
-    )
-    return build.call("flatten", site.node) if is_deep else site.node

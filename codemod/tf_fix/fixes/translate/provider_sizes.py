@@ -116,9 +116,8 @@ def _check_length(
     arguments = [("condition", condition), ("error_message", build.literal(message))]
     _count_by_position(draft, block)
     if counted != "a":
-        draft.notes[f"it assumes that {name} has no duplicates, and the apply fails if it does"] = (
-            None
-        )
+        note = f"it assumes that {name} has no duplicates, and the apply fails if it does"
+        draft.notes[note] = None
     draft.steps[f"check the length of {name} after apply"] = None
     if not _has_postcondition(block.blocks_of("lifecycle"), condition):
         check = block_of("postcondition", arguments)

@@ -25,8 +25,7 @@ from tf_fix.fixes.translate.context import Context
 from tf_fix.fixes.translate.needs import KEYS, WHOLE, parts_at
 from tf_fix.fixes.translate.query import Query
 from tf_fix.values.contents import contents
-from tf_fix.values.model import Unknown, Value, kind_of
-from tf_fix.values.types import SEQUENCES
+from tf_fix.values.model import Unknown, Value
 from tf_fix.workspace.modules import literal_of
 
 
@@ -122,7 +121,8 @@ class Size(Query):
             case "concat" if not self.distinct:
                 return simplify.total(site.at(part).ask(self) for part in node.arguments)
             case "flatten" if not self.distinct and isinstance(first.node, nodes.Tuple):
-                return self._of_flattened(site, first.node.items)
+                lists = (site.at(loops.flat(site.at(item))) for item in first.node.items)
+                return simplify.total(listed.ask(self) for listed in lists)
             case name if has_trait(node, Trait.LENGTH) and (
                 is_plain or name not in ("keys", "values")
             ):
@@ -132,18 +132,6 @@ class Size(Query):
     def _after(self, distinct: bool = False, compacted: bool = False) -> Size:
         distinct = (self.distinct or distinct) and not self.counts_repeats
         return Size(distinct, self.compacted or compacted, self.counts_repeats)
-
-    def _of_flattened(self, site: Context, items: Sequence[Expression]) -> Expression:
-        def flat(item: Expression) -> Expression:
-            part = site.at(item)
-            if not part.kinds & SEQUENCES:
-                return build.tuple_of([item])
-            inner = (found for option in part.options for found in parts_at(option, None))
-            return (
-                build.call("flatten", item) if any(kind_of(v) in SEQUENCES for v in inner) else item
-            )
-
-        return simplify.total(site.at(flat(item)).ask(self) for item in items)
 
     def _of_distinct(self, site: Context) -> Expression:
         elements = [part for option in site.options for part in parts_at(option, None)]

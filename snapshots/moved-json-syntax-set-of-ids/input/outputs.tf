@@ -1,0 +1,3 @@
+output "alarms" {
+  value = { for alarm in terraform_data.alarm : alarm.id => alarm.input }
+}

@@ -1,0 +1,153 @@
+"""Each repair by itself, before any check. Those of the other rules are in tests/rules/."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+from configurations import write
+from fixing import candidates
+from tf_fix.analysis.analyzer import Analyzer
+from tf_fix.fixes.candidates import FixRejected
+from tf_fix.fixes.repairs import REPAIRS, needless_tolist
+from tf_fix.project.project import Project
+from tf_fix.rules import RULES
+from tf_fix.workspace.engine import Engine
+
+BY_NAME = {repair.__name__: repair for repair in REPAIRS}
+PRELUDE = """\
+resource "terraform_data" "a" {}
+resource "terraform_data" "b" {}
+resource "terraform_data" "one" {
+  count = 1
+  input = ["x"]
+}
+resource "random_shuffle" "zones" {
+  input        = ["p", "q"]
+  result_count = 2
+}
+locals {
+  app   = { ports = { http = terraform_data.a.id } }
+  rules = toset([for n in ["m", "n"] : { name = n, id = terraform_data.a.id }])
+}
+"""
+
+
+def first_candidate(folder, name, files, engine="terraform@1.15"):
+    analyzer = Analyzer(Project([write(folder, files)], {"engine": Engine.parse(engine)}), RULES)
+    [detections] = analyzer.analysis(folder).detections.values()
+    return next(candidates(BY_NAME[name], analyzer, detections), None)
+
+
+def rewritten(folder, name, repetition, **options):
+    text = f'{PRELUDE}resource "terraform_data" "it" {{\n  {repetition}\n}}\n'
+    found = first_candidate(folder, name, text, **options)
+    block = found and found.changes[folder / "main.tf"].partition('"it" {')[2]
+    return block and " ".join(block.removesuffix("}\n").split())
+
+
+@pytest.mark.parametrize(
+    ("name", "before", "after"),
+    [
+        (
+            "TryToLookup",
+            "for_each = try(local.app.ports, {})",
+            'for_each = lookup(local.app, "ports", {})',
+        ),
+        (
+            "NeedlessTolist",
+            "for_each = { for r in tolist(local.rules) : r.name => r }",
+            "for_each = { for r in local.rules : r.name => r }",
+        ),
+        (
+            "FlattenedSets",
+            "for_each = { for r in flatten([local.rules]) : r.name => r }",
+            "for_each = { for r in flatten([[for rule in local.rules : rule]]) : r.name => r }",
+        ),
+        ("KnownValue", 'count = terraform_data.a.id != "" ? 1 : 0', "count = 1"),
+        (
+            "StaticKeys",
+            "for_each = toset([terraform_data.a.id, terraform_data.b.id])\n  input = each.key",
+            "for_each = { a = terraform_data.a.id, b = terraform_data.b.id } input = each.value",
+        ),
+        (
+            "Index",
+            "for_each = toset(random_shuffle.zones.result)\n  input = each.key",
+            "count = random_shuffle.zones.result_count input = random_shuffle.zones.result[count.index]",
+        ),
+    ],
+)
+def test_what_a_repair_writes(tmp_path, name, before, after):
+    assert rewritten(tmp_path, name, before) == after
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("toset(try(one(@[*].input), []))", "toset(try(@[0].input, null))"),
+        (
+            "{ for x in try(one(@[*].input), []) : x => x }",
+            "{ for x in try(@[0].input, []) : x => x }",
+        ),
+    ],
+)
+def test_first_instance(tmp_path, before, after):
+    before, after = (
+        f"for_each = {text}".replace("@", "terraform_data.one") for text in (before, after)
+    )
+    assert rewritten(tmp_path, "FirstInstance", before, engine="terraform@1.5") == after
+
+
+@pytest.mark.parametrize(
+    ("name", "repetition"),
+    [
+        ("TryToLookup", "for_each = try(toset([terraform_data.a.id]), [])"),
+        ("NeedlessTolist", "for_each = { for i, r in tolist(local.rules) : i => r }"),
+        ("FlattenedSets", "for_each = toset(flatten([[terraform_data.a.id]]))"),
+        ("FirstInstance", "for_each = try(local.app.ports, {})"),
+        ("StaticKeys", 'count = terraform_data.a.id != "" ? 1 : 0'),
+        ("Index", "for_each = toset([terraform_data.a.id])"),
+        ("CallKeys", "for_each = { (terraform_data.a.id) = 1 }"),
+    ],
+)
+def test_where_a_repair_does_not_apply(tmp_path, name, repetition):
+    assert rewritten(tmp_path, name, repetition) is None
+
+
+def test_call_keys_edits_only_the_caller(tmp_path):
+    call = 'module "m" {\n  source = "./m"\n  tags   = { (terraform_data.a.id) = "x" }\n}\n'
+    module = 'variable "tags" {}\nresource "terraform_data" "it" {\n  for_each = var.tags\n}\n'
+    found = first_candidate(tmp_path, "CallKeys", {"main.tf": PRELUDE + call, "m/main.tf": module})
+    [(path, text)] = found.changes.items()
+    assert path == tmp_path / "main.tf" and 'tags   = { a = "x" }' in text
+
+
+@pytest.mark.parametrize(
+    ("name", "repetition", "reason"),
+    [
+        (
+            "KnownValue",
+            'count = length(split("-", terraform_data.a.id)) - 3',
+            '`split("-", terraform_data.a.id)` is not known until apply, and tf-fix cannot work out its length',
+        ),
+        (
+            "KnownValue",
+            "count = parseint(terraform_data.a.id, 16)",
+            "`parseint(terraform_data.a.id, 16)` is not known until apply",
+        ),
+    ],
+)
+def test_a_refusal_names_the_expression(tmp_path, name, repetition, reason):
+    with pytest.raises(FixRejected, match=re.escape(reason)):
+        rewritten(tmp_path, name, repetition)
+
+
+def test_every_file_is_registered():
+    files = {path.stem for path in Path(needless_tolist.__file__).parent.glob("[a-z]*.py")}
+    assert {repair.__module__.rpartition(".")[2] for repair in REPAIRS} == files
+
+
+def test_the_architecture_page_shows_a_whole_repair():
+    source = Path(needless_tolist.__file__).read_text()
+    assert source in (Path(__file__).parents[2] / "docs/architecture.md").read_text()
+    assert source.count("\n") < 40
