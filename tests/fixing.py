@@ -1,8 +1,10 @@
 """Runs the fixes on a configuration whose root is main.tf."""
 
 from configurations import run_on
+from tf_fix.fixes.callers import Callers
 from tf_fix.fixes.candidates import Limits, RepairTask
 from tf_fix.fixes.driver import choose_fix
+from tf_fix.state.given import GivenStates
 
 
 def fixed(folder, files=None, **options):
@@ -27,4 +29,12 @@ def withheld(folder, files=None, **options):
 
 def candidates(repair, analyzer, detections):
     """What one repair proposes, before any check."""
-    return repair.propose(RepairTask(analyzer, detections, choose_fix, Limits()))
+    return repair.propose(
+        RepairTask(
+            analyzer,
+            detections,
+            Callers(analyzer, GivenStates(analyzer.project).unseen_callers),
+            choose_fix,
+            Limits(),
+        )
+    )

@@ -53,10 +53,11 @@ def test_addresses_change_only_with_no_state(root):
 
 def test_a_fix_that_edits_another_file_is_left(tmp_path):
     write(tmp_path, {"main.tf": CALLER, "records/main.tf": CALLED, ".git/HEAD": ""})
-    for name, text in (("main.tf", CALLER), ("records/main.tf", CALLED)):
+    buffers = ("main.tf", CALLER, "records/main.tf"), ("records/main.tf", CALLED, "../main.tf")
+    for name, text, other in buffers:
         outcome = save(tmp_path, text, name=name)
         assert outcome.stdout == text
-        assert "a fix would edit records/main.tf" in outcome.stderr
+        assert f"a fix would edit {other}" in outcome.stderr
 
 
 def test_findings_of_other_files_are_left(root):

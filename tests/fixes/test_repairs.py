@@ -28,6 +28,7 @@ resource "random_shuffle" "zones" {
 }
 locals {
   app   = { ports = { http = terraform_data.a.id } }
+  ids   = [terraform_data.a.id, terraform_data.b.id]
   rules = toset([for n in ["m", "n"] : { name = n, id = terraform_data.a.id }])
 }
 """
@@ -63,6 +64,27 @@ def rewritten(folder, name, repetition, **options):
             "FlattenedSets",
             "for_each = { for r in flatten([local.rules]) : r.name => r }",
             "for_each = { for r in flatten([[for rule in local.rules : rule]]) : r.name => r }",
+        ),
+        ("NeedlessTry", "for_each = try(local.app, {})", "for_each = local.app"),
+        (
+            "NeedlessFilter",
+            "count = length(compact([terraform_data.a.id]))",
+            "count = length([terraform_data.a.id])",
+        ),
+        (
+            "OwnIndex",
+            "for_each = { for id in local.ids : index(local.ids, id) => id }",
+            "for_each = { for index, id in local.ids : index => id }",
+        ),
+        (
+            "ConfiguredAttribute",
+            "for_each = toset([for one in terraform_data.one : one.output[0]])",
+            "for_each = toset([for one in terraform_data.one : one.input[0]])",
+        ),
+        (
+            "SubnetList",
+            "for_each = { for i, block in cidrsubnets(terraform_data.a.id, 2, 2) : i => block }",
+            "for_each = { for i, block in [for i in range(2) : cidrsubnet(terraform_data.a.id, 2, i)] : i => block }",
         ),
         ("KnownValue", 'count = terraform_data.a.id != "" ? 1 : 0', "count = 1"),
         (
@@ -104,6 +126,9 @@ def test_first_instance(tmp_path, before, after):
         ("TryToLookup", "for_each = try(toset([terraform_data.a.id]), [])"),
         ("NeedlessTolist", "for_each = { for i, r in tolist(local.rules) : i => r }"),
         ("FlattenedSets", "for_each = toset(flatten([[terraform_data.a.id]]))"),
+        ("NeedlessTry", "for_each = try(local.app.ports, {})"),
+        ("TransposedIds", "for_each = toset(local.ids)"),
+        ("ModuleWait", "for_each = toset(local.ids)"),
         ("FirstInstance", "for_each = try(local.app.ports, {})"),
         ("StaticKeys", 'count = terraform_data.a.id != "" ? 1 : 0'),
         ("Index", "for_each = toset([terraform_data.a.id])"),

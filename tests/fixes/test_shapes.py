@@ -25,8 +25,15 @@ INPUTS = {
     "grants": ("list(object({ app = string, port = number }))", '[{ app = "p", port = 1 }]'),
     "settings": ("any", '{ key = "k", extra = { ids = ["p", "q"] } }'),
 }
-# A constant count inside the module would no longer wait for the caller's resources.
-NOT_THROUGH_INPUTS = {"length(slice(compact(local.ids), 0, 1))"}
+NOT_THROUGH_INPUTS = {
+    # A constant count inside the module would no longer wait for the caller's resources.
+    "length(slice(compact(local.ids), 0, 1))",
+    # These need the order of a list, or its keys, and names for the strings in it as well.
+    "{ for i, id in local.ids : id => i }",
+    '{ for i, id in local.ids : "${i}-${id}" => id }',
+    "zipmap(local.ids, var.names)",
+    "zipmap(values(local.by_zone), keys(local.by_zone))",
+}
 # Where these have a fix only if the engine can tell that an unknown is not null.
 REFINED = {
     "toset(local.maybe_id[*])": {"in_the_root", "through_outputs", "through_inputs"},

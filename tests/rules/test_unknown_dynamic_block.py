@@ -154,7 +154,7 @@ def test_every_lookup_in_the_block_becomes_a_try(tmp_path):
         ),
         (
             'length([for k in ["is_s3"] : k if lookup(origin.value, k, 0)]) > 0',
-            "concat([for k1, v in origin.value : v if k1 == k], [0])[0]",
+            "concat([for k_2, v in origin.value : v if k_2 == k], [0])[0]",
         ),
         ("local.is_s3", "try(local.origins[0].is_s3, false)"),
     ],

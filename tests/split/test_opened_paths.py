@@ -187,7 +187,7 @@ def test_a_template_that_looks_in_the_root_stops_the_split(tmp_path, rendering):
 
 def test_a_template_that_is_not_in_sight_stops_the_split(tmp_path):
     text = failing_with("input = templatefile(var.t, {})", 'variable "t" {}')
-    assert "is not statically known" in refusal(tmp_path, text)
+    assert "cannot be found" in refusal(tmp_path, text)
 
 
 def test_a_template_may_not_show_a_path_that_is_adjusted(tmp_path, deployed):

@@ -13,7 +13,7 @@ from tf_fix.workspace.modules import Declaration, Module, literal_of
 from tf_fix.workspace.references import Reference, depends_on, is_resource, references
 from tf_fix.workspace.workspace import Workspace
 
-_ENTRY = ""
+ENTRY = ""
 """The address of a module's `count`, `for_each` and `depends_on`, which all in it wait for."""
 _OF_THE_ENTRY = ("count", "for_each", "depends_on", "providers", "source", "version")
 
@@ -68,10 +68,10 @@ class Graph:
         module = self.paths[calls].module
         if calls and not address.startswith(("var.", "local.")):
             yield Vertex(calls[:-1], calls[-1])
-        if address == _ENTRY:
+        if address == ENTRY:
             yield from (Vertex(calls, found) for found in module.texts)
             inner = ((*calls, call.address) for call in module.calls)
-            yield from (Vertex(found, _ENTRY) for found in inner if found in self.paths)
+            yield from (Vertex(found, ENTRY) for found in inner if found in self.paths)
             return
         for reader in dependents_of(module, address):
             if (*calls, reader) not in self.paths:
@@ -98,13 +98,13 @@ class Graph:
     def _waited_for(self, vertex: Vertex) -> Iterator[Vertex]:
         calls, address = vertex
         path = self.paths[calls]
-        if calls and address != _ENTRY:
-            yield Vertex(calls, _ENTRY)
-        if address == _ENTRY:
+        if calls and address != ENTRY:
+            yield Vertex(calls, ENTRY)
+        if address == ENTRY:
             yield from self._of_call(calls, path.calls[-1], ("count", "for_each"))
             yield from (Vertex(calls[:-1], found) for found in depends_on(path.calls[-1]))
             if calls[:-1]:
-                yield Vertex(calls[:-1], _ENTRY)
+                yield Vertex(calls[:-1], ENTRY)
         elif address.startswith("var."):
             if calls:
                 yield from self._of_call(calls, path.calls[-1], [address.removeprefix("var.")])
@@ -131,7 +131,7 @@ class Graph:
 
 
 def _given_by(calls: tuple[str, ...], argument: str) -> Vertex:
-    return Vertex(calls, _ENTRY if argument in _OF_THE_ENTRY else f"var.{argument}")
+    return Vertex(calls, ENTRY if argument in _OF_THE_ENTRY else f"var.{argument}")
 
 
 def _output_read(reference: Reference) -> str | None:

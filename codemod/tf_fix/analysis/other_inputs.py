@@ -42,9 +42,15 @@ class WithInputs(EmptyState):
 
 
 def other_inputs(
-    root: Module, variables: Mapping[str, tuple[Type, Value]], companions: Set[str]
+    root: Module,
+    variables: Mapping[str, tuple[Type, Value]],
+    companions: Set[str],
+    odd_entries: bool = True,
 ) -> Iterator[tuple[dict[str, Value], str]]:
-    """Changes to the variables, each with words for it. `companions` keep their values."""
+    """Changes to the variables, each with words for it. `companions` keep their values.
+
+    `odd_entries` also tries maps and objects with a null, or with one string under two keys.
+    """
     declared = {v.name: v for v in root.of_kind("variable")}
     # A flag behind a short circuit was never read.
     flags = {name for name, v in declared.items() if isinstance(v.literal("default"), bool)}
@@ -64,6 +70,7 @@ def other_inputs(
             ({name: other}, f"for another value of {name}")
             for other in _other_values(*given, _literals(root, name, given[1]))
             if not (is_null(other) and _rejects_null(root, name))
+            and (odd_entries or _odd_entries(other) <= _odd_entries(given[1]))
         ]
         for name, given in variables.items()
         if name not in companions
@@ -75,6 +82,12 @@ def other_inputs(
 
 def _is_empty(value: Value) -> bool:
     return isinstance(value, Known) and value.data is not None and not value.data
+
+
+def _odd_entries(value: Value) -> int:
+    entries = value.data.values() if isinstance(value, Known) and type(value.data) is dict else ()
+    texts = [e.data for e in entries if isinstance(e, Known) and isinstance(e.data, str)]
+    return sum(map(is_null, entries)) + len(texts) - len(set(texts))
 
 
 def _emptied(type_: Type) -> Value:

@@ -25,6 +25,7 @@ from tf_fix.values.model import (
     FALSE,
     NULL,
     TRUE,
+    EvaluationError,
     Known,
     Opaque,
     Record,
@@ -156,7 +157,9 @@ class SyntheticWorld(EmptyState):
         # A Terragrunt unit may give a value of which a part is opaque.
         if given and contents(given).opaque:
             given = self._filled(given, f"var.{name}")
-        value = self.scenario.variables.get(name) or given or self.invent(type_, f"var.{name}")
+        if value := self.scenario.variables.get(name):
+            value = as_declared(value, type_)
+        value = value or given or self.invent(type_, f"var.{name}")
         self.variables[name] = type_, value
         return value
 
@@ -173,6 +176,22 @@ class SyntheticWorld(EmptyState):
         if not (isinstance(value, Known) and value.kind == "string"):
             return value
         return string(_TOKEN.sub(self._token(""), value.data)).marked(value.marks)
+
+
+def as_declared(value: Value, type_: Type) -> Value:
+    """A value that was made for an input before a rewrite, for the type that it has now."""
+    if (
+        type_.kind == "map"
+        and isinstance(value, Known)
+        and value.kind in SEQUENCES
+        and value.data is not None
+    ):
+        # Callers now key each element by itself.
+        value = object_value({str(getattr(v, "data", v)): v for v in value.data})
+    try:
+        return convert(value, type_)
+    except EvaluationError:
+        return value
 
 
 def _may_cut(function: str, arguments: Sequence[Value]) -> bool:

@@ -69,6 +69,9 @@ def evaluate_call(node: nodes.Call, scope: Scope, evaluate: Evaluate) -> Value:
                 scope,
                 *given,
             )
+        is_list = isinstance(result, Unknown) and result.type.kind in SEQUENCES
+        if is_list and all(v.type.kind == "string" for v in given if isinstance(v, Unknown)):
+            return lost(result, f"{name}() of an unknown has no known length", node, scope, *given)
         return result
 
     def expand(last: Value) -> Value:

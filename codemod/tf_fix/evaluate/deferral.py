@@ -18,6 +18,8 @@ from tf_fix.workspace.references import depends_on, references_in
 class Deferral(NamedTuple):
     reason: str
     guards: Guards = ()
+    called: ModuleInstance | None = None
+    """The module whose call has the `depends_on` that is the reason, if that is it."""
 
 
 def deferral_of(data: Resource) -> Deferral | None:
@@ -47,7 +49,7 @@ def _reasons(data: Resource) -> Iterator[Deferral]:
                 for address in depends_on(inner.call):
                     for guards in _pending(inner.parent, address):
                         yield Deferral(
-                            f"the depends_on of {inner.call.address} names {address}", guards
+                            f"the depends_on of {inner.call.address} names {address}", guards, inner
                         )
         lifecycles = declaration.blocks_of("lifecycle")
         if any(

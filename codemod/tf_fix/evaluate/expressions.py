@@ -230,10 +230,18 @@ def _conditional(node: nodes.Conditional, scope: Scope) -> Value:
 
 def _taken(taken: nodes.Expression, other: nodes.Expression, scope: Scope) -> Value:
     result = evaluate(taken, scope)
+    mismatches = scope.namespace.plan.mismatches
     # The other branch matters only for its type, to which a string never yields.
-    if isinstance(result, Known) and result.kind == "string" and TRIAL not in scope.names:
+    is_string = isinstance(result, Known) and result.kind == "string"
+    if is_string and TRIAL not in scope.names and mismatches is None:
         return result
     shape = _branch(other, scope)[1]
+    if (
+        mismatches is not None
+        and TRIAL not in scope.names
+        and not operators.have_common_type(result, shape)
+    ):
+        mismatches.add(frozenset((taken, other)))
     if not affordable([result, shape], scope):
         return Opaque(unsupported=OUT_OF_STEPS)
     return _fitted(result, shape, scope)

@@ -147,10 +147,14 @@ def branch_type(if_true: Value, if_false: Value) -> Type:
     return types.unify([if_true.type, if_false.type]) or ANY
 
 
+def have_common_type(if_true: Value, if_false: Value) -> bool:
+    sides = [if_true.type, if_false.type]
+    return ANY_OBJECT in sides or types.unify(sides) is not None
+
+
 def check_branches(if_true: Value, if_false: Value) -> None:
     """Terraform rejects branches that have no common type, whichever is taken."""
-    sides = [if_true.type, if_false.type]
-    if ANY_OBJECT not in sides and types.unify(sides) is None:
+    if not have_common_type(if_true, if_false):
         raise EvaluationError("the branches of a conditional have no common type")
 
 

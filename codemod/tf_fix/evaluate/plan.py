@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, Protocol
 
 from hcl_cst import ParseError, parse_template
+from hcl_cst.nodes import Node
 from tf_fix.evaluate.built_files import may_be_built
 from tf_fix.evaluate.expressions import evaluate
 from tf_fix.evaluate.functions.registry import NotStatic
@@ -64,6 +65,7 @@ class Plan:
         self.world = world
         self.facts = facts
         self.refining = deployment.engine.has(Feature.REFINEMENTS)
+        self.mismatches: set[frozenset[Node]] | None = None
         self.problems: dict[Path, SourceError] = {}
         """Files that could not be read, met so far."""
         self.chain = 0

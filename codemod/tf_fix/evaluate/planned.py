@@ -299,12 +299,12 @@ def unknown_attribute(resource: Resource, name: str, type_: Type) -> Unknown | N
         if resource.name in resource.instance.plan.imported:
             return None
         note = f"{resource.declaration.address} gets its {name} during apply"
-        return Unknown(type_, Origin(f"{resource.name}.{name}", note, place))
+        return Unknown(type_, Origin(f"{resource.name}.{name}", note, place, resource))
     deferral = deferral_for(resource)
     if deferral is None:
         return None
     note = f"{resource.declaration.address} is read during apply, because {deferral.reason}"
-    return Unknown(type_, Origin(f"{resource.name}.{name}", note, place), deferral.guards)
+    return Unknown(type_, Origin(f"{resource.name}.{name}", note, place, resource), deferral.guards)
 
 
 def deferral_for(data: Resource) -> Deferral | None:

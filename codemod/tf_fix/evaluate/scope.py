@@ -19,6 +19,8 @@ class Evaluation(Protocol):
     """What expressions need of the plan that they are evaluated in."""
 
     refining: bool
+    mismatches: set[frozenset[Node]] | None
+    """Where it is a set, it gathers the results of each conditional that have no common type."""
 
     @property
     def context(self) -> Context: ...

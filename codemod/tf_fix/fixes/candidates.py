@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
@@ -13,6 +13,7 @@ from tf_fix.analysis.rule import Detection, block_address
 from tf_fix.evaluate.instances import ModuleInstance
 from tf_fix.evaluate.planned import AnyInputs
 from tf_fix.findings import Fix
+from tf_fix.fixes.callers import Callers
 from tf_fix.state.given import GivenStates
 from tf_fix.state.renaming import Renaming
 from tf_fix.workspace.engine import Engine
@@ -73,6 +74,14 @@ class Candidate(NamedTuple):
     """The optional inputs that it relies on, and that other callers leave out."""
     is_opt_in: bool = False
     """Whether only the callers that it edits get new keys."""
+    carried: frozenset[str] = frozenset()
+    """The attributes that it adds to objects, which a module's outputs may pass on."""
+    reordered: frozenset[tuple[Path, str]] = frozenset()
+    """The outputs of private modules that may have another order, by folder and address."""
+    assumption: str | None = None
+    """What makes it unsafe, as a clause that follows "confirm that"."""
+    changes_timing: bool = False
+    """Whether it means to read or create something sooner, which its assumption then covers."""
 
     def then(self, later: Candidate) -> Candidate:
         """This one, which keeps addresses and leaves a part of the cause, with one made on top."""
@@ -85,7 +94,16 @@ class Candidate(NamedTuple):
             goes_by_position=self.goes_by_position or later.goes_by_position,
             companions=self.companions | later.companions,
             is_opt_in=self.is_opt_in or later.is_opt_in,
+            carried=self.carried | later.carried,
+            reordered=self.reordered | later.reordered,
+            assumption=all_of([self.assumption, later.assumption]),
+            changes_timing=self.changes_timing or later.changes_timing,
+            alters_arguments=self.alters_arguments or later.alters_arguments,
         )
+
+
+def all_of(assumptions: Iterable[str | None]) -> str | None:
+    return ", and that ".join(dict.fromkeys(filter(None, assumptions))) or None
 
 
 class Limits(NamedTuple):
@@ -93,15 +111,23 @@ class Limits(NamedTuple):
     """The only file that may be edited."""
     tick: Callable[[], object] = lambda: None
     """Called between attempts. It raises to stop the search."""
+    passed_over: frozenset[str] = frozenset()
+    """The summaries of candidates that are not wanted."""
 
 
 class RepairTask:
     """All the detections of one rule at one block."""
 
     def __init__(
-        self, analyzer: Analyzer, detections: Sequence[Detection], solve: Solve, limits: Limits
+        self,
+        analyzer: Analyzer,
+        detections: Sequence[Detection],
+        callers: Callers,
+        solve: Solve,
+        limits: Limits,
     ) -> None:
         self.analyzer, self.detections, self.limits = analyzer, detections, limits
+        self.callers = callers
         self.solve = solve
         """The driver, for a repair that reduces its problem to another."""
         self.block = detections[0].declaration

@@ -10,12 +10,14 @@ from hcl_cst import build, nodes
 from hcl_cst.nodes import Expression
 from hcl_cst.nodes.tokens import NOWHERE
 from tf_fix.evaluate.losses import quoted
+from tf_fix.fixes.callers import Callers
 from tf_fix.fixes.candidates import FixRejected
 from tf_fix.fixes.edit_set import EditSet
 from tf_fix.fixes.syntax import block_of, fresh_name, spelling
 from tf_fix.fixes.trail import Table, Trail
 from tf_fix.workspace.engine import Engine, Feature
 from tf_fix.workspace.modules import Declaration, Module
+from tf_fix.workspace.references import address_of
 from tf_fix.workspace.sources import SourceFile
 
 _Answer = TypeVar("_Answer")
@@ -42,12 +44,14 @@ class Draft:
         self,
         engine: Engine,
         subject: Declaration,
+        callers: Callers,
         recursion: Any,
         taken: frozenset[Alternative] = frozenset(),
     ) -> None:
         self.engine = engine
         self.subject = subject
         """The block that fails."""
+        self.callers = callers
         self.recursion = recursion
         """How a rule asks about the parts of its expression: a `translate.context.Recursion`."""
         self.taken = taken
@@ -76,8 +80,11 @@ class Draft:
         """Each `length()` that was restated, and how."""
         self.old_keys: Table[Expression, tuple[Path, Expression]] = Table(trail)
         """For each map that got new keys in a caller: its folder, and a map from new keys to old."""
-        self.mirrors: Table[str, tuple[str, Expression]] = Table(trail)
-        """For each answer that is an element of a mirror: what is mirrored, and the mirror."""
+        self.carried: Table[str, None] = Table(trail)
+        self.reordered: Table[tuple[Path, str], None] = Table(trail)
+        self.assumptions: Table[str, None] = Table(trail)
+        self.named_inputs: Table[tuple[Module, str], Expression] = Table(trail)
+        """For each input whose elements now come with names, the map that has them."""
         self.optional_attributes: Table[str, Expression] = Table(trail)
         """The defaults in the types of the inputs that were crossed."""
 
@@ -151,6 +158,13 @@ class Draft:
             else:
                 self._locals_above[block] = [*self._locals_above.get(block, ()), (name, value)]
         return build.attribute_of(build.expression("local"), name)
+
+    def definition(self, module: Module, node: Expression) -> Expression:
+        """What a reference to a local stands for, with this draft's edits. Anything else as it is."""
+        root, _, name = (address_of(node) or "").partition(".")
+        if root == "local" and name in module.locals:
+            return self.edits.current(module.locals[name].value)
+        return self._locals.get((module, name), node) if root == "local" else node
 
     def files(self) -> list[SourceFile]:
         """Those that it edits."""

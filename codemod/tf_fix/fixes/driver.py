@@ -13,9 +13,17 @@ from tf_fix.analysis.rule import Detection
 from tf_fix.evaluate.losses import quoted
 from tf_fix.findings import Fix
 from tf_fix.fixes import cdktf
-from tf_fix.fixes.candidates import Candidate, DeadEnd, FixRejected, HeldByState, Limits, RepairTask
+from tf_fix.fixes.callers import Callers
+from tf_fix.fixes.candidates import (
+    Candidate,
+    DeadEnd,
+    FixRejected,
+    HeldByState,
+    Limits,
+    RepairTask,
+    all_of,
+)
 from tf_fix.fixes.checks.addresses import with_moves
-from tf_fix.fixes.checks.assumptions import all_of
 from tf_fix.fixes.checks.candidate import AppliedCandidate
 from tf_fix.fixes.checks.create_before_destroy import check_positions
 from tf_fix.fixes.checks.equivalence import check_equivalence
@@ -30,7 +38,8 @@ from tf_fix.fixes.repairs import REPAIRS
 from tf_fix.fixes.tidying import tidied
 from tf_fix.state.given import GivenStates
 
-_CHECKS = (check_links, check_reads, check_ordering, check_positions)
+_CHECKS = (check_links, check_positions)
+_TIMING_CHECKS = (check_reads, check_ordering)
 _MOST_FOLLOW_UPS = 12
 _MOST_PARTIAL_FIXES = 16
 
@@ -99,6 +108,7 @@ class _Search:
         task = RepairTask(
             analyzer,
             detections,
+            Callers(analyzer, self._states.unseen_callers),
             partial(choose_fix, limits=self._limits._replace(within=None)),
             self._limits,
         )
@@ -122,7 +132,8 @@ class _Search:
         self._limits.tick()
         result = None
         try:
-            if candidate.changes not in self._tried:
+            is_wanted = candidate.summary not in self._limits.passed_over
+            if is_wanted and candidate.changes not in self._tried:
                 self._tried.append(candidate.changes)
                 result = self._checked(candidate)
         finally:
@@ -137,8 +148,9 @@ class _Search:
     def _checked(self, candidate: Candidate) -> _Result | None:
         """None for a candidate that leaves a part of the cause. Raises FixRejected."""
         before, detections = self._analyzer, self._detections
+        deployment = detections[0].instance.plan.deployment
         after = tidied(
-            before, before.rewritten(candidate.changes), detections[0].instance.plan.deployment
+            before, before.rewritten(candidate.changes), deployment, not candidate.changes_timing
         )
         changes = {
             **candidate.changes,
@@ -158,9 +170,13 @@ class _Search:
                 self._ask_repairs(after, left, step.candidate)
             return None
         check_terragrunt_files(step)
-        rekeyed = () if candidate.alters_arguments else check_equivalence(step)
+        rekeyed = (
+            ()
+            if candidate.alters_arguments
+            else check_equivalence(step, self._states.unseen_callers)
+        )
         check_published_modules(step, self._states.unseen_callers)
-        for check in _CHECKS:
+        for check in _CHECKS if candidate.changes_timing else _CHECKS + _TIMING_CHECKS:
             check(step)
         fix, later = with_moves(step, self._states, rekeyed)
         notes = (*fix.notes, *notes_on_other_readers(step), *_generator_notes(step))

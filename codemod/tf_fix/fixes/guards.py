@@ -20,7 +20,12 @@ def guard_restated_lengths(site: Context) -> None:
     length = syntax.bare(site.node)
     size = draft.counted.get((site.module, length))
     measured = syntax.arguments_of(length, "length")
-    if size is None or not site.at(measured[0]).address or syntax.arguments_of(size, "length"):
+    if (
+        size is None
+        or draft.companions
+        or not site.at(measured[0]).address
+        or syntax.arguments_of(size, "length")
+    ):
         return
     message = f"The count does not match the length of {measured[0].text}."
     condition = build.expression("a == b", a=length, b=size)

@@ -13,12 +13,13 @@ from hcl_cst import Rewriter, nodes
 from tf_fix.analysis.provenance import losses_of
 from tf_fix.evaluate.instances import ModuleInstance
 from tf_fix.evaluate.scope import Scope
-from tf_fix.fixes.candidates import Candidate, FixRejected, RepairTask
+from tf_fix.fixes.candidates import Candidate, FixRejected, RepairTask, all_of
 from tf_fix.fixes.cost import Cost
 from tf_fix.fixes.draft import Alternative, Draft
 from tf_fix.fixes.translate.context import Context
 from tf_fix.fixes.translate.dispatch import TRANSLATION
 from tf_fix.state.renaming import Renaming
+from tf_fix.values.model import Unknown
 
 _MOST_ATTEMPTS = 40
 
@@ -33,6 +34,7 @@ class Repair(Rewriter):
 
     def __init__(self, task: RepairTask, draft: Draft) -> None:
         self.task, self.draft = task, draft
+        self.changes_timing = False
         self.headline = ""
         """Goes before the draft's steps in the summary."""
         self.renamings: Sequence[Renaming] = ()
@@ -52,7 +54,9 @@ class Repair(Rewriter):
                 break
             task.limits.tick()
             weight, _, taken, earlier = heappop(queue)
-            repair = cls(task, draft := Draft(task.engine, task.block, TRANSLATION, taken))
+            repair = cls(
+                task, draft := Draft(task.engine, task.block, task.callers, TRANSLATION, taken)
+            )
             candidate = draft.attempt(repair._candidate)
             if candidate and candidate.changes not in proposed:
                 proposed.append(candidate.changes)
@@ -86,7 +90,13 @@ class Repair(Rewriter):
             self.alters_arguments,
             bool(draft.by_position),
             frozenset(draft.companions),
-            is_opt_in=bool(draft.companions or draft.old_keys),
+            is_opt_in=bool(
+                draft.companions or draft.old_keys or draft.carried or draft.named_inputs
+            ),
+            carried=frozenset(draft.carried),
+            reordered=frozenset(draft.reordered),
+            assumption=all_of(draft.assumptions),
+            changes_timing=self.changes_timing,
         )
 
     def failing_instances(self) -> list[ModuleInstance]:
@@ -94,6 +104,12 @@ class Repair(Rewriter):
         if self.task.with_any_inputs and not self.draft.takes(TODAYS_INPUTS):
             return self.task.with_any_inputs
         return [found.instance for found in self.task.detections]
+
+    def failures(self) -> list[Unknown]:
+        found = (
+            instance.expansion(self.task.block).failure for instance in self.failing_instances()
+        )
+        return [failure for failure in found if failure]
 
 
 class RepetitionRepair(Repair):
@@ -120,11 +136,10 @@ class LossRepair(Repair):
     """Rewrites the definitions in which the provenance of the failure has a loss."""
 
     def run(self) -> None:
+        self.losses = [loss for failure in self.failures() for loss in losses_of(failure)]
         self._scopes: dict[nodes.Node, list[Scope]] = {}
-        for instance in self.failing_instances():
-            failure = instance.expansion(self.task.block).failure
-            for loss in losses_of(failure) if failure else ():
-                self._scopes.setdefault(loss.node, []).append(loss.scope)
+        for loss in self.losses:
+            self._scopes.setdefault(loss.node, []).append(loss.scope)
         sites = (Context.around(self.draft, node, scopes) for node, scopes in self._scopes.items())
         for site in {site.node: site for site in sites if site and site.is_editable}.values():
             self._definition = site

@@ -7,6 +7,7 @@ from functools import reduce
 
 from hcl_cst import build, nodes
 from hcl_cst.nodes import Expression
+from tf_fix.evaluate.functions.traits import Trait, has_trait
 from tf_fix.fixes.syntax import arguments_of, bare, grouped, is_block_reference, spelling
 from tf_fix.workspace.modules import is_null_literal, literal_of
 from tf_fix.workspace.references import address_of
@@ -166,7 +167,15 @@ def folded(node: Expression, original: Expression) -> Expression:
 
 def uniform(mirror: Expression) -> Expression | None:
     """The answer that a mirror has for every element, if it is one constant."""
-    answers = mirror.items if isinstance(mirror, nodes.Tuple) else ()
-    answers = (mirror.value,) if isinstance(mirror, nodes.For) else answers
-    is_one = len({answer.text for answer in answers}) == 1
+    answers: Sequence[Expression | None] = ()
+    match mirror:
+        case nodes.Tuple():
+            answers = mirror.items
+        case nodes.Object():
+            answers = [item.value for item in mirror.items]
+        case nodes.For():
+            answers = [mirror.value]
+        case nodes.Call(expands=False) if has_trait(mirror, Trait.POSITIONS):
+            answers = list(map(uniform, mirror.arguments))
+    is_one = len({answer and answer.text for answer in answers}) == 1
     return answers[0] if is_one and isinstance(answers[0], nodes.Literal) else None

@@ -255,3 +255,7 @@ def with_listed(block: nodes.Block, name: str, addresses: Iterable[str]) -> node
             block, name, old.value.with_changes(items=[*old.value.items, *added])
         )
     return blocks.with_argument(block, name, build.tuple_of(added))
+
+
+def key_of(item: nodes.ObjectItem) -> Expression:
+    return bare(item.key) if item.literal_key is None else build.literal(item.literal_key)

@@ -23,14 +23,16 @@ _TESTS = ("*.t*test.*", "*/*.t*test.*")
 _MENTION = re.compile(r"\blocal\s*\.\s*([\w-]+)")
 
 
-def tidied(before: Analyzer, after: Analyzer, deployment: Deployment) -> Analyzer:
+def tidied(
+    before: Analyzer, after: Analyzer, deployment: Deployment, keeps_order: bool
+) -> Analyzer:
     for folder in after.folders_changed_since(before):
         before_module = before.workspace.module(folder, deployment.tofu)
         diff = ModuleDiff(before_module, after.workspace.module(folder, deployment.tofu))
         if dropped := _without_unused_locals(before, diff):
             after = after.rewritten(dropped)
             diff = ModuleDiff(before_module, after.workspace.module(folder, deployment.tofu))
-        if waiting := _with_order_kept(before, diff, deployment):
+        if keeps_order and (waiting := _with_order_kept(before, diff, deployment)):
             after = after.rewritten(waiting)
     return after
 

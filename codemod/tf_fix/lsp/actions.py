@@ -19,6 +19,8 @@ from tf_fix.workspace.sources import SourceError, SourceFile
 
 FIX_ALL = "source.fixAll.tf-fix"
 KINDS = (types.CodeActionKind.QuickFix.value, FIX_ALL)
+_MOST_QUICK_FIXES = 3
+_SECONDS_FOR_MORE_FIXES = 2.0
 
 
 class FixRequest(NamedTuple):
@@ -74,6 +76,7 @@ def _quick_fixes(options: Options, request: FixRequest) -> Iterator[types.CodeAc
         why = "this editor cannot create the files that it needs" if fixes else None
         if action.edit:
             yield action
+            yield from _next_best(options, request, placed, action, result)
         elif found and _shows_disabled(request.capabilities):
             action.title = action.title or f"tf-fix: fix {found[0].address}"
             action.is_preferred = None
@@ -81,6 +84,27 @@ def _quick_fixes(options: Options, request: FixRequest) -> Iterator[types.CodeAc
                 why or why_unfixed(found[0]) or "it has no fix"
             )
             yield action
+
+
+def _next_best(
+    options: Options,
+    request: FixRequest,
+    placed: Sequence[PlacedFinding],
+    best: types.CodeAction,
+    result: Result,
+) -> Iterator[types.CodeAction]:
+    options = options._replace(deadline=time.monotonic() + _SECONDS_FOR_MORE_FIXES)
+    offered = [result.changes]
+    while len(offered) < _MOST_QUICK_FIXES:
+        summaries = {finding.fix.summary for finding in result.findings if finding.fix}
+        options = options._replace(passed_over=options.passed_over | summaries)
+        result = _fixed(options, request.path, placed)
+        fixes = [finding.fix for finding in result.findings if finding.fix]
+        is_new = len(fixes) == len(result.findings) and result.changes not in offered
+        if not (is_new and (edit := _edit(result.changes, request))):
+            return
+        offered.append(result.changes)
+        yield types.CodeAction(_title(fixes), best.kind, best.diagnostics, edit=edit)
 
 
 def _title(fixes: Sequence[Fix]) -> str:

@@ -123,7 +123,9 @@ def _fix_block(
     if not found:
         return
     run.blocked -= found.keys()
-    limits = Limits(run.options.within and run.options.within.resolve(), tick)
+    limits = Limits(
+        run.options.within and run.options.within.resolve(), tick, run.options.passed_over
+    )
     try:
         fix, later = choose_fix(
             analyzer, run.states, [d for ds in found.values() for d in ds], limits

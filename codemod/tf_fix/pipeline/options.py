@@ -33,6 +33,8 @@ class Options(NamedTuple):
     """The text of files that differ from the disk, or are not on it."""
     within: Path | None = None
     """Leave out any fix that edits another file than this."""
+    passed_over: frozenset[str] = frozenset()
+    """The summaries of fixes that are not wanted, so that the next best is found."""
     deadline: float | None = None
     """When, by `time.monotonic`, the result is due. Fixes that would be late are left out."""
     on_progress: Callable[[str, int, int], object] | None = None

@@ -8,6 +8,7 @@ from pathlib import Path
 from tf_fix.analysis.rule import Detection
 from tf_fix.findings import Fix, Identity, describe_bug
 from tf_fix.fixes.candidates import FixRejected
+from tf_fix.fixes.repairs.module_wait import waiting_call
 from tf_fix.fixes.split import advice
 from tf_fix.fixes.split.splitter import Split, Splitter
 from tf_fix.fixes.split.target_commands import workaround
@@ -64,6 +65,11 @@ def _split_root(
         if run.findings[identity].fix:
             continue
         ways_out = []
+        if (called := detection.cause and waiting_call(detection.cause)) and called.call:
+            ways_out.append(
+                f"the depends_on of {called.call.address} puts off the read: remove it, and give"
+                " the wait only to the resources that need it"
+            )
         if found and identity not in refusals:
             folder = found.stage_of(detection).name
             ways_out.append(f"--split would move it to a second root module, {folder}/")

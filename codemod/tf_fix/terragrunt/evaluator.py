@@ -56,6 +56,7 @@ class Evaluator:
     """To an expression it is what a plan and a module's instance are in Terraform."""
 
     refining = True
+    mismatches: set[frozenset[nodes.Node]] | None = None
     engine = Engine()
 
     def __init__(

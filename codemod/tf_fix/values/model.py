@@ -49,6 +49,8 @@ class Origin(NamedTuple):
     address: str
     note: str
     place: Any = None
+    resource: Any = None
+    """The instance of a resource or a data source that it is an attribute of."""
 
 
 class Loss(NamedTuple):

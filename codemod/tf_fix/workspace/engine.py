@@ -26,9 +26,11 @@ class Feature(Enum):
         (1, 3, 0),
         (0, 0, 0),
     )
+    OPTIONAL_ATTRIBUTES = "optional attributes", (1, 3, 0), (0, 0, 0)
     REFINEMENTS = "refined unknowns", (1, 6, 0), (0, 0, 0)
     LENIENT_NONSENSITIVE = "nonsensitive() of any value", (1, 7, 0), (1, 7, 0)
     ISSENSITIVE = "issensitive()", (1, 8, 0), (1, 7, 0)
+    CROSS_VALIDATION = "a validation that reads another variable", (1, 9, 0), (1, 9, 0)
     UNKNOWN_ISSENSITIVE = "issensitive() of an unknown", (1, 10, 0), (1, 10, 0)
     NEGATIVE_ELEMENT = "a negative index in element()", (1, 10, 0), (1, 10, 0)
     EPHEMERAL = "ephemeral values", (1, 10, 0), (1, 11, 0)

@@ -9,8 +9,8 @@ from pathlib import Path
 from tf_fix.analysis.analyzer import Analyzer
 from tf_fix.evaluate.plan import Plan
 from tf_fix.findings import Fix
-from tf_fix.fixes.candidates import HeldByState
-from tf_fix.fixes.checks.assumptions import all_of, assumption_of, data_sources_unchanged
+from tf_fix.fixes.candidates import HeldByState, all_of
+from tf_fix.fixes.checks.assumptions import assumption_of, data_sources_unchanged
 from tf_fix.fixes.checks.candidate import AppliedCandidate
 from tf_fix.fixes.checks.comparison import Comparison
 from tf_fix.fixes.moved_blocks import with_moved_blocks
@@ -41,7 +41,10 @@ def with_moves(
     candidate, repository = step.candidate, step.before.project.repository
     renamings = step.stateful_renamings
     notes, later = list(candidate.notes), step.after
-    assumptions = [] if candidate.alters_arguments else [assumption_of(step)]
+    assumptions = [
+        candidate.assumption,
+        None if candidate.alters_arguments else assumption_of(step),
+    ]
     # A root may be another root's module too, and then its moves hold in both.
     for root in sorted(step.roots, key=lambda root: len(repository.reached_from(root))):
         is_rekeyed = bool(renamings) and root in rekeyed

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 from tf_fix.analysis.counterparts import counterpart
@@ -34,10 +34,6 @@ def assumption_of(step: AppliedCandidate) -> str | None:
         if found := _values_never_repeat(step, deployment) or _key_ties_nothing(step, deployment):
             return found
     return None
-
-
-def all_of(assumptions: Iterable[str | None]) -> str | None:
-    return ", and that ".join(dict.fromkeys(filter(None, assumptions))) or None
 
 
 def _values_never_repeat(step: AppliedCandidate, deployment: Deployment) -> str | None:

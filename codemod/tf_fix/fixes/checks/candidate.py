@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 
 from tf_fix.analysis.analyzer import Analyzer
-from tf_fix.analysis.dependencies import Graph, ModuleDiff
+from tf_fix.analysis.dependencies import Graph
 from tf_fix.analysis.rule import Detection
 from tf_fix.fixes.candidates import Candidate
 from tf_fix.state.renaming import Renaming
@@ -27,7 +27,6 @@ class AppliedCandidate:
         self.candidate = candidate
         self.detections = detections
         self.folders = self.after.folders_changed_since(before)
-        self._edited: dict[tuple[Path, bool], ModuleDiff] = {}
 
     @cached_property
     def roots(self) -> list[Path]:
@@ -55,13 +54,6 @@ class AppliedCandidate:
     def stateful_renamings(self) -> list[Renaming]:
         """Those of the blocks whose instances a new key would destroy."""
         return [r for r in self.renamings if r.block.partition(".")[0] not in MODES]
-
-    def edited(self, folder: Path, deployment: Deployment) -> ModuleDiff:
-        key = folder, deployment.tofu
-        if key not in self._edited:
-            old, new = (analyzer.workspace.module(*key) for analyzer in (self.before, self.after))
-            self._edited[key] = ModuleDiff(old, new)
-        return self._edited[key]
 
     def reached(self, deployment: Deployment) -> dict[Path, set[str]]:
         """By folder, all in a root that is edited or depends on an edit."""

@@ -5,19 +5,16 @@ The edited definitions are compared first. What reads them is compared only wher
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
 
-from tf_fix.analysis.dependencies import ModuleDiff
+from tf_fix.analysis.dependencies import ENTRY, Graph, Vertex
 from tf_fix.analysis.synthetic_world import Scenario, SyntheticWorld
 from tf_fix.evaluate.plan import World
 from tf_fix.fixes.candidates import Unequal
 from tf_fix.fixes.checks.candidate import AppliedCandidate
-from tf_fix.fixes.checks.outcomes import PlannedObjects, difference
-from tf_fix.state.renaming import GivenKeys
-from tf_fix.workspace.dependencies import dependents_of
-from tf_fix.workspace.deployments import CallPath, Deployment, module_tree
+from tf_fix.fixes.checks.outcomes import PlannedObjects, Wanted, difference
+from tf_fix.workspace.deployments import Deployment
 
 _READERS = ("resource", "data", "action", "module", "output")
 
@@ -25,100 +22,67 @@ _READERS = ("resource", "data", "action", "module", "output")
 class Comparison:
     def __init__(self, step: AppliedCandidate, deployment: Deployment) -> None:
         self.step, self.deployment = step, deployment
-        tree = module_tree(step.before.workspace, deployment, every_call=True)
-        self._paths = list(tree)
-        self._wanted: dict[bool, dict[Path, list[str]]] = {}
+        self._graph = Graph(step.before.workspace, deployment)
+        self._edited = set(self._graph.edited_in(Graph(step.after.workspace, deployment)))
         self._usual_failures: int | None = None
+        first = step.detections[0]
+        self._subject = first.instance.module.folder, first.declaration.address
 
     @property
     def reaches_subject(self) -> bool:
-        folder = self.step.detections[0].instance.module.folder
-        return any(path.module.folder == folder for path in self._paths)
+        return bool(self._vertices(*self._subject))
+
+    def _vertices(self, folder: Path, address: str) -> list[Vertex]:
+        paths = self._graph.paths.items()
+        return [Vertex(calls, address) for calls, path in paths if path.module.folder == folder]
 
     @cached_property
-    def _edited_calls(self) -> frozenset[str]:
-        changed = (path for path in self._paths if path.module.folder in self.step.folders)
-        return frozenset(path.calls[-1].address for path in changed if path.calls)
-
-    def _to_compare(self, downstream: bool) -> dict[Path, list[str]]:
-        """By folder, the blocks and definitions that the rewrite can have changed."""
-        if downstream not in self._wanted:
-            entered = {
-                (c.file.path.parent, c.address) for p in self._given_new_keys for c in p.calls
-            }
-            wanted = self._wanted[downstream] = {}
-            for folder, address in dict.fromkeys(self._reached(downstream)):
-                # Such a call's arguments are meant to differ, so all that is in it is compared instead.
-                if (folder, address) not in entered:
-                    wanted.setdefault(folder, []).append(address)
-        return self._wanted[downstream]
+    def _renamed(self) -> set[Vertex]:
+        return {v for r in self.step.renamings for v in self._vertices(r.folder, r.block)}
 
     @cached_property
-    def _given_new_keys(self) -> list[CallPath]:
-        """The modules that a re-keyed map is passed to, through, or on to."""
-        given = (r.old_key for r in self.step.renamings if isinstance(r.old_key, GivenKeys))
-        ends = {f"{call}." for keys in given for call in keys.calls}
-        named = ((path, "".join(f"{call.address}." for call in path.calls)) for path in self._paths)
-        return [
-            path
-            for path, name in named
-            if name and any(name.startswith(end) or end.startswith(name) for end in ends)
-        ]
+    def _at_the_edits(self) -> Wanted:
+        # A new output joins the object that a reader of the whole module gets.
+        added = {
+            v
+            for v in self._edited
+            if v.address.startswith("output.") and not self._graph.declaration(v)
+        }
+        return self._wanted(self._edited | self._graph.downstream(self._renamed | added))
 
-    def _reached(self, downstream: bool) -> Iterator[tuple[Path, str]]:
-        step, first = self.step, self.step.detections[0]
-        if first.declaration.kind != "import":
-            yield first.instance.module.folder, first.declaration.address
-        for path in self._given_new_keys:
-            yield from ((path.module.folder, b.address) for b in path.module.of_kind(*_READERS))
-        modules = {path.calls: path.module for path in self._paths}
-        for calls, module in modules.items():
-            if module.folder not in step.folders:
-                continue
-            diff = step.edited(module.folder, self.deployment)
-            renamed = (r.block for r in step.renamings if r.folder == module.folder)
-            reached = diff.addresses | diff.downstream(diff.addresses if downstream else renamed)
-            for address in sorted(reached):
-                block = module.declarations.get(address)
-                if (
-                    block.kind in _READERS
-                    if block
-                    else address in diff.addresses and address.startswith("local.")
-                ):
-                    yield module.folder, address
-                if block and address in diff.addresses and (child := modules.get((*calls, block))):
-                    yield from (
-                        (child.folder, f"var.{name}")
-                        for name in sorted(diff.arguments(address))
-                        if name in block.attributes
-                    )
-            # A new output joins the object that a reader of the whole module gets.
-            if calls and any(address.startswith("output.") for address in diff.addresses):
-                caller = modules[calls[:-1]]
-                readers = ModuleDiff(caller, caller).downstream(
-                    dependents_of(caller, calls[-1].address)
-                )
-                blocks = filter(None, map(caller.declarations.get, sorted(readers)))
-                yield from ((caller.folder, b.address) for b in blocks if b.kind in _READERS)
+    @cached_property
+    def _downstream(self) -> Wanted:
+        return self._wanted(self._graph.downstream(self._edited | self._renamed))
+
+    def _wanted(self, vertices: set[Vertex]) -> Wanted:
+        """An input that is renamed or a call with other arguments shows in what is inside it."""
+        folder, subject = self._subject
+        wanted: dict[Path, dict[str, bool]] = (
+            {folder: {subject: False}} if subject != "import" else {}
+        )
+        for vertex in sorted(vertices):
+            module, block = self._graph.paths[vertex.calls].module, self._graph.declaration(vertex)
+            if vertex.address == ENTRY and vertex.calls:
+                caller = self._graph.paths[vertex.calls[:-1]].module
+                wanted.setdefault(caller.folder, {}).setdefault(vertex.calls[-1], False)
+            elif (block and block.kind in _READERS) or vertex in self._edited:
+                is_entered = (*vertex.calls, vertex.address) in self._graph.paths
+                is_free = (module.folder, vertex.address) in self.step.candidate.reordered
+                wanted.setdefault(module.folder, {})[vertex.address] = not (is_entered or is_free)
+        return wanted
 
     def outcomes(self, before: World, after: World) -> tuple[PlannedObjects, PlannedObjects]:
-        old, new = self._outcomes(before, after, downstream=False)
+        old, new = self._outcomes(before, after, self._at_the_edits)
         if new.has_definitions_of(old) and not self.difference(old, new):
             return old, new
-        return self._outcomes(before, after, downstream=True)
+        return self._outcomes(before, after, self._downstream)
 
     def _outcomes(
-        self, before: World, after: World, downstream: bool
+        self, before: World, after: World, wanted: Wanted
     ) -> tuple[PlannedObjects, PlannedObjects]:
-        step, deployment, wanted = self.step, self.deployment, self._to_compare(downstream)
-        first = step.detections[0]
-        folder, subject = first.instance.module.folder, first.declaration.address
-        is_touched = step.renamings or subject in step.edited(folder, deployment).addresses
-        brief = () if downstream or is_touched else [(folder, subject)]
-        old = PlannedObjects(step.before.plan(deployment, before), wanted, (), brief)
-        return old, PlannedObjects(
-            step.after.plan(deployment, after), wanted, step.renamings, brief
-        )
+        step, deployment = self.step, self.deployment
+        old = PlannedObjects(step.before.plan(deployment, before), wanted)
+        return old, PlannedObjects(step.after.plan(deployment, after), wanted, step.renamings)
 
     def agreed(
         self, world: SyntheticWorld, condition: str, usual: Scenario | None = None
@@ -137,13 +101,16 @@ class Comparison:
     def _failures_under(self, usual: Scenario) -> int:
         if self._usual_failures is None:
             plan = self.step.before.plan(self.deployment, SyntheticWorld(usual))
-            self._usual_failures = PlannedObjects(plan, self._to_compare(downstream=True)).failures
+            self._usual_failures = PlannedObjects(plan, self._downstream).failures
         return self._usual_failures
 
     def difference(self, old: PlannedObjects, new: PlannedObjects) -> str | None:
-        if found := difference(old, new, self._edited_calls):
+        is_root = self.deployment.root in self.step.roots
+        if found := difference(old, new, self.step.candidate.carried, is_root):
             return found
         if not old.failures and new.failing_locals:
             return f"{new.failing_locals[0]} into an error"
+        if len(new.mismatches) > len(old.mismatches):
+            return "a conditional into one whose results have no common type"
         failed = new.failed_conditions.items()
         return next((f"a {k}" for k, count in failed if count > old.failed_conditions[k]), None)

@@ -11,6 +11,7 @@ from tf_fix.fixes.candidates import FixRejected
 from tf_fix.fixes.checks.candidate import AppliedCandidate
 from tf_fix.fixes.checks.comparison import Comparison
 from tf_fix.fixes.checks.outcomes import PlannedObjects
+from tf_fix.project.unseen_callers import UnseenCallers
 from tf_fix.values.model import NotInstalled
 from tf_fix.workspace.addresses import without_keys
 from tf_fix.workspace.sources import SourceError
@@ -22,7 +23,7 @@ _UNKNOWNS = (
 )
 
 
-def check_equivalence(step: AppliedCandidate) -> list[Path]:
+def check_equivalence(step: AppliedCandidate, callers: UnseenCallers) -> list[Path]:
     """The roots in which instances get new keys. Raises FixRejected."""
     rekeyed = {found.instance.plan.deployment.root for found in step.detections if step.renamings}
     for root in step.roots:
@@ -34,7 +35,7 @@ def check_equivalence(step: AppliedCandidate) -> list[Path]:
             if step.renamings:
                 problem = f"{error.path.name} cannot be read, and its root uses this module"
                 raise FixRejected(problem) from error
-    _check_unseen_callers(step)
+    _check_unseen_callers(step, callers)
     return sorted(rekeyed)
 
 
@@ -55,14 +56,16 @@ def _check_deployment(comparison: Comparison) -> bool:
     return not (was_on or step.candidate.is_opt_in) and comparison.reaches_subject
 
 
-def _other_inputs(comparison: Comparison, world: SyntheticWorld) -> Iterator[tuple[Scenario, str]]:
-    deployment = comparison.deployment
-    root = deployment.root_module(comparison.step.before.workspace)
-    for changes, words in other_inputs(root, world.variables, comparison.step.candidate.companions):
+def _other_inputs(
+    comparison: Comparison, world: SyntheticWorld, odd_entries: bool = True
+) -> Iterator[tuple[Scenario, str]]:
+    root = comparison.deployment.root_module(comparison.step.before.workspace)
+    companions = comparison.step.candidate.companions
+    for changes, words in other_inputs(root, world.variables, companions, odd_entries):
         yield Scenario(variables={**world.scenario.variables, **changes}), words
 
 
-def _check_unseen_callers(step: AppliedCandidate) -> None:
+def _check_unseen_callers(step: AppliedCandidate, callers: UnseenCallers) -> None:
     """Each edited module by itself, given what one caller gives it, its defaults, and the like."""
     deployment = step.detections[0].instance.plan.deployment
     plan = step.before.plan(deployment, SyntheticWorld(Scenario()))
@@ -82,10 +85,11 @@ def _check_unseen_callers(step: AppliedCandidate) -> None:
         for scenario, words in (
             (world.scenario, "for another caller"),
             (Scenario(variables=required), "with the module's defaults"),
-            *_other_inputs(comparison, world),
+            # The callers of a private module are all in sight, and were compared as they are.
+            *_other_inputs(comparison, world, odd_entries=callers.is_published(folder)),
         ):
             _, new = comparison.agreed(SyntheticWorld(scenario), words, world.scenario)
-            if new.moved and _works(comparison, scenario):
+            if new.moved and callers.is_published(folder) and _works(comparison, scenario):
                 raise FixRejected(
                     f"the only rewrite found would give new keys to a call that works, {words}"
                 )

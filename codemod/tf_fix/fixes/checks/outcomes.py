@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence, Set
 from pathlib import Path
 from typing import Any
 
@@ -40,16 +40,14 @@ _UNSEEN: Any = object()
 FAILS: Any = object()
 
 
+Wanted = Mapping[Path, Mapping[str, bool]]
+"""By folder and address, the blocks and definitions to record, and whether with their arguments."""
+
+
 class PlannedObjects:
-    def __init__(
-        self,
-        plan: Plan,
-        wanted: Mapping[Path, Sequence[str]],
-        renamings: Sequence[Renaming] = (),
-        keys_only: Collection[tuple[Path, str]] = (),
-    ) -> None:
-        """Of the blocks in `keys_only`, the arguments are left out."""
-        self._keys_only = keys_only
+    def __init__(self, plan: Plan, wanted: Wanted, renamings: Sequence[Renaming] = ()) -> None:
+        self._wanted = wanted
+        self.mismatches = plan.mismatches = set[frozenset[nodes.Node]]()
         self.renamings = renamings
         self.blocks: dict[Address, dict[Address | None, Any] | None] = {}
         """For each block, by its old address, the arguments of each instance. None if unseen."""
@@ -125,7 +123,7 @@ class PlannedObjects:
         repeat: Repeat,
         resources: Mapping[int, Resource],
     ) -> Any:
-        if (instance.module.folder, block.address) in self._keys_only:
+        if not self._wanted[instance.module.folder][block.address]:
             return {}
         scope, untyped = instance.scope.bind(repeat.names), []
         if block.kind in ("resource", "data"):
@@ -226,33 +224,36 @@ def _written(
 
 
 def difference(
-    old: PlannedObjects, new: PlannedObjects, edited_calls: frozenset[str]
+    old: PlannedObjects, new: PlannedObjects, carried: Set[str], is_root: bool
 ) -> str | None:
-    """The first block that differs. Of `edited_calls`, only the arguments in both are compared."""
+    """The first block that differs. The outputs of a module may gain the `carried` attributes."""
     for address, before in old.blocks.items():
         if before is None:
             continue
         after = new.blocks.get(address)
         if after is None or before.keys() != after.keys():
             return f"the instances of {without_keys(address)}"
+        may_gain = address[-1].block.startswith("output.") and (len(address) > 1 or not is_root)
         for key, arguments in before.items():
-            shared = [
-                name
-                for name in arguments
-                if name in after[key] or address[-1].block not in edited_calls
-            ]
-            for name in shared:
-                if not _agree(arguments[name], after[key].get(name, FAILS)):
+            for name in arguments:
+                if not _agree(
+                    arguments[name],
+                    after[key].get(name, FAILS),
+                    carried if may_gain else frozenset(),
+                ):
                     return f"{name} of {without_keys(address)}"
     return None
 
 
-def _agree(old: Any, new: Any) -> bool:
+def _agree(old: Any, new: Any, extra: Set[str]) -> bool:
     """Where the old one failed or was not statically known, anything does."""
     if old is _UNSEEN or old is FAILS:
         return True
     if isinstance(old, dict) and isinstance(new, dict):
-        return old.keys() == new.keys() and all(_agree(old[key], new[key]) for key in old)
+        same_keys = old.keys() <= new.keys() <= old.keys() | extra
+        return same_keys and all(_agree(old[key], new[key], extra) for key in old)
     if isinstance(old, list) and isinstance(new, list):
-        return len(old) == len(new) and all(map(_agree, old, new))
+        return len(old) == len(new) and all(
+            _agree(*pair, extra) for pair in zip(old, new, strict=True)
+        )
     return bool(old == new) and isinstance(old, bool) == isinstance(new, bool)

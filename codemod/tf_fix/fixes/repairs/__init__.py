@@ -2,6 +2,7 @@
 
 from tf_fix.fixes.repair import Repair
 from tf_fix.fixes.repairs.call_keys import CallKeys
+from tf_fix.fixes.repairs.configured_attribute import ConfiguredAttribute
 from tf_fix.fixes.repairs.first_instance import FirstInstance
 from tf_fix.fixes.repairs.flattened_sets import FlattenedSets
 from tf_fix.fixes.repairs.fragile_input import FragileInput
@@ -9,12 +10,21 @@ from tf_fix.fixes.repairs.index import Index
 from tf_fix.fixes.repairs.known_value import KnownValue
 from tf_fix.fixes.repairs.lookups import Lookups
 from tf_fix.fixes.repairs.managed_certificate import ManagedCertificate
+from tf_fix.fixes.repairs.module_wait import ModuleWait
+from tf_fix.fixes.repairs.needless_filter import NeedlessFilter
 from tf_fix.fixes.repairs.needless_tolist import NeedlessTolist
+from tf_fix.fixes.repairs.needless_try import NeedlessTry
+from tf_fix.fixes.repairs.own_index import OwnIndex
+from tf_fix.fixes.repairs.own_resources import OwnResources
 from tf_fix.fixes.repairs.static_keys import StaticKeys
+from tf_fix.fixes.repairs.subnet_list import SubnetList
+from tf_fix.fixes.repairs.template_documents import TemplateDocuments
+from tf_fix.fixes.repairs.transposed_ids import TransposedIds
 from tf_fix.fixes.repairs.try_to_lookup import TryToLookup
 
 REPAIRS: tuple[type[Repair], ...] = (
     CallKeys,
+    ConfiguredAttribute,
     FirstInstance,
     FlattenedSets,
     FragileInput,
@@ -22,7 +32,15 @@ REPAIRS: tuple[type[Repair], ...] = (
     KnownValue,
     Lookups,
     ManagedCertificate,
+    ModuleWait,
+    NeedlessFilter,
     NeedlessTolist,
+    NeedlessTry,
+    OwnIndex,
+    OwnResources,
     StaticKeys,
+    SubnetList,
+    TemplateDocuments,
+    TransposedIds,
     TryToLookup,
 )

@@ -12,7 +12,7 @@ from tf_fix.fixes.repair import RepetitionRepair
 from tf_fix.fixes.translate import module_boundary, naming
 from tf_fix.fixes.translate.context import Context
 from tf_fix.fixes.translate.entries import Entries, EntryShape
-from tf_fix.workspace.references import address_of
+from tf_fix.workspace.references import address_of, references
 
 
 class StaticKeys(RepetitionRepair):
@@ -26,7 +26,7 @@ class StaticKeys(RepetitionRepair):
         key = value = build.expression("each.value")
         keyed = None if site.is_mapping else draft.attempt(site.members)
         if keyed is None:
-            entries = Entries(EntryShape.of_pairs() if is_opt_in else None)
+            entries = Entries(pair=EntryShape.of_fields(self.task.block))
             keyed = site.ask(entries)
             if entries.layout is None or entries.layout.key is None or entries.layout.value is None:
                 raise Untranslatable
@@ -44,7 +44,13 @@ def _on_request(site: Context, keyed: Expression, old_key: Expression) -> Expres
     block = site.draft.subject
     if not syntax.is_traversal(keyed):
         keyed = site.draft.define_local(site.module, f"{block.name}_by_name", keyed, block.block)
-    template = "{ for entry in x : entry.key => entry }"
     if address_of(old_key) == "each.value":
-        template = "{ for key in toset(values(x)) : key => key }"
-    return module_boundary.opted_in(site, keyed, build.expression(template, x=keyed))
+        old = build.expression("{ for key in toset(values(x)) : key => key }", x=keyed)
+    elif any(reference.address == "each.key" for reference in references(old_key)):
+        raise Untranslatable
+    else:
+        entry = syntax.name(syntax.fresh_name("entry", syntax.names_in(old_key)))
+        old = syntax.loop_over(
+            (None, entry.text), keyed, entry, syntax.rebound(old_key, {"each.value": entry})
+        )
+    return module_boundary.opted_in(site, keyed, old)

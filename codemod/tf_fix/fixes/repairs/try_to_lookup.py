@@ -8,13 +8,14 @@ from __future__ import annotations
 from hcl_cst import build, nodes
 from hcl_cst.nodes import Expression
 from tf_fix.fixes import syntax
-from tf_fix.fixes.draft import Untranslatable
+from tf_fix.fixes.draft import Alternative, Untranslatable
 from tf_fix.fixes.repair import LossRepair
 from tf_fix.fixes.translate.context import Context
-from tf_fix.values.choices import options_of
-from tf_fix.values.model import Known, Record, Value, is_null
+from tf_fix.values.model import Known, Record, Value
 from tf_fix.workspace.engine import Feature
 from tf_fix.workspace.references import address_of
+
+MAY_BE_NULL = Alternative("allow for a null in place of the object, which try() passed over")
 
 
 class TryToLookup(LossRepair):
@@ -25,27 +26,27 @@ class TryToLookup(LossRepair):
         path = self.at(syntax.bare(tried[0]))
         if (
             path.is_always_unknown
-            or path.address
+            or address_of(path.node)
             or not isinstance(path.node, nodes.GetAttr | nodes.Index)
         ):
             return updated
         return self.draft.attempt(lambda: self._lookup(path, updated.arguments[1])) or updated
 
     def _lookup(self, path: Context, default: Expression) -> Expression:
-        """Only through objects that are written out: `lookup` fails on null, and checks a map's type."""
+        """Only through objects: given a map, `lookup` checks the type of the default."""
         node = path.node
-        if not isinstance(node, nodes.GetAttr | nodes.Index) or path.address:
+        if not isinstance(node, nodes.GetAttr | nodes.Index) or address_of(node):
             return node
-        parent, root = path.at(node.source), node.source
-        while isinstance(root, nodes.GetAttr | nodes.Index) and not address_of(root):
-            root = root.source
-        options = (option for value in parent.values for _, option in options_of(value))
-        if any(map(is_null, options)) or path.at(root).variables or not parent.always(_is_object):
+        parent = path.at(node.source)
+        if not parent.always(_is_object):
             raise Untranslatable
         self.draft.require(Feature.PRECISE_LOOKUP)
         self.draft.steps["use lookup(), which unlike try() keeps what is known"] = None
         key = build.literal(node.name) if isinstance(node, nodes.GetAttr) else node.key
-        return build.call("lookup", self._lookup(parent, build.literal({})), key, default)
+        holder = self._lookup(parent, build.literal({}))
+        if parent.may_be_null and self.draft.takes(MAY_BE_NULL):
+            holder = build.call("merge", build.literal({}), holder)
+        return build.call("lookup", holder, key, default)
 
 
 def _is_object(value: Value) -> bool:

@@ -13,22 +13,8 @@ from tf_fix.analysis.dependencies import Graph, Vertex
 from tf_fix.analysis.root_items import Item, RootItems
 from tf_fix.evaluate.planned import deferral_for
 from tf_fix.fixes.candidates import FixRejected
+from tf_fix.providers.lookups import looks_something_up
 from tf_fix.workspace.references import MODES
-
-# These look nothing up: the result follows from the arguments.
-_COMPUTING = frozenset(
-    {
-        "archive_file",
-        "aws_arn",
-        "aws_iam_policy_document",
-        "cloudinit_config",
-        "google_iam_policy",
-        "null_data_source",
-        "template_cloudinit_config",
-        "template_file",
-        "tls_public_key",
-    }
-)
 
 
 def _holder(vertex: Vertex) -> str:
@@ -48,11 +34,7 @@ class Lookups:
         ]
         # A module that is not installed counts as a resource.
         self._resources = [v for v in work if v.address.partition(".")[0] not in MODES]
-        self._lookups = {
-            v
-            for v in work
-            if v.address.startswith("data.") and v.address.split(".")[1] not in _COMPUTING
-        }
+        self._lookups = {v for v in work if looks_something_up(v.address)}
 
     @cached_property
     def read_again(self) -> frozenset[str]:

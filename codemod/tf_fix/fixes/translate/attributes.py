@@ -83,7 +83,7 @@ def argument_sites(owner: Context, name: str) -> list[tuple[Declaration, Context
 def through_argument(query: Query, owner: Context, name: str) -> Expression | None:
     """Ask what is written for an argument. Its values are never copied: the attribute has them."""
     instance = instance_of(owner)
-    if instance is None or query.holds_values:
+    if instance is None or query.holds_values or not owner.resources:
         return None
     name = alias_of(owner.resources, name) or name
     [(block, argument)] = argument_sites(owner, name)

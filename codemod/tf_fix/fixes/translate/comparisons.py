@@ -6,7 +6,7 @@ from hcl_cst import build, nodes
 from hcl_cst.nodes import Expression
 from tf_fix.fixes import simplify, syntax
 from tf_fix.fixes.draft import Alternative, Untranslatable
-from tf_fix.fixes.translate import equality, existence, presence, sizes
+from tf_fix.fixes.translate import by_names, equality, existence, presence, sizes
 from tf_fix.fixes.translate.context import Context
 from tf_fix.fixes.translate.needs import WHOLE, Need
 from tf_fix.values.model import Known
@@ -53,7 +53,7 @@ def _test(site: Context, node: nodes.Binary) -> Expression:
     answer = _comparison(left, node.operator, right.node)
     answer = answer or _comparison(right, _MIRRORED.get(node.operator, node.operator), left.node)
     if answer is None and node.operator in ("==", "!="):
-        return equality.compared_by_name(left, node.operator, right)
+        return by_names.compared(left, node.operator, right)
     if answer is None:
         raise Untranslatable
     return answer
@@ -67,6 +67,8 @@ def _call(site: Context) -> Expression:
     if is_capped and len(amounts) == 1 and (answer := _is_long(site.at(amounts[0]))):
         return simplify.one_if(answer)
     match syntax.arguments_of(site.node, "contains"):
+        case [ids, subject] if not site.at(ids).always(WHOLE.is_met):
+            return by_names.contained(site.at(ids), site.at(subject))
         case [nodes.Tuple() as listed, subject]:
             if syntax.nothings(listed.items) == {None, ""}:
                 return simplify.negation(site.at(subject).ask(presence.FILLED))

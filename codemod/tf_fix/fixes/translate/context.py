@@ -183,8 +183,12 @@ class Context:
     def replace(self, new: Expression) -> None:
         if not self.is_editable:
             raise Untranslatable
-        edits = self.draft.editing(self.module)
-        edits.replace(self.node, new)
+        self.draft.editing(self.module).replace(self.node, new)
+        self.declare_keys_in(new)
+
+    def declare_keys_in(self, new: Expression) -> None:
+        """Give a key variable to each loop around it whose key the new code reads."""
+        edits = self.draft.edits
         for loop in self.loops.values():
             name = loop.key.text
             if (
@@ -370,6 +374,9 @@ class Context:
         source = self.at(node.source)
         taken = syntax.names_in(node) | self.bound | {lp.key.text for lp in self.loops.values()}
         wanted = "name" if named or source.is_mapping else "index"
+        # A list inside an element may yet become a map.
+        if wanted in taken or (wanted == "index" and source.loops_read):
+            wanted = f"{node.value_name}_key"
         key = syntax.name(node.key_name or syntax.fresh_name(wanted, taken))
         loop = Loop(source, key, syntax.name(node.value_name), node, named, is_dead_end)
         scopes = list(islice(_turns(node, source, key.text), _MOST_SCOPES))

@@ -9,10 +9,12 @@ from tf_fix.fixes.draft import Untranslatable
 from tf_fix.fixes.translate import (
     existence,
     given_maps,
+    loops,
     make_known,
     members,
     module_boundary,
     presence,
+    sharing,
     sizes,
     structure,
 )
@@ -43,6 +45,8 @@ def _pass_through(query: Query, site: Context) -> Expression:
         return _through_local(query, site, *found)
     if site.is_input and query.crosses_modules:
         return module_boundary.through_input(query, site)
+    if spelled_out := loops.longhand(site):
+        return ask(query, site.into(spelled_out))
     match node:
         case nodes.Conditional():
             condition = site.at(node.condition).known()
@@ -66,25 +70,34 @@ def _pass_through(query: Query, site: Context) -> Expression:
 def _through_local(
     query: Query, site: Context, local: nodes.Attribute, value: Context
 ) -> Expression:
-    if site.draft.takes(given_maps.INLINE):
-        return ask(query, value.at(value.node))
-    answer = ask(query, value)
-    if value.owned and query.holds_values and not syntax.is_traversal(answer):
+    is_inline = site.draft.takes(given_maps.INLINE) or isinstance(query, structure.Each)
+    answer = ask(query, value.at(value.node) if is_inline else value)
+    # A copy of what is written out would go stale at the next edit.
+    is_table = isinstance(answer, nodes.Object | nodes.Tuple) and bool(answer.items)
+    if is_inline:
+        if is_table and not (simplify.uniform(answer) or given_maps.REKEY in site.draft.taken):
+            raise Untranslatable
+        return answer
+    wanted = f"{local.name}_{query.suffix}"
+    if not query.holds_values:
+        is_plain = syntax.is_short(answer) and not is_table
+        return answer if is_plain else _beside(site, wanted, answer, local)
+    if syntax.is_traversal(answer) and syntax.are_same(answer, syntax.bare(value.node)):
+        return site.node if value.owned else answer
+    if value.owned and syntax.is_block_reference(answer):
+        return answer
+    if value.owned:
         value.replace(answer)
         return site.node
-    # A table about a local's elements belongs beside it, where it can be kept in step.
-    is_table = isinstance(answer, nodes.Object | nodes.Tuple) and bool(answer.items)
-    is_table |= bool(syntax.arguments_of(answer, "flatten", "concat"))
-    if (syntax.is_short(answer) and not is_table) or structure.is_reducible(answer, value):
-        return answer
+    if sharing.is_by_index(answer, value):
+        return sharing.numbered(site.node)
+    return sharing.one_source(query, value, answer, wanted, local)
+
+
+def _beside(site: Context, name: str, answer: Expression, local: nodes.Attribute) -> Expression:
     if not site.is_editable:
         raise Untranslatable
-    wanted = f"{local.name}_{query.suffix}"
-    sibling = site.draft.define_local(site.module, wanted, answer, local)
-    # Nothing is written twice where the old value follows from the new one.
-    if restored := query.restored(sibling, value):
-        value.replace(restored)
-    return sibling
+    return site.draft.define_local(site.module, name, answer, local)
 
 
 def _through_index(query: Query, source: Context, key: Context) -> Expression:
@@ -104,7 +117,8 @@ def _through_try(
     is_direct = attempted.always(query.is_known) and not query.holds_values
     if is_direct and site.draft.may_use(Feature.REFINEMENTS):
         others = syntax.arguments_of(otherwise, "try") or [otherwise]
-        return build.call("try", query.at(attempted), *others)
+        answers = {syntax.spelling(answer): answer for answer in (query.at(attempted), *others)}
+        return build.call("try", *answers.values()) if len(answers) > 1 else otherwise
     works = site.draft.attempt(lambda: existence.exists(attempted))
     if works is None and query.holds_values:
         raise Untranslatable

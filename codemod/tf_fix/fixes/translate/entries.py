@@ -19,7 +19,8 @@ from tf_fix.fixes.translate.context import Context
 from tf_fix.fixes.translate.needs import ITERABLE, KEYS
 from tf_fix.fixes.translate.query import Query
 from tf_fix.values.model import Value
-from tf_fix.workspace.references import free_names
+from tf_fix.workspace.modules import Declaration
+from tf_fix.workspace.references import free_names, references_in
 
 PAIRS = Alternative("hold each old key and value as a pair")
 
@@ -34,6 +35,23 @@ class EntryShape(NamedTuple):
     @classmethod
     def of_pairs(cls) -> EntryShape:
         return cls(build.expression("each.value.key"), build.expression("each.value.value"))
+
+    @classmethod
+    def of_fields(cls, block: Declaration) -> EntryShape:
+        """A pair whose attributes are named for the arguments that the block sets to them."""
+        uses: dict[str, str] = {}
+        for reference in references_in(block):
+            parent = reference.parent
+            name = (
+                parent.name
+                if isinstance(parent, nodes.Attribute)
+                else getattr(parent, "literal_key", None)
+            )
+            if name and name.isidentifier() and name not in ("key", "value", "for_each"):
+                uses.setdefault(reference.address, name)
+        key = uses.get("each.key", "id")
+        value = syntax.fresh_name(uses.get("each.value", "item"), [key])
+        return cls(*(build.expression("each.value.a", a=name) for name in (key, value)))
 
     @classmethod
     def of_keys(cls) -> EntryShape:
@@ -51,12 +69,17 @@ class Entries(Query):
     goal = "which entries it has"
     holds_values = True
 
-    def __init__(self, layout: EntryShape | None = None, holds_all: bool = False) -> None:
-        """Without a layout, the one loop that makes the entries picks the neatest.
+    def __init__(
+        self,
+        layout: EntryShape | None = None,
+        holds_all: bool = False,
+        pair: EntryShape | None = None,
+    ) -> None:
+        """Without a layout, the one loop that makes the entries picks the neatest, or `pair`.
 
         With `holds_all`, callers pass the values too, which are lost in a map with an unknown key.
         """
-        self.layout, self.holds_all = layout, holds_all
+        self.layout, self.holds_all, self._pair = layout, holds_all, pair or EntryShape.of_pairs()
         if holds_all:
             self.suffix = "entries"
             self.subject = "the keys and values of {} under names that are known while planning"
@@ -69,10 +92,16 @@ class Entries(Query):
     def _entry(self, key: Expression, value: Expression) -> Expression:
         if self._is_picked:
             raise Untranslatable
-        self.layout = self.layout or EntryShape.of_pairs()
+        self.layout = self.layout or self._pair
         if self.layout.key is None or self.layout.value is None:
             return key if self.layout.key else value
-        return build.object_of([("key", key), ("value", value)], multiline="\n" in value.text)
+        return build.object_of(
+            zip(self._fields, (key, value), strict=True), multiline="\n" in value.text
+        )
+
+    @property
+    def _fields(self) -> list[str]:
+        return [part.name for part in self.layout or () if isinstance(part, nodes.GetAttr)]
 
     def of(self, node: Expression) -> Expression:
         if syntax.is_empty(node):
@@ -203,7 +232,8 @@ class Entries(Query):
         if self.layout and self.layout.value is None:
             return build.expression("{ for name, rows in x : name => rows[0] }", x=answer)
         group = self._entry(
-            build.expression("r[0].key", r=rows), build.expression("r[*].value", r=rows)
+            build.expression("r[0].a", r=rows, a=self._fields[0]),
+            build.expression("r[*].a", r=rows, a=self._fields[1]),
         )
         return build.for_expression("name", "rows", answer, group, syntax.name("name"))
 
@@ -222,8 +252,11 @@ class Entries(Query):
                 # The value is a list of what is held, so the old key must follow from the name.
                 parts[0] = _in_terms_of(key.text, build.literal(None), name)
             free = {found for part in parts for found in free_names(part)}
-            is_plain = all(syntax.is_short(part) for part in parts)
-            if is_plain and free.isdisjoint(bound) and (is_home or free <= {"each"}):
+            if (
+                syntax.is_short(parts[1])
+                and free.isdisjoint(bound)
+                and (is_home or free <= {"each"})
+            ):
                 self.layout, self._is_picked = EntryShape(*parts), True
                 return held
         return None

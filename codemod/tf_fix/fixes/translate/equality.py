@@ -1,15 +1,14 @@
-"""Whether an id differs from another, or from a word that stands for "none"."""
+"""Whether an id differs from a word that stands for "none"."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 
-from hcl_cst import build, nodes
+from hcl_cst import build
 from hcl_cst.nodes import Expression
 from tf_fix.evaluate.planned import is_identifying
-from tf_fix.fixes import simplify, syntax
-from tf_fix.fixes.draft import Untranslatable
-from tf_fix.fixes.translate import attributes, naming
+from tf_fix.fixes import syntax
+from tf_fix.fixes.translate import attributes
 from tf_fix.fixes.translate.context import Context
 from tf_fix.fixes.translate.query import Query
 from tf_fix.values.model import Unknown, Value
@@ -57,19 +56,3 @@ def _alternatives(site: Context) -> Iterator[Expression]:
     for source in site.sources():
         yield source.node
         yield from _alternatives(source)
-
-
-def compared_by_name(left: Context, operator: str, right: Context) -> Expression:
-    """Only between attributes of new resources: a variable may hold the real id of one."""
-    for side in (left, right):
-        if not side.is_always_unknown or side.comes_from_caller:
-            raise Untranslatable
-        if not isinstance(side.node, nodes.GetAttr | nodes.Index | nodes.Name):
-            raise Untranslatable
-    first, second = (side.ask(naming.NAME) for side in (left, right))
-    if naming.is_ambiguous(left.draft):
-        raise Untranslatable
-    if None not in (literal_of(first), literal_of(second)):
-        are_equal = build.literal(literal_of(first) == literal_of(second))
-        return are_equal if operator == "==" else simplify.negation(are_equal)
-    return build.expression(f"a {operator} b", a=first, b=second)

@@ -20,7 +20,9 @@ def rekeyed(site: Context) -> Expression | None:
     if any(loop.node for loop in site.loops_read):
         return None
     # The table is only ever evaluated, so it must need no edit.
-    apart = Draft(draft.engine, draft.subject, draft.recursion, draft.taken | {INLINE})
+    apart = Draft(
+        draft.engine, draft.subject, draft.callers, draft.recursion, draft.taken | {INLINE}
+    )
     names = entries.Entries(entries.EntryShape.of_keys())
     table = Context(apart, site.module, site.node, site.scopes, site.loops).ask(names)
     if apart.files():

@@ -25,6 +25,7 @@ class KeyList(Query):
     def of(self, node: Expression) -> Expression:
         if isinstance(node, nodes.Tuple):
             raise Untranslatable
+        node = next(iter(syntax.arguments_of(node, "tomap")), node)
         return build.literal([]) if syntax.is_empty(node) else build.call("keys", node)
 
     def at(self, site: Context) -> Expression:

@@ -13,6 +13,11 @@ from tf_fix.values.types import SEQUENCES
 from tf_fix.workspace.references import free_names
 
 _UNFIT = ("this", "name", "index")
+_LONGHAND = {
+    ("setsubtract", 2): "toset([for v in a : v if !contains(b, v)])",
+    ("setintersection", 2): "toset([for v in a : v if contains(b, v)])",
+    ("matchkeys", 3): "[for i, v in a : v if contains(c, b[i])]",
+}
 
 
 def noun_of(source: Expression) -> str:
@@ -92,6 +97,9 @@ def plainly(site: Context, node: nodes.For) -> nodes.For:
 
 def zipped(keys: Expression, values: Expression) -> nodes.For | None:
     """One loop for the two lists of a `zipmap`, if they differ only in what they give."""
+    if syntax.are_same(keys, values):
+        item = syntax.name(syntax.fresh_name(noun_of(keys), syntax.names_in(keys)))
+        return _for(build.for_expression(None, item.text, keys, item, item))
     if not (isinstance(keys, nodes.For) and isinstance(values, nodes.For)):
         return None
     if syntax.spelling(build.substitute(keys, {keys.value: values.value})) != syntax.spelling(
@@ -161,3 +169,26 @@ def flat(site: Context) -> Expression:
         kind_of(p) in SEQUENCES for option in site.options for p in parts_at(option, None)
     )
     return build.call("flatten", site.node) if is_deep else site.node
+
+
+def longhand(site: Context) -> Expression | None:
+    """A function that compares elements, as a loop in which the comparison shows."""
+    node = site.node
+    if not isinstance(node, nodes.Call) or node.expands or not node.arguments:
+        return None
+    taken = syntax.names_in(node) | site.bound
+    v, i = noun_for(site, node.arguments[0]), syntax.fresh_name("index", taken)
+    template = _LONGHAND.get((node.name, len(node.arguments)))
+    arguments = dict(zip("abc", node.arguments, strict=False))
+    return build.expression(template, i=i, v=v, **arguments) if template else None
+
+
+def compacted(node: nodes.For) -> Expression | None:
+    """The source of a loop that does what `compact` does."""
+    test = node.condition
+    if node.key or not (
+        syntax.is_name(node.value, node.value_name) and isinstance(test, nodes.Binary)
+    ):
+        return None
+    is_of_element = test.operator == "!=" and syntax.is_name(test.left, node.value_name)
+    return node.source if is_of_element and syntax.nothings([test.right]) else None

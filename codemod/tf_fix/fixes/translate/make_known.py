@@ -14,6 +14,7 @@ from tf_fix.fixes.draft import Untranslatable
 from tf_fix.fixes.translate import (
     attributes,
     by_entries,
+    by_names,
     comparisons,
     given_maps,
     loops,
@@ -43,6 +44,9 @@ def improve(site: Context, need: Need, stands_alone: bool = False) -> None:
         if site.draft.attempt(lambda: comparisons.both_tests(site)) or site.draft.attempt(in_parts):
             return
         better = comparisons.decided(site, need) or by_entries.over_entries(site)
+        better = better or site.draft.attempt(lambda: by_names.looked_up(site))
+        if not better and (spelled_out := loops.longhand(site)):
+            better = site.draft.attempt(lambda: site.at(spelled_out).improved(need))
         better = better or given_maps.rekeyed(site)
         site.replace(better or shapes.rebuilt(site, need, stands_alone))
 

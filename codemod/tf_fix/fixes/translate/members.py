@@ -8,23 +8,22 @@ from hcl_cst import build, nodes
 from hcl_cst.nodes import Expression
 from tf_fix.evaluate.functions.traits import Trait, has_trait
 from tf_fix.fixes import simplify, syntax
-from tf_fix.fixes.draft import Alternative, Untranslatable
+from tf_fix.fixes.draft import Untranslatable
 from tf_fix.fixes.translate import (
     encodings,
     entries,
     keyed_loops,
     loops,
-    module_boundary,
+    named_inputs,
     naming,
+    nested_lists,
     presence,
-    structure,
 )
 from tf_fix.fixes.translate.context import Context
-from tf_fix.fixes.translate.needs import ITERABLE, WHOLE
+from tf_fix.fixes.translate.needs import ITERABLE, KEYS, WHOLE
 from tf_fix.fixes.translate.query import Query
 from tf_fix.values.model import Value
-
-MAY_BE_SET = Alternative("allow for an input that some caller gives as a set", 4)
+from tf_fix.workspace.modules import literal_of
 
 
 class Members(Query):
@@ -58,20 +57,19 @@ class Members(Query):
         return _by_themselves(site.text) if is_set else super().at(site)
 
     def restored(self, answer: Expression, site: Context) -> Expression | None:
-        is_set = syntax.arguments_of(site.node, "toset", "setunion") and not self.compacted
-        return build.expression("toset(values(x))", x=answer) if is_set else None
+        if self.compacted:
+            return None
+        if site.kinds == {"set"} or syntax.arguments_of(site.node, "toset", "setunion"):
+            return build.expression("toset(values(x))", x=answer)
+        keeps_list = _keeps_list(site.at(site.draft.definition(site.module, answer)))
+        return build.call("values", answer) if keeps_list else None
 
     def rule(self, site: Context) -> Expression | None:
         node = site.node
         if site.is_mapping:
             raise Untranslatable
         if site.is_input:
-            return self._of_input(site)
-        if (found := site.definition()) and not found[1].owned and _is_written_out(found[1]):
-            # A copy of the list would silently go stale; a list of names fails loudly.
-            return self._zipped(site)
-        if site.loops_read and syntax.is_traversal(node) and site.comes_from_caller:
-            return self._zipped(site)
+            return named_inputs.with_names(self, site)
         if isinstance(node, nodes.Tuple):
             return self._of_tuple(site, node)
         if loop := loops.as_loop(site):
@@ -79,18 +77,6 @@ class Members(Query):
         if isinstance(node, nodes.Call):
             return encodings.undo(self, site) or self._of_call(site, node)
         return None
-
-    def _of_input(self, site: Context) -> Expression:
-        address = str(site.address)
-        has_default = "default" in site.module.declarations[address].attributes
-        replacing = has_default and site.is_only_reader(address)
-        zipped = not replacing and self._zipped(site)
-        return zipped or module_boundary.through_input(self, site, replacing)
-
-    def _zipped(self, site: Context) -> Expression | None:
-        """With a list of names beside the list, where its elements would be written twice."""
-        may_be_set = "set" in site.kinds or (site.variables and site.draft.takes(MAY_BE_SET))
-        return None if may_be_set else site.draft.attempt(lambda: self.fallback(site))
 
     def _of_tuple(self, site: Context, node: nodes.Tuple) -> Expression:
         items = [site.at(item) for item in node.items]
@@ -115,6 +101,9 @@ class Members(Query):
         is_plain = syntax.is_name(node.value, node.value_name) and not node.condition
         if is_plain and not site.at(node.source).is_mapping:
             return site.into(node.source).ask(self)
+        source = loops.compacted(node)
+        if source and (answer := site.draft.attempt(lambda: site.into(source).ask(Members(True)))):
+            return answer
         if nested := loops.without_product(site, node):
             return site.at(nested).ask(self)
         return keyed_loops.keyed(site, node, self._by_turn)
@@ -137,6 +126,8 @@ class Members(Query):
                 return self._union([site.into(argument) for argument in node.arguments])
             case "keys":
                 return site.at(first.node).ask(entries.Entries(entries.EntryShape.of_keys()))
+            case "values" if site.draft.attempt(lambda: _check_is_named(first)):
+                return first.text
             case "values":
                 item = loops.noun_for(site, first.node)
                 listed = build.for_expression(None, item, first.node, syntax.name(item))
@@ -170,17 +161,10 @@ class Members(Query):
         return build.call("merge", maps, expands=True)
 
     def fallback(self, site: Context) -> Expression:
-        if site.is_always_unknown or "set" in site.kinds or self.compacted:
-            return keyed_loops.keyed(
-                site, loops.plain_loop(site, False), self._by_turn, is_plain=True
-            )
-        names = site.ask(structure.Each(naming.NAME, False))
-        if isinstance(names, nodes.For) and names.key_name and not names.condition:
-            is_own = syntax.spelling(names.source) == syntax.spelling(site.text)
-            if is_own and syntax.is_injective_in(names.value, names.key_name):
-                item = syntax.name(names.value_name)
-                return syntax.loop_over((names.key_name, item.text), site.text, item, names.value)
-        return build.call("zipmap", names, site.text)
+        is_nested = site.loops_read and syntax.is_traversal(site.node) and not self.compacted
+        if is_nested and site.draft.attempt(lambda: nested_lists.convert(site)):
+            return site.node
+        return keyed_loops.keyed(site, loops.plain_loop(site, False), self._by_turn, is_plain=True)
 
     def _by_turn(self, value: Context) -> keyed_loops.KeyedEntry:
         test = value.ask(presence.FILLED) if self.compacted else None
@@ -192,6 +176,24 @@ def _by_themselves(strings: Expression) -> Expression:
     return build.expression("{ for v in x : v => v }", v=item, x=strings)
 
 
-def _is_written_out(site: Context) -> bool:
-    node = syntax.bare(site.node)
-    return isinstance(node, nodes.Tuple) or bool(syntax.arguments_of(node, "concat"))
+def _check_is_named(table: Context) -> bool:
+    """Whether it is an input's map, or a local that holds each value under the name it would get."""
+    if table.is_input and table.always(KEYS.is_met):
+        return True
+    found = table.definition()
+    if not (found and isinstance(written := found[1].node, nodes.Object)):
+        raise Untranslatable
+    for item in written.items:
+        if literal_of(found[1].at(item.value).ask(naming.NAME)) != (item.literal_key or False):
+            raise Untranslatable
+    return True
+
+
+def _keeps_list(named: Context) -> bool:
+    """Whether no input can make its values lose a duplicate, or sort otherwise than today."""
+    node = named.node
+    if isinstance(node, nodes.Object):
+        return all(item.literal_key for item in node.items)
+    if isinstance(node, nodes.For):
+        return syntax.is_name(node.key, node.key_name) and named.at(node.source).is_mapping
+    return syntax.is_traversal(node)

@@ -4,16 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from hcl_cst import build, nodes, parse_expression
+from hcl_cst import blocks, build, nodes, parse_expression
 from hcl_cst.nodes import Expression
 from tf_fix.evaluate.instances import ModuleInstance
 from tf_fix.fixes import simplify, syntax
 from tf_fix.fixes.draft import Alternative, Draft, Untranslatable
 from tf_fix.fixes.syntax import block_of
-from tf_fix.fixes.translate import attributes, presence
+from tf_fix.fixes.translate import attributes, presence, sharing
 from tf_fix.fixes.translate.context import Context, calls_of
 from tf_fix.fixes.translate.query import Query
 from tf_fix.workspace.dependencies import reached_from
+from tf_fix.workspace.engine import Feature
 from tf_fix.workspace.modules import Declaration, Module
 from tf_fix.workspace.references import address_of, references
 
@@ -26,6 +27,9 @@ OPT_IN = Alternative("give new keys only to the callers that set a flag", 10)
 
 def refuse_if_not_editable(site: Context) -> None:
     if not site.is_editable:
+        if not all(parent.target.editable for i in site.instances if (parent := i.parent)):
+            # The input is set by another installed module, where the user cannot change it.
+            raise Untranslatable
         call = next(iter(calls_of(site.instances)), None)
         name = str(site.address).removeprefix("var.")
         raise Untranslatable(
@@ -42,24 +46,24 @@ def through_input(query: Query, site: Context, replacing: bool = False) -> Expre
     description = f"{subject[0].upper()}{subject[1:]}. Set it when {variable.name} {_WHEN_TO_SET}"
     for attribute, default in _optional_attributes(variable).items():
         draft.optional_attributes[attribute] = default
-    name = add_input(draft, site.module, variable, query.suffix, query.type_text, description)
+    name = free_name(site.module, variable, query.suffix, description)
+    check = None if replacing else query.agrees(input_named(name), site)
+    is_guarded = add_input(site, variable, name, query.type_text, description, check=check)
     for call, argument in site.failing(query.is_known).arguments():
         if name in call.attributes:
             continue
-        answer = _as_received(variable, argument.at(argument.node, replacing)).ask(query)
-        answer = answer if replacing else _handed_on(query, argument, answer)
+        answer = as_received(variable, argument.at(argument.node, replacing)).ask(query)
         if replacing:
             argument.replace(answer)
             draft.rename(argument.module, call, variable.name, name)
         else:
-            pass_argument(argument, call, name, answer, variable.name)
-    draft.steps[f"pass a new input, {name}"] = draft.companions[name] = None
-    if not replacing:
+            pass_argument(argument, call, name, _handed_on(query, argument, answer), variable.name)
+    if not (replacing or is_guarded):
         draft.notes[f"keep {name} in step with {variable.name} at the call"] = None
-    return query.or_default(_input(name), site)
+    return query.or_default(input_named(name), site)
 
 
-def _as_received(variable: Declaration, argument: Context) -> Context:
+def as_received(variable: Declaration, argument: Context) -> Context:
     """An input that is not nullable takes its default in place of null."""
     default = variable.argument("default")
     if variable.literal("nullable") is not False or default is None:
@@ -80,7 +84,7 @@ def _optional_attributes(variable: Declaration) -> dict[str, Expression]:
     return {name: parts[1] for name, parts in given.items() if name and parts[1:]}
 
 
-def _input(name: str) -> Expression:
+def input_named(name: str) -> Expression:
     return build.attribute_of(build.expression("var"), name)
 
 
@@ -104,46 +108,75 @@ def pass_argument(
 
 
 def add_input(
-    draft: Draft, module: Module, beside: Declaration, suffix: str, type_text: str, description: str
-) -> str:
-    """Declare an optional input, unless an earlier fix did."""
-    name = _free_name(module, beside, suffix, description)
-    if f"var.{name}" not in module.declarations:
-        arguments = [
-            ("description", build.literal(description)),
-            ("type", build.expression(type_text)),
-            ("default", build.literal(None)),
-        ]
-        draft.editing(module).insert(
-            block_of('variable "n"', arguments, n=name), after=beside.block
-        )
-    return name
+    site: Context,
+    beside: Declaration | None,
+    name: str,
+    type_text: str,
+    description: str,
+    default: object = None,
+    check: Expression | None = None,
+) -> bool:
+    """Declare an optional input, unless an earlier fix did. Tells whether `check` guards it."""
+    draft, edits = site.draft, site.draft.editing(site.module)
+    draft.steps[f"pass a new input, {name}"] = draft.companions[name] = None
+    if draft.callers.has_wrappers(site.module):
+        draft.notes[f"the modules in wrappers/ do not pass {name}: generate them again"] = None
+    arguments = [
+        ("description", build.literal(description)),
+        ("type", build.expression(type_text)),
+        ("default", build.literal(default)),
+    ]
+    new = [block_of('variable "n"', arguments, n=name)]
+    is_guarded = check is not None and draft.may_use(Feature.CONDITIONS)
+    if check and beside and is_guarded:
+        message = build.literal(f"The value of {name} disagrees with {beside.name}.")
+        guard = [("condition", check), ("error_message", message)]
+        if draft.may_use(Feature.CROSS_VALIDATION):
+            new[0] = blocks.with_block(new[0], block_of("validation", guard))
+        else:
+            # Unlike one on a resource, it is checked even where there is no instance.
+            output = block_of('output "n"', [("value", input_named(name))], n=name)
+            new.append(blocks.with_block(output, block_of("precondition", guard)))
+    for block in new if f"var.{name}" not in site.module.declarations else ():
+        if last := beside or next(reversed(site.module.of_kind("variable")), None):
+            edits.insert(block, after=last.block)
+        else:
+            edits.insert(block, before=next(site.module.everything()).block)
+    return is_guarded
 
 
-def _free_name(module: Module, beside: Declaration, suffix: str, description: str) -> str:
+def free_name(module: Module, beside: Declaration, suffix: str, description: str) -> str:
     others = module.of_kind(beside.kind)
     taken = {other.name for other in others if other.literal("description") != description}
     return syntax.fresh_name(f"{beside.name}_{suffix}", taken)
 
 
 def through_output(query: Query, value: Context, owner: Context, name: str) -> Expression:
-    answer = value.ask(query)
+    answer = value.at(value.node, owned=query.holds_values).ask(query)
     if isinstance(answer, nodes.Literal):
         return answer
-    if isinstance(answer, nodes.For) and (constant := simplify.uniform(answer)):
-        key = syntax.name("key") if answer.key else None
+    if query.holds_values and sharing.is_by_index(answer, value):
+        return sharing.numbered(build.attribute_of(owner.text, name))
+    if not query.holds_values and (constant := simplify.uniform(answer)):
+        key = syntax.name("key") if value.is_mapping else None
         source = build.attribute_of(owner.text, name)
         return syntax.loop_over(("key", "item"), source, constant, key)
+    if not query.crosses_modules:
+        raise Untranslatable
     if not value.is_editable:
         # Its value could be worked out, but only for today's variables and the module's version.
         raise Untranslatable(
             f"{owner.node.text} is installed from elsewhere, so no output can be added beside {name}"
         )
     output = value.module.declarations[f"output.{name}"]
+    if query.holds_values:
+        if not owner.draft.callers.is_published(value.module.folder):
+            owner.draft.reordered[value.module.folder, output.address] = None
+        answer = sharing.one_source(query, value, answer, f"{name}_{query.suffix}", output.block)
     subject = query.subject.format(name)
     description = f"{subject[0].upper()}{subject[1:]}."
     description += " Known while planning." * ("while planning" not in subject)
-    new_name = _free_name(value.module, output, query.suffix, description)
+    new_name = free_name(value.module, output, query.suffix, description)
     if f"output.{new_name}" not in value.module.declarations:
         arguments = [("description", build.literal(description)), ("value", answer)]
         reached = reached_from(value.module, output.address, ("local.",))
@@ -170,22 +203,12 @@ def _flag(draft: Draft, module: Module, instances: Sequence[ModuleInstance]) -> 
     if not all(instance.call and instance.target.editable for instance in instances):
         raise Untranslatable
     name = f"{draft.subject.name}_static_keys"
-    if f"var.{name}" not in module.declarations:
-        arguments = [
-            ("description", build.literal(_OPTING_IN)),
-            ("type", build.expression("bool")),
-            ("default", build.literal(False)),
-        ]
-        block, variables = block_of('variable "n"', arguments, n=name), module.of_kind("variable")
-        if variables:
-            draft.editing(module).insert(block, after=variables[-1].block)
-        else:
-            draft.editing(module).insert(block, before=next(module.everything()).block)
+    site = Context(draft, module, input_named(name), [instance.scope for instance in instances])
+    add_input(site, None, name, "bool", _OPTING_IN, default=False)
     for call, called in calls_of(instances).items():
         parents = list(dict.fromkeys(filter(None, (instance.parent for instance in called))))
-        caller = Context(draft, parents[0].module, _input(name), [p.scope for p in parents])
+        caller = Context(draft, parents[0].module, input_named(name), [p.scope for p in parents])
         is_root = any(parent.call is None for parent in parents)
         value = build.literal(True) if is_root else _flag(draft, caller.module, parents)
         pass_argument(caller, call, name, value, None)
-    draft.steps[f"pass a new input, {name}"] = draft.companions[name] = None
-    return _input(name)
+    return input_named(name)

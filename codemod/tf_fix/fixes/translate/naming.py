@@ -11,7 +11,7 @@ from tf_fix.evaluate.functions.traits import Trait, has_trait
 from tf_fix.evaluate.planned import AnyInputs
 from tf_fix.fixes import syntax
 from tf_fix.fixes.draft import Alternative, Draft, Untranslatable
-from tf_fix.fixes.translate import attributes, module_boundary, structure
+from tf_fix.fixes.translate import attributes, module_boundary, nested_lists, structure
 from tf_fix.fixes.translate.context import Context, Loop
 from tf_fix.fixes.translate.needs import WHOLE
 from tf_fix.fixes.translate.query import Query
@@ -27,6 +27,7 @@ ASSUMPTION = (
 )
 _KEPT_APART = "it assumes that the parts of a new key do not run together, as a-b, c and a, b-c do"
 _SAYS_NOTHING = ("this", "main", "default", "self")
+_FREE_TEXT = ("description", "comment", "note", "title", "message")
 _SEPARATORS = "-_./:|@ "
 UNION = "a union"
 """Among the sources of names, where keys of several collections meet."""
@@ -73,7 +74,7 @@ class NameOf(Query):
         is_new = site.is_always_unknown and not site.comes_from_caller
         if isinstance(template := syntax.as_template(node) if is_new else node, nodes.Template):
             return self._of_template(site, template)
-        if _reads_only_whole_objects(site):
+        if not isinstance(node, nodes.GetAttr) and _reads_only_whole_objects(site):
             return self.fallback(site)
         if key := _entry_name(site) or _own_key(site):
             return key
@@ -114,16 +115,12 @@ class NameOf(Query):
             raise Untranslatable(
                 f"{node.name}() is known only after apply, and tells nothing apart"
             )
-        names = [self._of_argument(argument) for argument in arguments]
+        names = list(map(name_in_place, arguments))
         is_wrapper = all(a in unknown or not references(a.node) for a in arguments)
         is_new = site.is_always_unknown and not site.comes_from_caller
         if is_wrapper and is_new and len(unknown) == 1 and not unknown[0].kinds & SEQUENCES:
             return names[arguments.index(unknown[0])]
         return build.with_items(node, names)
-
-    def _of_argument(self, site: Context) -> Expression:
-        is_list = bool(site.kinds & SEQUENCES)
-        return site.ask(structure.Each(self, False) if is_list else self)
 
     def of_attribute(self, owner: Context, name: str) -> Expression | None:
         alias = attributes.alias_of(owner.resources, name)
@@ -157,8 +154,12 @@ class NameOf(Query):
         if len(loops) != 1 or loops[0].named:
             raise Untranslatable
         loop = loops[0]
+        is_nested = loop.node and loop.source.loops_read and syntax.is_traversal(loop.source.node)
+        is_listed = is_nested and site.loop and not loop.source.is_mapping
+        if is_listed and site.draft.attempt(lambda: nested_lists.convert(loop.source)):
+            return loop.key
         key = _known_attribute(site, loop)
-        if key is None:
+        if key is None or site.draft.takes(POSITIONS):
             has_keys = loop.source.is_mapping
             if "set" in loop.source.kinds and not loop.source.is_always_unknown:
                 raise Untranslatable
@@ -174,6 +175,11 @@ class NameOf(Query):
 
 
 NAME = NameOf()
+
+
+def name_in_place(site: Context) -> Expression:
+    """A name for a string, or one for each string of a list."""
+    return site.ask(structure.Each(NAME, False) if site.kinds & SEQUENCES else NAME)
 
 
 def _reads_only_whole_objects(site: Context) -> bool:
@@ -213,7 +219,8 @@ def _entry_name(site: Context) -> Expression | None:
 
 def _for_those_who_ask(site: Context, key: Expression) -> Expression:
     """Another caller may pass a known value here, which then stays its key."""
-    is_shared = site.comes_from_caller and module_boundary.OPT_IN not in site.draft.taken
+    is_shared = site.comes_from_caller and site.draft.callers.is_published(site.module.folder)
+    is_shared &= module_boundary.OPT_IN not in site.draft.taken
     return module_boundary.opted_in(site, key, site.text) if is_shared else key
 
 
@@ -235,9 +242,18 @@ def _known_attribute(site: Context, loop: Loop) -> Expression | None:
         if not all(isinstance(v, Known) and v.kind == "string" for v in values):
             continue
         texts = [[v.data for v in column if isinstance(v, Known)] for column in columns]
-        if all(None not in column and len(set(column)) == len(column) for column in texts):
+        is_distinct = all(None not in c and len(set(c)) == len(c) for c in texts)
+        if is_distinct and _is_a_name(name, texts):
             return build.attribute_of(loop.value, name)
     return None
+
+
+def _is_a_name(attribute: str, columns: list[list[str]]) -> bool:
+    """Free text gets reworded, and one element alone does not show what differs between them."""
+    if attribute.endswith(("name", "key")):
+        return True
+    is_free_text = attribute.endswith(_FREE_TEXT) or any(" " in t for c in columns for t in c)
+    return not is_free_text and any(column[1:] for column in columns)
 
 
 def _label(site: Context, source: str, key: Expression | None) -> Expression:
@@ -259,6 +275,8 @@ def _label(site: Context, source: str, key: Expression | None) -> Expression:
         word = noun
     if key is None:
         return build.literal(word)
+    if is_qualified and (literal := literal_of(key)) is not None:
+        return build.literal(f"{word}-{literal}")
     return build.template_of([f"{word}-", key]) if is_qualified else key
 
 

@@ -121,17 +121,22 @@ def _has_words(template: nodes.Template) -> bool:
     return any(isinstance(part, nodes.Text) and part.value.strip() for part in template.parts)
 
 
-def _has_text(path: Context) -> bool:
-    """Whether a template file has text of its own, outside any directive."""
+def templates_at(path: Context) -> list[nodes.Template]:
+    """The files that a path names. Empty unless it names the same ones for all inputs."""
     if path.variables or not path.always(lambda value: isinstance(value, Known)):
-        return False
+        return []
     try:
         names = {option.data for option in path.options if isinstance(option, Known)}
-        texts = (read_bytes(path.instances[0].plan, name).decode() for name in names)
-        has_text = all(_has_words(parse_template(text)) for text in texts)
+        return [parse_template(read_bytes(path.instances[0].plan, name).decode()) for name in names]
     except (EvaluationError, NotStatic, ParseError, UnicodeDecodeError):
-        return False
-    path.draft.notes["it assumes that the template keeps some text of its own"] = None
+        return []
+
+
+def _has_text(path: Context) -> bool:
+    """Whether a template file has text of its own, outside any directive."""
+    templates = templates_at(path)
+    if has_text := bool(templates) and all(map(_has_words, templates)):
+        path.draft.notes["it assumes that the template keeps some text of its own"] = None
     return has_text
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from hcl_cst import build
 from hcl_cst.nodes import Expression
+from tf_fix.fixes import simplify
 from tf_fix.fixes.candidates import FixRejected, Unanswered
 from tf_fix.fixes.draft import Untranslatable
 from tf_fix.fixes.translate.context import Context
@@ -57,8 +58,21 @@ class Query:
         """The value at `site` in terms of the answer, if that holds all of it."""
         return None
 
+    def agrees(self, companion: Expression, site: Context) -> Expression | None:
+        """Whether what a caller has passed as the answer for an input is right, if that can be told."""
+        plain = self.of(site.node)
+        if self.type_text == "bool" and simplify.cannot_fail(plain):
+            return build.expression("c != (x)", c=companion, x=simplify.negation(plain))
+        if self.type_text in ("bool", "number"):
+            return build.expression("c == null ? true : c == x", c=companion, x=plain)
+        return None
+
     def or_default(self, companion: Expression, site: Context) -> Expression:
         """The answer for an input, inside a module whose callers may pass it."""
+        return self.or_else(companion, self.at(site))
+
+    def or_else(self, given: Expression, plain: Expression) -> Expression:
+        # `coalesce` would pass over an empty string too.
         if self.type_text in ("bool", "number"):
-            return build.call("coalesce", companion, self.at(site))
-        return build.expression("c != null ? c : d", c=companion, d=self.at(site))
+            return build.call("coalesce", given, plain)
+        return build.expression("c != null ? c : d", c=given, d=plain)

@@ -14,6 +14,7 @@ from tf_fix.fixes.translate import (
     encodings,
     entries,
     loops,
+    members,
     module_boundary,
     naming,
     presence,
@@ -69,14 +70,16 @@ class Size(Query):
         if isinstance(node, nodes.Call) and (answer := self._of_call(site, node)):
             return answer
         if isinstance(node, nodes.Object):
-            keys = build.tuple_of(_key_value(item) for item in node.items)
+            keys = build.tuple_of(syntax.key_of(item) for item in node.items)
             return site.at(keys).ask(Size(distinct=True))
         if self.distinct and site.always(lambda value: not isinstance(value, Unknown)):
             return self._of_distinct(site)
         if isinstance(node, nodes.Tuple):
             return self._of_items(site, node.items)
         if loop := loops.as_loop(site):
-            return self._of_loop(site, loop)
+            answer = site.draft.attempt(lambda: self._of_loop(site, loop))
+            source = loops.compacted(loop)
+            return answer or (source and site.at(source).ask(self._after(compacted=True)))
         return None
 
     def of_attribute(self, owner: Context, name: str) -> Expression | None:
@@ -116,6 +119,8 @@ class Size(Query):
                 return site.at(joined).ask(self._after(distinct=True))
             case "keys" if not self.compacted:
                 return first.size()
+            case "values" if self.compacted and not self.distinct:
+                return self._of_loop(site, loops.plain_loop(first, is_mapping=False))
             case "zipmap" if is_plain:
                 return first.ask(Size(distinct=True))
             case "concat" if not self.distinct:
@@ -178,6 +183,8 @@ class Size(Query):
             raise Untranslatable
         if not self.distinct:
             return self._of_loop(site, loops.plain_loop(site, is_mapping=False))
+        if site.comes_from_caller:
+            return build.call("length", site.ask(members.Members(self.compacted)))
         return self.of(site.ask(structure.Each(naming.NAME, False)))
 
 
@@ -199,10 +206,6 @@ def _of_same_length(node: Expression) -> Expression:
         return node.source
     is_plain = isinstance(node, nodes.For) and not (node.condition or node.key)
     return _of_same_length(node.source) if is_plain and isinstance(node, nodes.For) else node
-
-
-def _key_value(item: nodes.ObjectItem) -> Expression:
-    return syntax.bare(item.key) if item.literal_key is None else build.literal(item.literal_key)
 
 
 def _listed(node: Expression) -> Expression:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from typing import cast
 
 from hcl_cst import build, nodes
 from hcl_cst.nodes import Expression
@@ -10,15 +10,14 @@ from tf_fix.evaluate.functions.traits import Trait, has_trait
 from tf_fix.evaluate.planned import is_never_empty
 from tf_fix.fixes import simplify, syntax
 from tf_fix.fixes.draft import Untranslatable
-from tf_fix.fixes.translate import attributes, loops, module_boundary
+from tf_fix.fixes.translate import attributes, carrying, loops, module_boundary
 from tf_fix.fixes.translate.context import Context, Loop
-from tf_fix.fixes.translate.needs import ITERABLE, KEYS, parts_at
+from tf_fix.fixes.translate.needs import ITERABLE, Step, parts_at
+from tf_fix.fixes.translate.paths import LEAVE_ELEMENTS
 from tf_fix.fixes.translate.query import Query
 from tf_fix.values.choices import options_of
-from tf_fix.values.model import Invalid, Unknown, Value, is_null, kind_of
-from tf_fix.values.types import SEQUENCES
+from tf_fix.values.model import Invalid, Unknown, Value, is_null
 from tf_fix.workspace.modules import is_null_literal
-from tf_fix.workspace.references import free_names
 
 
 def all_known(query: Query, values: list[Value]) -> bool:
@@ -73,7 +72,7 @@ class Field(Query):
     def _of_records(self, site: Context, name: str) -> Expression | None:
         if answer := self.inner.of_attribute(site, name):
             return answer
-        if (value := site.output(name)) and self.crosses_modules:
+        if value := site.output(name):
             return module_boundary.through_output(self.inner, value, site, name)
         return _from_facts(self.inner, site, name) or attributes.through_argument(
             self.inner, site, name
@@ -94,13 +93,21 @@ class Each(Query):
 
     def __init__(self, inner: Query, is_mapping: bool, is_sparse: bool = False) -> None:
         self.inner, self.is_mapping = inner, is_mapping
-        self.is_sparse, self.crosses_modules = is_sparse, inner.crosses_modules
-        """Whether elements that need no help may be left out."""
-        self.suffix = inner.suffix + "s" * inner.suffix.endswith("key")
-        kind = "map" if is_mapping else "list"
-        self.type_text = "any" if "any" in inner.type_text else f"{kind}({inner.type_text})"
+        # Only a map of flags may stand beside an input: its keys tie it to the elements, and a
+        # validation to their values. It leaves out the elements that need no help.
+        self.is_sparse = self.crosses_modules = is_sparse
+        self.suffix, self.type_text = inner.suffix, f"map({inner.type_text})"
         self.subject = "for each element of {}, " + inner.subject.format("it").replace(
             "it's", "its"
+        )
+
+    def or_else(self, given: Expression, plain: Expression) -> Expression:
+        return build.call("coalesce", given, plain)
+
+    def agrees(self, companion: Expression, site: Context) -> Expression:
+        plain = self.inner.of(syntax.indexed(site.node, syntax.name("key")))
+        return build.expression(
+            "alltrue([for key, flag in coalesce(c, {}) : flag == (x)])", c=companion, x=plain
         )
 
     def is_known(self, value: Value) -> bool:
@@ -126,16 +133,6 @@ class Each(Query):
             (key, item), node, answer, syntax.name(key) if self.is_mapping else None
         )
 
-    def or_default(self, companion: Expression, site: Context) -> Expression:
-        default = self.at(site)
-        if (
-            self.is_sparse
-            or isinstance(default, nodes.Splat)
-            or syntax.are_same(default, site.text)
-        ):
-            return build.call("coalesce", companion, default)
-        return super().or_default(companion, site)
-
     def rule(self, site: Context) -> Expression | None:
         node = site.node
         if "set" in site.kinds:
@@ -146,11 +143,6 @@ class Each(Query):
             return self._of_object(site, node)
         if loop := loops.as_loop(site):
             return self._of_loop(site, loop)
-        if isinstance(node, nodes.Call) and node.name == "flatten":
-            flat = site.at(node.arguments[0]).ask(Each(Leaves(self.inner), False))
-            return build.call("flatten", flat)
-        if factors := syntax.arguments_of(node, "setproduct"):
-            return self._of_product(site, factors)
         if isinstance(node, nodes.Call) and has_trait(node, Trait.POSITIONS):
             return self._of_call(site, node)
         return None
@@ -173,29 +165,7 @@ class Each(Query):
         if loop.source.is_mapping and syntax.are_same(answer, loop.key) and not (key or condition):
             return build.call("keys", source)
         condition = simplify.filter_of([condition])
-        mirrored, mirror = site.draft.mirrors.get(answer.text, (None, answer))
-        is_at_own_key = syntax.are_same(answer, syntax.indexed(mirror, loop.key))
-        if mirrored == node.source.text and is_at_own_key and not (key or condition):
-            return build.call("values", mirror) if loop.source.is_mapping else mirror
         return syntax.loop_over((loop.key.text, node.value_name), source, answer, key, condition)
-
-    def _of_product(self, site: Context, factors: Sequence[Expression]) -> Expression | None:
-        """The product of lists is in their order, whatever their elements are."""
-        inner = self.inner
-        if not isinstance(inner, Each | Field):
-            return None
-        mirrors = [
-            (
-                site.at(factor).ask(Each(inner.inner, False))
-                if isinstance(inner, Each) or inner.step == position
-                else site.at(factor).improved(KEYS)
-            )
-            for position, factor in enumerate(factors)
-        ]
-        product = build.call("setproduct", *mirrors)
-        if isinstance(inner, Each):
-            return product
-        return build.expression("x[*][i]", x=product, i=build.literal(inner.step))
 
     def _of_call(self, site: Context, node: nodes.Call) -> Expression:
         def mirror(argument: Expression) -> Expression:
@@ -216,30 +186,6 @@ class Each(Query):
         return self._of_loop(site, loops.plain_loop(site, self.is_mapping), is_dead_end=True)
 
 
-class Leaves(Query):
-    """The inner answers for what `flatten` would make of a value, nested in any way."""
-
-    def __init__(self, inner: Query) -> None:
-        self.inner = inner
-        self.suffix, self.subject = inner.suffix, inner.subject
-
-    def is_known(self, value: Value) -> bool:
-        if kind_of(value) not in SEQUENCES:
-            return self.inner.is_known(value)
-        return not isinstance(value, Unknown) and all_known(self, parts_at(value, None))
-
-    def of(self, node: Expression) -> Expression:
-        if self.inner.of(node) is node:
-            return node
-        return Each(self.inner, False).of(build.expression("flatten([x])", x=node))
-
-    def rule(self, site: Context) -> Expression | None:
-        if not site.kinds & SEQUENCES:
-            return site.ask(self.inner)
-        is_deep = any(kind_of(p) in SEQUENCES for o in site.options for p in parts_at(o, None))
-        return site.ask(Each(self if is_deep else self.inner, False))
-
-
 def of_element(query: Query, site: Context, loop: Loop) -> Expression:
     if loop.named or loop.is_dead_end:
         raise Untranslatable
@@ -250,28 +196,43 @@ def at_key(
     query: Query, source: Context, key: Expression, element: Expression | None = None
 ) -> Expression:
     """The answer for one element of a collection."""
-    is_sparse = source.is_mapping and (query.type_text == "bool" or source.comes_from_caller)
-    mirror = source.ask(Each(query, source.is_mapping, is_sparse))
     element = element or syntax.indexed(source.text, key)
+    answer = source.draft.attempt(lambda: _from_the_collection(query, source, key, element))
+    if answer:
+        return answer
+    steps: list[Step] = [None]
+    inner, holder = query, element
+    while isinstance(inner, Field):
+        holder = element if not steps[1:] else syntax.field(holder, cast(str | int, steps[-1]))
+        steps.append(inner.step)
+        inner = inner.inner
+    is_fact = not (inner.holds_values or isinstance(inner, Each))
+    if isinstance(steps[-1], str) and is_fact and not source.draft.takes(LEAVE_ELEMENTS):
+        answer = source.draft.attempt(lambda: carrying.carried(inner, source, tuple(steps), holder))
+    if answer:
+        return answer
+    if not (source.is_mapping and query.type_text == "bool"):
+        raise Untranslatable
+    return build.call(
+        "lookup", source.ask(Each(query, True, is_sparse=True)), key, query.of(element)
+    )
+
+
+def _from_the_collection(
+    query: Query, source: Context, key: Expression, element: Expression
+) -> Expression:
+    """Where one expression answers for every element, with no table beside the collection."""
+    mirror = source.ask(Each(query, source.is_mapping))
     if constant := simplify.uniform(mirror):
         return constant
-    if isinstance(mirror, nodes.For) and is_reducible(mirror, source):
-        own = syntax.indexed(mirror.source, key)
-        is_same = syntax.spelling(mirror.source) == syntax.spelling(source.text)
-        meanings = {str(mirror.key_name): key, mirror.value_name: element if is_same else own}
-        return syntax.rebound(mirror.value, meanings)
-    if is_sparse:
-        return build.call("lookup", mirror, key, query.of(element))
-    if not syntax.is_short(mirror) and free_names(mirror).isdisjoint(source.bound):
-        subject = source.draft.subject
-        if subject in source.module.everything() and source.is_editable:
-            wanted = syntax.joined_name(
-                str(source.address or subject.name).rpartition(".")[2], Each(query, False).suffix
-            )
-            mirror = source.draft.define_local(source.module, wanted, mirror, subject.block)
-    answer = syntax.indexed(mirror, key)
-    source.draft.mirrors[answer.text] = source.node.text, mirror
-    return answer
+    if not (isinstance(mirror, nodes.For) and is_reducible(mirror, source)):
+        raise Untranslatable
+    own = (
+        element
+        if syntax.are_same(mirror.source, source.text)
+        else syntax.indexed(mirror.source, key)
+    )
+    return syntax.rebound(mirror.value, {str(mirror.key_name): key, mirror.value_name: own})
 
 
 def is_reducible(mirror: Expression, site: Context) -> bool:

@@ -1,0 +1,90 @@
+"""Deciding by names what the source decides by ids: equality, membership and lookups.
+
+Names are equal just where the ids are, and are known while planning.
+"""
+
+from __future__ import annotations
+
+from hcl_cst import build, nodes
+from hcl_cst.nodes import Expression
+from tf_fix.evaluate.planned import AnyInputs
+from tf_fix.fixes import simplify, syntax
+from tf_fix.fixes.draft import Untranslatable
+from tf_fix.fixes.translate import entries, naming
+from tf_fix.fixes.translate.context import Context
+from tf_fix.fixes.translate.needs import KEYS, parts_at
+from tf_fix.values.contents import contents
+from tf_fix.values.model import Unknown
+from tf_fix.workspace.modules import literal_of
+from tf_fix.workspace.references import is_resource
+
+
+def compared(left: Context, operator: str, right: Context) -> Expression:
+    first, second = _name(left), _name(right)
+    _check_names(left)
+    if None not in (literal_of(first), literal_of(second)):
+        are_equal = build.literal(literal_of(first) == literal_of(second))
+        return are_equal if operator == "==" else simplify.negation(are_equal)
+    return build.expression(f"a {operator} b", a=first, b=second)
+
+
+def contained(ids: Context, wanted: Context) -> Expression:
+    elements = [part for option in ids.options for part in parts_at(option, None)]
+    if not all(isinstance(element, Unknown) for element in elements) or _may_hold_given_ids(ids):
+        raise Untranslatable
+    names, name = _keys_of(ids.members()), _name(wanted)
+    _check_names(ids)
+    return build.call("contains", names, name)
+
+
+def looked_up(site: Context) -> Expression | None:
+    """For an index or a `lookup` into a map whose keys are ids."""
+    node = site.node
+    parts = (
+        [node.source, node.key]
+        if isinstance(node, nodes.Index)
+        else [*syntax.arguments_of(node, "lookup")]
+    )
+    if len(parts) < 2:
+        return None
+    table, key = site.at(parts[0], owned=True), site.at(parts[1])
+    if table.always(KEYS.is_met) or not key.is_always_unknown or _may_hold_given_ids(table):
+        return None
+    named = table.ask(entries.Entries(entries.EntryShape.of_values()))
+    answer = build.substitute(node, {parts[0]: named, parts[1]: _name(key)})
+    _check_names(site)
+    site.draft.steps["look it up by name, and not by id"] = None
+    return answer
+
+
+def _name(site: Context) -> Expression:
+    """Only for an attribute of a new resource: a variable may hold the real id of one."""
+    is_attribute = isinstance(site.node, nodes.GetAttr | nodes.Index | nodes.Name)
+    if not (is_attribute and site.is_always_unknown) or site.comes_from_caller:
+        raise Untranslatable
+    return site.ask(naming.NAME)
+
+
+def _may_hold_given_ids(site: Context) -> bool:
+    is_seen_whole = all(not i.call and isinstance(i.plan.world, AnyInputs) for i in site.instances)
+    is_open = any(contents(value).opaque for value in site.values)
+    return bool(site.variables) and (is_open or not is_seen_whole)
+
+
+def _check_names(site: Context) -> None:
+    # A local or an output may name the same id otherwise than its resource does.
+    sources = site.draft.name_sources.keys() - {naming.UNION}
+    is_mixed = len(sources) > 1 and not all(is_resource(s.rpartition(".")[0]) for s in sources)
+    if is_mixed or naming.is_ambiguous(site.draft):
+        raise Untranslatable
+
+
+def _keys_of(named: Expression) -> Expression:
+    if isinstance(named, nodes.Object):
+        return build.tuple_of(map(syntax.key_of, named.items))
+    if isinstance(named, nodes.For) and named.key and not named.groups:
+        if syntax.is_name(named.key, named.key_name) and not named.condition:
+            return build.call("keys", named.source)
+        names = named.key_name, named.value_name
+        return syntax.loop_over(names, named.source, named.key, None, named.condition)
+    return build.call("keys", named)

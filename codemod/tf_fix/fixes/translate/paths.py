@@ -1,0 +1,94 @@
+"""Following a path of attributes and elements back to where its values are written."""
+
+from __future__ import annotations
+
+from hcl_cst import nodes
+from hcl_cst.nodes import Expression
+from tf_fix.evaluate.functions.traits import Trait, has_trait
+from tf_fix.fixes import syntax
+from tf_fix.fixes.draft import Alternative, Untranslatable
+from tf_fix.fixes.translate import loops
+from tf_fix.fixes.translate.context import Context
+from tf_fix.fixes.translate.needs import Step, parts_at
+from tf_fix.values.choices import options_of
+from tf_fix.values.model import Value, kind_of
+from tf_fix.values.types import SEQUENCES
+from tf_fix.workspace.modules import literal_of
+
+Path = tuple[Step, ...]
+_DEEPEST_FLATTEN = 4
+
+LEAVE_ELEMENTS = Alternative("leave elements as they are written, since others take them whole", 4)
+
+
+def values_at(site: Context, path: Path) -> list[Value]:
+    values = site.options
+    for step in path:
+        values = [
+            o for value in values for part in parts_at(value, step) for _, o in options_of(part)
+        ]
+    return values
+
+
+def sources_of(site: Context, path: Path) -> list[tuple[Context, Path]]:
+    """One step back, but not through an input. Raises Untranslatable."""
+    if loop := site.loop:
+        return [(loop.source, (None, *path))]
+    if found := site.definition():
+        return [(found[1], path)]
+    node, step, rest = site.node, path[:1], path[1:]
+    match node:
+        case nodes.Conditional():
+            return [(site.at(node.if_true), path), (site.at(node.if_false), path)]
+        case nodes.GetAttr() if not site.address:
+            owner = site.at(node.source)
+            output = owner.output(node.name)
+            return [(output, path) if output else (owner, (node.name, *path))]
+        case nodes.Index():
+            return [(site.at(node.source), (literal_of(node.key), *path))]
+        case nodes.Tuple() if path:
+            return [(site.at(item), rest) for item in node.items]
+        case nodes.Object():
+            items = (i for i in node.items if step == (None,) or i.literal_key in (None, *step))
+            return [(site.at(item.value), rest) for item in items]
+        case nodes.For() if path and not node.groups:
+            return [(site.enter(node)[1], rest)]
+        case nodes.Splat() if path and (spelled_out := loops.as_loop(site)):
+            return [(site.enter(spelled_out)[1], rest)]
+        case nodes.Call():
+            return _arguments(site, node, path)
+    raise Untranslatable
+
+
+def _arguments(site: Context, call: nodes.Call, path: Path) -> list[tuple[Context, Path]]:
+    given = list(map(site.at, call.arguments))
+    if call.name == "lookup" and given[1:]:
+        return [(given[0], (literal_of(given[1].node), *path)), *((d, path) for d in given[2:])]
+    if call.name in ("one", "element"):
+        return [(given[0], (None, *path))]
+    if call.name == "flatten" and path:
+        lists = ((None,) * depth for depth in range(1, _DEEPEST_FLATTEN + 1))
+        deepest = next(
+            (p for p in lists if not any(kind_of(v) in SEQUENCES for v in values_at(given[0], p))),
+            None,
+        )
+        if deepest:
+            return [(given[0], (*deepest, *path[1:]))]
+    elif has_trait(call, Trait.ARGUMENT | Trait.ENTRIES) or (
+        path and has_trait(call, Trait.ELEMENTS)
+    ):
+        inner = (None, *path[1:]) if has_trait(call, Trait.ELEMENTS) else path
+        spread = given[-1] if call.expands else None
+        return [(part, (None, *inner) if part is spread else inner) for part in given]
+    raise Untranslatable
+
+
+def type_at(declared: Expression | None, path: Path) -> Expression | None:
+    """The part of a type constraint that a path leads to. None if it is `any` there."""
+    while isinstance(declared, nodes.Call) and declared.arguments:
+        kind, inner = declared.name, declared.arguments[0]
+        if kind != "optional" and not path:
+            return declared
+        declared = syntax.field(inner, str(path[0])) if kind == "object" else inner
+        path = path if kind == "optional" else path[1:]
+    return None

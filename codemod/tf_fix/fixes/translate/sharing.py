@@ -1,0 +1,67 @@
+"""Keeping one source of truth where a value that others read too gets names."""
+
+from __future__ import annotations
+
+from hcl_cst import build, nodes
+from hcl_cst.nodes import Expression
+from tf_fix.fixes import syntax
+from tf_fix.fixes.draft import Alternative, Untranslatable
+from tf_fix.fixes.translate import loops
+from tf_fix.fixes.translate.context import Context
+from tf_fix.fixes.translate.query import Query
+
+IN_ORDER = Alternative("keep the order of a list, with a name beside each element", 3)
+
+
+def one_source(
+    query: Query, old: Context, answer: Expression, name: str, beside: nodes.Node
+) -> Expression:
+    """The answer, once the value at `old` follows from it. `name` is for a new local."""
+    listed, draft = syntax.bare(old.node), old.draft
+    if (
+        isinstance(listed, nodes.Tuple)
+        and isinstance(answer, nodes.Object)
+        and draft.takes(IN_ORDER)
+    ):
+        noun = syntax.fresh_name(
+            loops.noun_of(syntax.name(name.removesuffix(f"_{query.suffix}"))), ["name"]
+        )
+        rows = [
+            build.object_of([("name", syntax.key_of(i)), (noun, i.value)], multiline=False)
+            for i in answer.items
+        ]
+        table = draft.define_local(
+            old.module, name.replace(query.suffix, "named"), build.with_items(listed, rows), beside
+        )
+        old.replace(build.expression("x[*].a", x=table, a=noun))
+        return build.expression("{ for row in x : row.name => row.a }", x=table, a=noun)
+    if old.definition() and syntax.is_traversal(answer) and not syntax.are_same(answer, listed):
+        # The local that it reads follows from the answer already.
+        return answer
+    if not syntax.is_traversal(answer):
+        answer = draft.define_local(old.module, name, answer, beside)
+    restored = query.restored(answer, old)
+    if restored is None:
+        raise Untranslatable
+    old.replace(restored)
+    return answer
+
+
+def is_by_index(answer: Expression, value: Context) -> bool:
+    """Whether it only numbers the elements of a counted block, which a reader can do as well."""
+    if (
+        not isinstance(answer, nodes.For)
+        or answer.condition
+        or not syntax.is_name(answer.key, answer.key_name)
+    ):
+        return False
+    listed = loops.as_loop(value.at(syntax.bare(value.node)))
+    return (
+        bool(listed and syntax.are_same(listed.source, answer.source))
+        and not value.at(answer.source).is_mapping
+    )
+
+
+def numbered(listed: Expression) -> Expression:
+    item = loops.noun_of(listed)
+    return build.expression("{ for index, v in x : index => v }", v=item, x=listed)

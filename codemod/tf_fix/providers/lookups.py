@@ -1,0 +1,16 @@
+"""Which data sources can see what an apply creates."""
+
+# The result follows from the arguments, or from the provider's own configuration.
+_COMPUTING = frozenset(
+    [
+        *("archive_file", "cloudinit_config", "null_data_source", "tls_public_key"),
+        *("template_cloudinit_config", "template_file"),
+        *("aws_arn", "aws_caller_identity", "aws_iam_policy_document", "aws_partition"),
+        *("aws_region", "aws_service_principal", "azurerm_client_config", "google_iam_policy"),
+    ]
+)
+
+
+def looks_something_up(address: str) -> bool:
+    mode, type_, *_ = address.split(".")
+    return mode == "data" and type_ not in _COMPUTING

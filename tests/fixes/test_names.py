@@ -1,0 +1,93 @@
+"""Names stand in for ids, travel with their elements, and are written once."""
+
+import pytest
+
+from configurations import run_on
+from fixing import fixed, withheld
+
+NEW = 'resource "terraform_data" "a" {}\nresource "terraform_data" "b" {}\n'
+OVER_IDS = """\
+variable "ids" {
+  type = list(string)
+}
+resource "terraform_data" "it" {
+  for_each = toset(var.ids)
+  input    = each.value
+}
+"""
+
+
+def block(repetition):
+    return f'resource "terraform_data" "it" {{\n  {repetition}\n}}\n'
+
+
+def call(name, ids, source="./m"):
+    return f'module "{name}" {{\n  source = "{source}"\n  ids    = {ids}\n}}\n'
+
+
+def texts_after(folder, files):
+    result = run_on(folder, files, no_state=True)
+    assert [f.unfixable for f in result.findings if not f.fix] == []
+    return {
+        c.path.relative_to(folder).as_posix(): " ".join(c.after.split()) for c in result.changes
+    }
+
+
+def test_a_private_list_becomes_a_map_and_a_call_that_works_keeps_its_keys(tmp_path):
+    calls = call("new", "[terraform_data.a.id]") + call("old", '["x"]')
+    after = texts_after(tmp_path, {"main.tf": NEW + calls, "m/main.tf": OVER_IDS})
+    assert "type = map(string)" in after["m/main.tf"] and "for_each = var.ids" in after["m/main.tf"]
+    assert "ids = { a = terraform_data.a.id }" in after["main.tf"]
+    assert 'ids = { x = "x" }' in after["main.tf"]
+
+
+def test_a_published_list_stays_and_the_new_ids_move(tmp_path):
+    files = {
+        "main.tf": NEW + call("new", '["x", terraform_data.a.id]'),
+        "m/main.tf": OVER_IDS,
+        ".tf-fix.toml": 'published = ["m"]\n',
+    }
+    after = texts_after(tmp_path, files)
+    assert "type = list(string)" in after["m/main.tf"]
+    assert 'ids = ["x"] ids_by_name = { a = terraform_data.a.id }' in after["main.tf"]
+
+
+def test_a_list_that_may_hold_duplicates_is_not_derived_from_a_map(tmp_path):
+    listed = 'variable "more" {\n  default = ["x"]\n}\n'
+    listed += "locals {\n  ids = concat([terraform_data.a.id], var.more)\n}\n"
+    counted = 'output "n" {\n  value = length(local.ids)\n}\n'
+    text = NEW + listed + counted + block("for_each = toset(local.ids)\n  input = each.key")
+    result = run_on(tmp_path, text, no_state=True)
+    assert all("ids = concat(" in " ".join(change.after.split()) for change in result.changes)
+    assert len(result.findings) == 1
+
+
+@pytest.mark.parametrize("given", ["var.skip", "concat([terraform_data.b.id], var.skip)"])
+def test_names_are_not_compared_with_what_may_be_a_real_id(tmp_path, given):
+    skip = 'variable "skip" {\n  type    = list(string)\n  default = ["x"]\n}\n'
+    kept = f"setsubtract([terraform_data.a.id, terraform_data.b.id], {given})"
+    assert "is not known until apply" in withheld(
+        tmp_path, NEW + skip + block(f"for_each = {kept}\n  input = each.key")
+    )
+
+
+def test_the_keys_of_a_rendered_document_come_from_names(tmp_path):
+    document = 'yamldecode(templatefile("t.yaml", { id = %s }))'
+    files = {
+        "main.tf": NEW + block(f"for_each = {document % 'terraform_data.a.id'}"),
+        "t.yaml": "web:\n  source: ${id}\n",
+    }
+    assert f"""keys({document % '"a"'})""" in fixed(tmp_path, files)
+
+
+def test_ids_are_not_keys_of_a_rendered_document(tmp_path):
+    document = 'yamldecode(templatefile("t.yaml", { id = terraform_data.a.id }))'
+    files = {"main.tf": NEW + block(f"for_each = {document}"), "t.yaml": "${id}: 1\n"}
+    assert "the only rewrite found would" in withheld(tmp_path, files)
+
+
+def test_free_text_is_no_key(tmp_path):
+    rules = '[{ description = "ssh", id = terraform_data.a.id }, { description = "web", id = "x" }]'
+    repetition = f"for_each = {{ for rule in {rules} : jsonencode(rule) => rule }}"
+    text = NEW + block(f"{repetition}\n  input = each.value.id")
+    assert "rule.description =>" not in fixed(tmp_path, text, no_state=True)
