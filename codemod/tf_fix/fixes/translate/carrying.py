@@ -31,7 +31,9 @@ def carried(query: Query, collection: Context, steps: Path, holder: Expression) 
     answer = build.attribute_of(holder, name)
     plain = query.of(build.attribute_of(holder, carrier.attribute))
     if carrier.may_be_missing:
-        answer = build.call("try", answer, build.literal(None) if carrier.may_be_null else plain)
+        return build.call(
+            "try", build.call("coalesce", answer) if carrier.may_be_null else answer, plain
+        )
     return query.or_else(answer, plain) if carrier.may_be_null else answer
 
 

@@ -117,6 +117,8 @@ class Entries(Query):
         return build.for_expression(key, value, node, entry, syntax.name(key))
 
     def at(self, site: Context) -> Expression:
+        if self._is_picked and isinstance(site.node, nodes.For) and site.node.key:
+            return self._of_loop(site, site.node)
         variable = site.module.declarations.get(str(site.address)) if site.is_input else None
         if self._is_merged and variable and variable.literal("nullable") is not False:
             # `merge` skips a null, where a `for` fails on it.
@@ -160,7 +162,10 @@ class Entries(Query):
                 build.call("merge", *fixed, build.call("merge", listed, expands=True))
             ).ask(self)
         if node.name in ("merge", "tomap"):
-            maps = [site.into(argument).ask(self) for argument in node.arguments]
+            # Those with unknown keys go first, since they pick the layout.
+            parts = sorted(map(site.into, node.arguments), key=lambda p: p.always(self.is_known))
+            answers = {part.node: part.ask(self) for part in parts}
+            maps = [answers[argument] for argument in node.arguments]
             if maps[1:]:
                 site.draft.name_sources[naming.UNION] = False
             return build.with_items(node, maps) if node.name == "merge" else maps[0]
@@ -215,7 +220,7 @@ class Entries(Query):
             key = value.at(node.key)
             name = key.ask(naming.NAME)
             held = None
-            if self.layout is None and not site.draft.takes(PAIRS):
+            if (self._is_picked or self.layout is None) and not site.draft.takes(PAIRS):
                 held = self._pick_layout(node, key, value, name)
             return keyed_loops.KeyedEntry(name, held or self._entry(key.text, value.text))
 
@@ -257,9 +262,16 @@ class Entries(Query):
                 and free.isdisjoint(bound)
                 and (is_home or free <= {"each"})
             ):
+                if self._is_picked and not self._has_layout(parts):
+                    continue
                 self.layout, self._is_picked = EntryShape(*parts), True
                 return held
         return None
+
+    def _has_layout(self, parts: list[Expression]) -> bool:
+        """Loops that are merged can share a layout only if it is the same for each."""
+        pairs = zip(self.layout or (), parts, strict=True)
+        return all(old and syntax.are_same(old, new) for old, new in pairs)
 
     def _of_zipmap(self, site: Context, keys: Expression, values: Expression) -> Expression:
         if paired := loops.zipped(keys, values):

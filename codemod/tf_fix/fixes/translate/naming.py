@@ -74,7 +74,7 @@ class NameOf(Query):
         is_new = site.is_always_unknown and not site.comes_from_caller
         if isinstance(template := syntax.as_template(node) if is_new else node, nodes.Template):
             return self._of_template(site, template)
-        if not isinstance(node, nodes.GetAttr) and _reads_only_whole_objects(site):
+        if not isinstance(node, nodes.GetAttr | nodes.Index) and _reads_only_whole_objects(site):
             return self.fallback(site)
         if key := _entry_name(site) or _own_key(site):
             return key
