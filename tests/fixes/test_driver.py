@@ -98,3 +98,12 @@ def test_progress_shows_on_a_terminal_after_a_while(
     shown("fixing", 3, 8)
     shown.close()
     assert ("3/8" in capsys.readouterr().err) == is_shown
+
+
+def test_the_next_best_is_found_when_a_fix_is_passed_over(tmp_path):
+    text = 'resource "terraform_data" "a" {}\nlocals {\n  app = { web = terraform_data.a.id }\n}\n'
+    text += 'resource "terraform_data" "it" {\n  for_each = try(local.app, {})\n}\n'
+    [best] = run_on(tmp_path, text).findings
+    [second] = run_on(tmp_path, passed_over=frozenset([best.fix.summary])).findings
+    assert best.fix.summary == "drop a try() that cannot fail"
+    assert second.fix.summary == "take the keys from where they are known"

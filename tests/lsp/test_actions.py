@@ -135,3 +135,14 @@ async def test_a_client_without_document_changes_gets_plain_edits(root):
         edits = action.edit.changes[editor.uri("main.tf")]
         editor.type("main.tf", edited(COUNTED + UNFIXABLE, edits))
         assert len(await editor.diagnostics("main.tf")) == 1
+
+
+async def test_the_cheapest_quick_fix_comes_first_and_the_others_differ(root):
+    text = 'resource "terraform_data" "it" {\n  for_each = try(local.app, {})\n}\n'
+    text += 'locals {\n  app = { web = terraform_data.source["a"].id }\n}\n'
+    async with editor_in(root) as editor:
+        editor.open("main.tf", text)
+        best, *others = await editor.actions("main.tf", "quickfix", line(1))
+        assert "drop a try()" in best.title and best.is_preferred
+        assert not any(action.is_preferred for action in others)
+        assert len({action.title for action in (best, *others)}) == len(others) + 1 <= 3

@@ -80,9 +80,14 @@ class Draft:
         """Each `length()` that was restated, and how."""
         self.old_keys: Table[Expression, tuple[Path, Expression]] = Table(trail)
         """For each map that got new keys in a caller: its folder, and a map from new keys to old."""
+        self.checked_below: Table[tuple[Module, str], None] = Table(trail)
+        """The inputs that are passed on to a module which checks them against their companions."""
         self.carried: Table[str, None] = Table(trail)
+        """The attributes that it adds to elements."""
         self.reordered: Table[tuple[Path, str], None] = Table(trail)
+        """The outputs of private modules whose elements may come in another order."""
         self.assumptions: Table[str, None] = Table(trail)
+        """What makes it unsafe."""
         self.named_inputs: Table[tuple[Module, str], Expression] = Table(trail)
         """For each input whose elements now come with names, the map that has them."""
         self.optional_attributes: Table[str, Expression] = Table(trail)

@@ -17,6 +17,7 @@ from tf_fix.fixes.translate import (
 )
 from tf_fix.fixes.translate.context import Context
 from tf_fix.fixes.translate.needs import ITERABLE, KEYS
+from tf_fix.fixes.translate.paths import without_default
 from tf_fix.fixes.translate.query import Query
 from tf_fix.values.model import Value
 from tf_fix.workspace.modules import Declaration
@@ -217,7 +218,7 @@ class Entries(Query):
     def _of_loop(self, site: Context, node: nodes.For, may_repeat: bool = False) -> Expression:
         def entry(value: Context) -> keyed_loops.KeyedEntry:
             assert node.key is not None
-            key = value.at(node.key)
+            key = without_default(value.at(node.key))
             name = key.ask(naming.NAME)
             held = None
             if (self._is_picked or self.layout is None) and not site.draft.takes(PAIRS):

@@ -10,6 +10,7 @@ from tf_fix.fixes.translate.context import Context
 from tf_fix.fixes.translate.needs import parts_at
 from tf_fix.values.model import kind_of
 from tf_fix.values.types import SEQUENCES
+from tf_fix.workspace.modules import literal_of
 from tf_fix.workspace.references import free_names
 
 _UNFIT = ("this", "name", "index")
@@ -191,4 +192,4 @@ def compacted(node: nodes.For) -> Expression | None:
     ):
         return None
     is_of_element = test.operator == "!=" and syntax.is_name(test.left, node.value_name)
-    return node.source if is_of_element and syntax.nothings([test.right]) else None
+    return node.source if is_of_element and literal_of(test.right) == "" else None

@@ -178,7 +178,7 @@ def _by_themselves(strings: Expression) -> Expression:
 
 def _check_is_named(table: Context) -> bool:
     """Whether it is an input's map, or a local that holds each value under the name it would get."""
-    if table.is_input and table.always(KEYS.is_met):
+    if table.is_input and table.always(KEYS.is_met) and not table.draft.takes(naming.BY_DEFINITION):
         return True
     found = table.definition()
     if not (found and isinstance(written := found[1].node, nodes.Object)):

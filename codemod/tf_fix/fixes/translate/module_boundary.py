@@ -47,18 +47,22 @@ def through_input(query: Query, site: Context, replacing: bool = False) -> Expre
     for attribute, default in _optional_attributes(variable).items():
         draft.optional_attributes[attribute] = default
     name = free_name(site.module, variable, query.suffix, description)
-    check = None if replacing else query.agrees(input_named(name), site)
+    # A module that only hands the answer on leaves the check to the one that uses it.
+    is_checked_below = (site.module, variable.address) in draft.checked_below
+    check = None if replacing or is_checked_below else query.agrees(input_named(name), site)
     is_guarded = add_input(site, variable, name, query.type_text, description, check=check)
     for call, argument in site.failing(query.is_known).arguments():
         if name in call.attributes:
             continue
+        if argument.is_input and (is_guarded or is_checked_below):
+            draft.checked_below[argument.module, str(argument.address)] = None
         answer = as_received(variable, argument.at(argument.node, replacing)).ask(query)
         if replacing:
             argument.replace(answer)
             draft.rename(argument.module, call, variable.name, name)
         else:
             pass_argument(argument, call, name, _handed_on(query, argument, answer), variable.name)
-    if not (replacing or is_guarded):
+    if not (replacing or is_guarded or is_checked_below):
         draft.notes[f"keep {name} in step with {variable.name} at the call"] = None
     return query.or_default(input_named(name), site)
 

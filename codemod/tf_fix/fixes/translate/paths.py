@@ -92,3 +92,17 @@ def type_at(declared: Expression | None, path: Path) -> Expression | None:
         declared = syntax.field(inner, str(path[0])) if kind == "object" else inner
         path = path if kind == "optional" else path[1:]
     return None
+
+
+def without_default(site: Context) -> Context:
+    """`element.name` for a `lookup` of an attribute that the input's type gives every element."""
+    match syntax.arguments_of(site.node, "lookup"):
+        case [element, name, _] if (loop := site.at(element).loop) and loop.source.is_input:
+            declared = site.module.declarations[str(loop.source.address)].argument("type")
+            match type_at(declared, (None,)):
+                case nodes.Call(name="object", arguments=[nodes.Object() as attributes]):
+                    if (text := literal_of(name)) in [
+                        item.literal_key for item in attributes.items
+                    ]:
+                        return site.at(syntax.field(element, str(text)))
+    return site
