@@ -72,13 +72,18 @@ class Repair(Rewriter):
         if refusals:
             raise max(refusals, key=lambda reason: reason.relevance)
 
-    def _candidate(self) -> Candidate | None:
-        self.run()
+    def check_files(self) -> None:
+        """Raises FixRejected if the draft edits a file that this run may not."""
         draft, within = self.draft, self.task.limits.within
         for file in draft.files() if within else ():
             if within and file.path.resolve() != within:
                 other = Path(os.path.relpath(file.path, within.parent)).as_posix()
                 raise FixRejected(f"a fix would edit {other}: run tf-fix --write")
+
+    def _candidate(self) -> Candidate | None:
+        self.run()
+        self.check_files()
+        draft = self.draft
         if not (changes := draft.changes()):
             return None
         return Candidate(
