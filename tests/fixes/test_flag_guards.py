@@ -187,3 +187,64 @@ def test_a_published_module_that_names_no_version_has_a_validation_as_a_last_res
     files = {"main.tf": CALL, "m/main.tf": module, ".tf-fix.toml": 'published = ["m"]'}
     run_on(tmp_path, files, mode="write")
     assert guard in (tmp_path / "m/main.tf").read_text()
+
+
+def test_two_blocks_check_it_where_one_of_them_is_on_whenever_it_matters(tmp_path):
+    counts = ['var.create && var.role != "" ? 1 : 0', 'var.size > 1 && var.role != "" ? 1 : 0']
+    module = module_after(tmp_path, *counts)
+    assert module.count("precondition") == 2 and "output" not in module
+
+
+RULES = """
+resource "terraform_data" "a" {}
+%s
+  rules = {
+    web = { src = terraform_data.a.id, port = 80 }
+    ssh = { src = "sg-1", port = 22 }
+  }
+}
+"""
+FILTER = """
+resource "terraform_data" "rule" {
+  for_each = { for name, rule in %s.rules : name => rule if rule.src != "" }
+  input    = each.value.src
+}
+"""
+
+
+@needs_engine
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"main.tf": RULES % "locals {" + FILTER % "local"},
+        {
+            "main.tf": RULES % 'module "m" {\n  source = "./m"',
+            "m/main.tf": 'variable "rules" { type = any }\n' + FILTER % "var",
+        },
+    ],
+    ids=["in a local", "beside an element without the flag"],
+)
+def test_a_flag_in_an_element_stops_the_plan_once_its_value_is_emptied(tmp_path, files):
+    run_on(tmp_path, files, mode="write")
+    run_engine(tmp_path, "init")
+    run_engine(tmp_path, "plan")
+    root = tmp_path / "main.tf"
+    root.write_text(root.read_text().replace("terraform_data.a.id", '""'))
+    assert "disagrees" in run_engine(tmp_path, "plan", check=False).stderr
+
+
+def test_a_restated_length_is_checked_where_a_count_of_zero_cannot_skip_it(tmp_path):
+    text = """
+variable "on" { default = true }
+resource "terraform_data" "a" { count = var.on ? 1 : 0 }
+locals { ids = try([terraform_data.a[0].id], []) }
+resource "terraform_data" "counted" {
+  count = length(local.ids)
+  input = local.ids[count.index]
+}
+resource "terraform_data" "always" {
+  triggers_replace = local.ids
+}
+"""
+    counted, _, always = run_on(tmp_path, text).changes[0].after.partition('"always"')
+    assert "precondition" in always and "precondition" not in counted

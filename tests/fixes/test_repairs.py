@@ -6,10 +6,10 @@ from pathlib import Path
 import pytest
 
 from configurations import write
-from fixing import candidates
+from fixing import candidates, fixed
 from tf_fix.analysis.analyzer import Analyzer
 from tf_fix.fixes.candidates import FixRejected
-from tf_fix.fixes.repairs import REPAIRS, needless_tolist
+from tf_fix.fixes.repairs import REPAIRS, can_to_keys
 from tf_fix.project.project import Project
 from tf_fix.rules import RULES
 from tf_fix.workspace.engine import Engine
@@ -235,12 +235,12 @@ def test_a_refusal_names_the_expression(tmp_path, name, repetition, reason):
 
 
 def test_every_file_is_registered():
-    files = {path.stem for path in Path(needless_tolist.__file__).parent.glob("[a-z]*.py")}
+    files = {path.stem for path in Path(can_to_keys.__file__).parent.glob("[a-z]*.py")}
     assert {repair.__module__.rpartition(".")[2] for repair in REPAIRS} == files
 
 
 def test_the_architecture_page_shows_a_whole_repair():
-    source = Path(needless_tolist.__file__).read_text()
+    source = Path(can_to_keys.__file__).read_text()
     assert source in (Path(__file__).parents[2] / "docs/architecture.md").read_text()
     assert source.count("\n") < 40
 
@@ -248,3 +248,16 @@ def test_the_architecture_page_shows_a_whole_repair():
 def test_a_try_whose_first_choice_is_absent_becomes_a_lookup(tmp_path):
     after = rewritten(tmp_path, "TryToLookup", "for_each = try(local.app.own, local.app.ports, {})")
     assert after == 'for_each = lookup(local.app, "own", lookup(local.app, "ports", {}))'
+
+
+def test_a_lookup_still_passes_over_a_row_that_lacks_its_key(tmp_path):
+    text = """
+resource "terraform_data" "a" {}
+locals {
+  groups = { web = { a = terraform_data.a.id } }
+  apps   = { one = { group = "web" } }
+  ids    = merge([for app in local.apps : try(local.groups[app.group], {})]...)
+}
+resource "terraform_data" "r" { for_each = local.ids }
+"""
+    assert 'lookup(local.groups, try(app.group, ""), {})' in fixed(tmp_path, text)

@@ -232,3 +232,19 @@ def test_no_output_hands_back_the_callers_own_variable(tmp_path):
     result = run_on(tmp_path, {"main.tf": root, "key/main.tf": key, "user/main.tf": user})
     texts = {change.path.parent: change.after for change in result.changes}
     assert "key_id_is_set = var.create" in texts[tmp_path] and tmp_path / "key" not in texts
+
+
+def test_blocks_under_opposite_conditions_share_one_map(tmp_path):
+    module = 'variable "ids" { type = list(string) }\nvariable "on" { default = true }\n'
+    module += block("a", "for_each = toset(var.on ? var.ids : [])")
+    module += block("b", "for_each = toset(var.on ? [] : var.ids)")
+    after = module_after(tmp_path, module, "ids = [terraform_data.web.id]", ["m"])
+    assert after.count("merge(") == 1 and "var.on ? {} : local.ids" in after
+
+
+def test_an_id_in_a_table_that_is_filtered_for_null_needs_no_flag(tmp_path):
+    text = 'resource "aws_vpc" "main" {}\n'
+    text += "locals {\n  rows = { a = { id = aws_vpc.main.id }, b = { id = null } }\n}\n"
+    text += block("it", "for_each = { for k, row in local.rows : k => row if row.id != null }")
+    after = fixed(tmp_path, text)
+    assert "coalesce(aws_vpc.main.id)" in after and "is_set" not in after

@@ -115,3 +115,38 @@ def test_a_fix_that_is_left_out_does_not_warn_of_its_diff(tmp_path):
     write(tmp_path, UNTIED)
     assert "lacks moved blocks" not in tf_fix(tmp_path, "--diff").stderr
     assert "lacks moved blocks" in tf_fix(tmp_path, "--diff", "--unsafe-fixes").stderr
+
+
+HALF_FIXED = """
+variable "names" { type = list(string) }
+resource "terraform_data" "all" {
+  for_each = toset(var.names)
+  input    = each.key
+}
+resource "terraform_data" "some" {
+  for_each = toset([for name in %s : name if startswith(name, "a")])
+  input    = each.key
+}
+variable "others" { type = list(string) }
+"""
+TWO_LISTS = """
+resource "terraform_data" "a" {}
+resource "terraform_data" "b" {}
+module "m" {
+  source = "./m"
+  names  = [terraform_data.a.id]
+  others = [terraform_data.b.id]
+}
+"""
+
+
+@pytest.mark.parametrize(("filtered", "is_safe"), [("var.names", False), ("var.others", True)])
+def test_new_keys_are_unsafe_while_the_module_still_fails_on_that_value(
+    tmp_path, filtered, is_safe
+):
+    write(tmp_path, {"main.tf": TWO_LISTS, "m/main.tf": HALF_FIXED % filtered})
+    result = api.fix(tmp_path, no_state=True)
+    fixes = {finding.address.rpartition(".")[2]: finding.fix for finding in result.findings}
+    assert fixes["some"] is None
+    assert fixes["all"].safe == bool(result.changes) == is_safe
+    assert is_safe or "module.m.terraform_data.some by hand" in fixes["all"].needs

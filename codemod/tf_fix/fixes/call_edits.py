@@ -12,6 +12,7 @@ from hcl_cst.nodes import Expression
 from tf_fix.fixes import simplify, syntax
 from tf_fix.fixes.context import Context
 from tf_fix.fixes.draft import Untranslatable
+from tf_fix.fixes.locating import inside
 from tf_fix.fixes.needs import WHOLE
 from tf_fix.fixes.translate import naming, presence
 from tf_fix.fixes.translate.module_boundary import optional_attributes
@@ -172,7 +173,7 @@ def _attribute(name: str, value: bool | None, call: ModuleCall) -> None:
     """To each object that holds an unknown. Without a value, a name for that unknown."""
     given, draft = call.given, call.given.draft
     for node in (found for found in given.node.walk() if isinstance(found, nodes.Object)):
-        parts = {item.literal_key: given.within(item.value) for item in node.items}
+        parts = {item.literal_key: inside(given, item.value) for item in node.items}
         strings = [p for p in parts.values() if not p.always(WHOLE.is_met) and not p.is_mapping]
         strings = [
             p for p in strings if not any(isinstance(n, nodes.Object) for n in p.node.walk())

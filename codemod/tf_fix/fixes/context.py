@@ -15,7 +15,6 @@ from hcl_cst.nodes.tokens import NOWHERE
 from tf_fix.evaluate.expressions import try_evaluate
 from tf_fix.evaluate.instances import ModuleInstance, Outputs
 from tf_fix.evaluate.losses import quoted
-from tf_fix.evaluate.repetition import iterate, loop_names
 from tf_fix.evaluate.resources import Resource
 from tf_fix.evaluate.scope import Scope
 from tf_fix.fixes import syntax
@@ -23,20 +22,19 @@ from tf_fix.fixes.candidates import FixRejected, Unanswered, Unsupported
 from tf_fix.fixes.draft import Draft, Untranslatable
 from tf_fix.fixes.infer_type import alternatives_in, kind_by_form
 from tf_fix.fixes.needs import WHOLE, Need
+from tf_fix.fixes.turns import turns_of
 from tf_fix.values.choices import options_of
 from tf_fix.values.contents import contents
 from tf_fix.values.model import (
-    EvaluationError,
     Invalid,
     Known,
-    Opaque,
     Record,
     Unknown,
     Value,
     is_null,
     kind_of,
 )
-from tf_fix.values.types import ANY, MAPPINGS
+from tf_fix.values.types import MAPPINGS
 from tf_fix.workspace.dependencies import reached_through_locals, readers_of
 from tf_fix.workspace.modules import Declaration, Module
 from tf_fix.workspace.references import Reference, address_of, free_names
@@ -94,33 +92,10 @@ class Context:
         module = scopes[0].namespace.module
         loops = {}
         if source := block.argument("for_each"):
-            outer = [namespace.scope for namespace in _instances(scopes)]
+            outer = [namespace.scope for namespace in instances_in(scopes)]
             key, value = build.expression("each.key"), build.expression("each.value")
             loops["each"] = LoopBinding(cls(draft, module, source, outer), key, value)
         return cls(draft, module, node, scopes, loops)
-
-    @classmethod
-    def around(cls, draft: Draft, node: nodes.Node, scopes: Sequence[Scope]) -> Context | None:
-        """The local or the argument that a node is in, for the instances that these scopes are of."""
-        module = scopes[0].namespace.module
-        instances = [instance for instance in _instances(scopes) if instance.module is module]
-        top = module.holder_of(node)[1] if module.file_of(node) else None
-        block = next((found for found in module.everything() if top in found.layers), None)
-        around = (a for a in (top.body.attributes.values() if top else ()) if _spans(a, node))
-        if block is None or (argument := next(around, None)) is None:
-            return None
-        if block.repetition in (None, argument):
-            return cls(draft, module, argument.value, [instance.scope for instance in instances])
-        repeats = [i.scope.bind(r.names) for i in instances for r in i.expansion(block).repeats]
-        return cls.in_block(draft, block, argument.value, repeats) if repeats else None
-
-    def within(self, node: Expression) -> Context:
-        """A node somewhere inside this one, with the loops that it stands in."""
-        site = self
-        for loop in (found for found in self.node.walk() if isinstance(found, nodes.For)):
-            if loop is not node and _spans(loop, node) and not _spans(loop.source, node):
-                site = site.enter(loop)[1]
-        return site.at(node)
 
     @property
     def _recursion(self) -> Recursion:
@@ -176,7 +151,7 @@ class Context:
 
     @cached_property
     def instances(self) -> list[ModuleInstance]:
-        return _instances(self.scopes)
+        return instances_in(self.scopes)
 
     @property
     def is_editable(self) -> bool:
@@ -213,16 +188,6 @@ class Context:
         """What it can be, where it is neither null nor an error."""
         found = (option for value in self.values for _, option in options_of(value))
         return [option for option in found if not (isinstance(option, Invalid) or is_null(option))]
-
-    @property
-    def may_be_null(self) -> bool:
-        options = (option for value in self.values for _, option in options_of(value))
-        if any(map(is_null, options)):
-            return True
-        is_built = isinstance(syntax.bare(self.node), nodes.Tuple | nodes.Object | nodes.For)
-        is_open = self.variables or any(a.startswith("module.") for a in self.reached)
-        is_fixed = not is_open and self.always(lambda value: isinstance(value, Known))
-        return not (is_built or is_fixed or self.records)
 
     def always(self, test: Callable[[Value], bool]) -> bool:
         return all(map(test, self.options))
@@ -330,13 +295,6 @@ class Context:
         }
 
     @property
-    def untyped_inputs(self) -> list[Declaration]:
-        """Those among them for which a caller may pass another kind of value than today's."""
-        inputs = [self.module.declarations[address] for address in sorted(self.variables)]
-        types = ((found, found.argument("type")) for found in inputs)
-        return [found for found, type_ in types if not type_ or "any" in syntax.names_in(type_)]
-
-    @property
     def comes_from_caller(self) -> bool:
         """Whether an unknown in it may be a known value for some other caller."""
         inputs = (i.resolve(name) for i in self.instances for name in sorted(self.variables))
@@ -385,7 +343,7 @@ class Context:
             wanted = f"{node.value_name}_key"
         key = syntax.name(node.key_name or syntax.fresh_name(wanted, taken))
         loop = LoopBinding(source, key, syntax.name(node.value_name), node, named, is_dead_end)
-        scopes = list(islice(_turns(node, source, key.text), _MOST_SCOPES))
+        scopes = list(islice(turns_of(node, source.scopes, source.values, key.text), _MOST_SCOPES))
         loops = {**self.loops, node.value_name: loop}
         return loop, Context(self.draft, self.module, node.value, scopes, loops)
 
@@ -398,28 +356,5 @@ def calls_of(instances: Sequence[ModuleInstance]) -> dict[Declaration, list[Modu
     return calls
 
 
-def _instances(scopes: Sequence[Scope]) -> list[ModuleInstance]:
+def instances_in(scopes: Sequence[Scope]) -> list[ModuleInstance]:
     return list(dict.fromkeys(cast(ModuleInstance, scope.namespace) for scope in scopes))
-
-
-def _turns(node: nodes.For, source: Context, key_name: str) -> Iterator[Scope]:
-    for scope, value in zip(source.scopes, source.values, strict=True):
-        for _, option in options_of(value):
-            for key, item in _pairs(option):
-                inner = scope.bind({key_name: key, **loop_names(node, key, item)})
-                verdict = node.condition and try_evaluate(node.condition, inner)
-                if not (isinstance(verdict, Known) and verdict.data is False):
-                    yield inner
-
-
-def _pairs(collection: Value) -> Sequence[tuple[Value, Value]]:
-    if isinstance(collection, Unknown):
-        return [(Opaque(), collection.derive(collection.type.element or ANY))]
-    try:
-        return () if isinstance(collection, Invalid) else iterate(collection)
-    except EvaluationError:
-        return ()
-
-
-def _spans(outer: nodes.Node, inner: nodes.Node) -> bool:
-    return outer.start <= inner.start and inner.end <= outer.end

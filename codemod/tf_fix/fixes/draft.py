@@ -89,6 +89,8 @@ class Draft:
         """The inputs that are passed on to a module which checks them against their companions."""
         self.carried: Table[str, None] = Table(trail)
         """The attributes that it adds to elements."""
+        self.unchecked_flags: Table[str, None] = Table(trail)
+        """The answers about single elements that it writes out, and that no validation checks."""
         self.carried_for: Table[tuple[str, Expression], Sequence[str]] = Table(trail)
         """For each of those and the collection that it is read from, the attributes that it is about."""
         self.reordered: Table[tuple[Path, str], None] = Table(trail)

@@ -8,6 +8,7 @@ from hcl_cst import build, nodes
 from hcl_cst.nodes import Expression
 from hcl_cst.nodes.tokens import NOWHERE
 from tf_fix.fixes import simplify, syntax
+from tf_fix.fixes.any_caller import is_open
 from tf_fix.fixes.context import Context
 from tf_fix.fixes.references.surroundings import is_tried
 from tf_fix.workspace.dependencies import decides_instances, place_of, readers_of
@@ -29,7 +30,10 @@ def tests_of(site: Context, plain: Expression, flag: str) -> list[Test]:
     """Those that decide on instances, of the input at `site`. `plain` is what the flag says."""
     forms = {syntax.spelling(plain): True, syntax.spelling(simplify.negation(plain)): False}
     lengths: dict[str, bool] = {}
-    if syntax.are_same(plain, build.expression('x != ""', x=site.node)):
+    # An empty list is not the empty string.
+    is_of_length = syntax.are_same(plain, build.expression("length(x) > 0", x=site.node))
+    is_of_string = syntax.are_same(plain, build.expression('x != ""', x=site.node))
+    if is_of_length or (is_of_string and not is_open(site)):
         of_length = (build.expression(f"length(x) {end}", x=site.node) for end in _OF_LENGTH)
         lengths = dict(zip(map(syntax.spelling, of_length), _OF_LENGTH.values(), strict=True))
     own = site.module.locals.get(flag)

@@ -1,12 +1,13 @@
-"""Finding a resource that has an instance whenever a flag makes a difference.
+"""Finding resources of which one has an instance whenever a flag makes a difference.
 
-A precondition never runs without an instance, so only such a resource can check the flag. The
+A precondition never runs without an instance, so only such resources can check the flag. The
 conditions in each `count` and `for_each` are tried with every combination of their terms.
 """
 
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from itertools import chain, combinations
 
 from hcl_cst import build, nodes
 from hcl_cst.nodes import Expression
@@ -17,20 +18,26 @@ from tf_fix.workspace.modules import Declaration, Module, literal_of
 from tf_fix.workspace.references import address_of
 
 _MOST_TERMS = 12
+_MOST_PAIRED = 6
 _NONE, _SOME = "0", "1"
 
 
-def resource_to_guard(module: Module, address: str, tests: Sequence[Test]) -> Declaration | None:
+def resources_to_guard(
+    module: Module, address: str, tests: Sequence[Test]
+) -> Sequence[Declaration]:
     """For a flag that answers these tests of the input at `address`. No tests: they are not known."""
     resources = [b for b in module.of_kind("resource") if tests or not b.repetition]
     # One that waits for the input already cannot become part of a cycle.
     resources = [b for b in resources if address in reached_from(module, b.address)]
+    resources = [block for block in resources if not block.layers[1:]]
     conditions = _Conditions(module, tests)
     switched = [block for block in resources if conditions.is_changed(block.repetition)]
-    for block in (found for found in (*switched, *resources) if not found.layers[1:]):
-        if not block.repetition or conditions.are_covered_by(block.repetition.value):
-            return block
-    return None
+    singles = ((block,) for block in (*switched, *resources))
+    for group in chain(singles, combinations(switched[:_MOST_PAIRED], 2)):
+        counts = [block.repetition.value for block in group if block.repetition]
+        if not counts or conditions.are_covered_by(counts):
+            return group
+    return ()
 
 
 class _Undecided(Exception):
@@ -49,12 +56,12 @@ class _Conditions:
         parts = (part for top in (node, *locals_) if top for part in top.walk())
         return not self._tests.keys().isdisjoint(parts)
 
-    def are_covered_by(self, guard: Expression) -> bool:
-        """Whether `guard` gives instances under a true flag, wherever the flag changes a block."""
+    def are_covered_by(self, guards: Sequence[Expression]) -> bool:
+        """Whether one of the `guards` gives instances under a true flag, wherever the flag changes a block."""
         module = self._module
         for block in module.repeated:
             own = block.repetition
-            if own and self.is_changed(own) and not self._covers(guard, own.value, None, {}):
+            if own and self.is_changed(own) and not self._covers(guards, own.value, None, {}):
                 return False
         changed = (name for name, local in module.locals.items() if self.is_changed(local))
         for block, use in (
@@ -62,13 +69,13 @@ class _Conditions:
         ):
             is_argument = block.kind != "locals" and block.repetition not in use.ancestors
             repetition = block.repetition.value if block.repetition else build.literal(1)
-            if is_argument and not self._covers(guard, repetition, use.node, {}):
+            if is_argument and not self._covers(guards, repetition, use.node, {}):
                 return False
         return True
 
     def _covers(
         self,
-        guard: Expression,
+        guards: Sequence[Expression],
         repetition: Expression,
         argument: Expression | None,
         terms: Mapping[str, bool],
@@ -80,13 +87,13 @@ class _Conditions:
                 return True
             if argument and (results == {_NONE} or not self._differs(argument, terms)):
                 return True
-            own = self._result(guard, True, terms)
+            owns = [self._result(guard, True, terms) for guard in guards]
         except _Undecided as term:
             rows = ({**terms, str(term): truth} for truth in (True, False))
-            covered = (self._covers(guard, repetition, argument, row) for row in rows)
+            covered = (self._covers(guards, repetition, argument, row) for row in rows)
             return len(terms) < _MOST_TERMS and all(covered)
         # If both go over one collection, the guard lacks instances only where the other does.
-        return own == _SOME or (own != _NONE and results <= {own, _NONE})
+        return any(own == _SOME or (own != _NONE and results <= {own, _NONE}) for own in owns)
 
     def _differs(self, node: Expression, terms: Mapping[str, bool]) -> bool:
         is_test = isinstance(self._defined(node), nodes.Binary | nodes.Unary)

@@ -1,4 +1,4 @@
-"""What must go with instances that are counted, and taken by position."""
+"""What must go with a `count` or a filter that no longer reads the values which it is about."""
 
 from __future__ import annotations
 
@@ -6,10 +6,13 @@ from hcl_cst import build, nodes
 from hcl_cst.nodes import Expression
 from tf_fix.fixes import syntax
 from tf_fix.fixes.context import Context
+from tf_fix.fixes.input_guards import check_always
+from tf_fix.fixes.references.readers import when_on
 from tf_fix.fixes.syntax import block_of
 from tf_fix.workspace.dependencies import readers_of
 from tf_fix.workspace.engine import Feature
-from tf_fix.workspace.references import references
+from tf_fix.workspace.modules import literal_of
+from tf_fix.workspace.references import free_names, references
 
 
 def guard_restated_lengths(site: Context) -> None:
@@ -24,10 +27,38 @@ def guard_restated_lengths(site: Context) -> None:
         return
     draft.residue[length] = None
     message = f"The count does not match the length of {measured[0].text}."
-    condition = build.expression("a == b", a=length, b=size)
-    arguments = [("condition", condition), ("error_message", build.literal(message))]
-    check = block_of("precondition", arguments)
+    check = _precondition(build.expression("a == b", a=length, b=size), message)
+    # A precondition never runs at a count of zero, so another reader of the list is a better place.
+    if literal_of(size) or not check_always(site, str(site.at(measured[0]).address), check):
+        draft.editing(site.module).add_to_lifecycle(block.block, check)
+
+
+def guard_filter(site: Context) -> None:
+    """An instance that a flag has let through must pass the filter as it was written."""
+    draft, block, loop = site.draft, site.draft.subject, when_on(site.node)
+    if not (
+        draft.unchecked_flags and block.kind == "resource" and draft.may_use(Feature.CONDITIONS)
+    ):
+        return
+    if not (
+        isinstance(loop, nodes.For)
+        and loop.condition
+        and syntax.is_name(loop.value, loop.value_name)
+    ):
+        return
+    meanings = {loop.value_name: build.expression("each.value")}
+    if loop.key_name and syntax.is_name(loop.key, loop.key_name):
+        meanings[loop.key_name] = build.expression("each.key")
+    elif loop.key_name in free_names(loop.condition):
+        return
+    message = "The filter in for_each disagrees with the value of this element."
+    check = _precondition(syntax.rebound(loop.condition, meanings), message)
     draft.editing(site.module).add_to_lifecycle(block.block, check)
+
+
+def _precondition(condition: Expression, message: str) -> nodes.Block:
+    arguments = [("condition", condition), ("error_message", build.literal(message))]
+    return block_of("precondition", arguments)
 
 
 def list_indexed_sets(site: Context) -> None:

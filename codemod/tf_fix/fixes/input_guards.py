@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from functools import partial
 
 from hcl_cst import blocks, build, nodes
@@ -9,7 +10,7 @@ from hcl_cst.nodes import Expression
 from tf_fix.fixes import new_inputs, syntax
 from tf_fix.fixes.context import Context
 from tf_fix.fixes.flag_tests import Test
-from tf_fix.fixes.guarded_resource import resource_to_guard
+from tf_fix.fixes.guarded_resource import resources_to_guard
 from tf_fix.workspace.dependencies import reached_from, readers_of
 from tf_fix.workspace.engine import Feature
 from tf_fix.workspace.modules import Declaration, Module
@@ -28,9 +29,9 @@ def add_checked_input(
     type_text: str,
     description: str,
     check: Expression | None,
-    on: Declaration | None,
+    on: Sequence[Declaration],
 ) -> None:
-    """`on` is what `block_turned_on` has found."""
+    """`on` is what `blocks_turned_on` has found."""
     validation = None
     if check and site.draft.may_use(Feature.CROSS_VALIDATION) and not on:
         validation = guard("validation", check, name, beside.name)
@@ -48,14 +49,14 @@ def _may_have_older_callers(site: Context) -> bool:
     return not is_named and site.draft.callers.is_published(site.module.folder)
 
 
-def block_turned_on(site: Context, tests: list[Test]) -> Declaration | None:
-    """The resource whose precondition checks the flag, where a validation cannot read the input."""
+def blocks_turned_on(site: Context, tests: list[Test]) -> Sequence[Declaration]:
+    """The resources whose preconditions check the flag, where a validation cannot read the input."""
     draft = site.draft
     may_validate = draft.may_use(Feature.CROSS_VALIDATION) and not _may_have_older_callers(site)
     if may_validate or not draft.engine.has(Feature.CONDITIONS):
-        return None
+        return ()
     is_among_them = any(site.node in test.node.walk() for test in tests)
-    return resource_to_guard(site.module, str(site.address), tests if is_among_them else [])
+    return resources_to_guard(site.module, str(site.address), tests if is_among_them else [])
 
 
 def only_turns_on(module: Module, flag: str) -> bool:
@@ -65,28 +66,40 @@ def only_turns_on(module: Module, flag: str) -> bool:
 
 
 def _add_precondition(
-    site: Context, beside: Declaration, name: str, condition: nodes.Block, on: Declaration | None
+    site: Context, beside: Declaration, name: str, condition: nodes.Block, on: Sequence[Declaration]
 ) -> None:
-    """To that resource, or else to an output, which is checked even where there is no instance."""
+    """To those resources, or else to an output, which is checked even where there is no instance."""
     module, edits = site.module, site.draft.editing(site.module)
     outputs = module.of_kind("output")
     checking = (block for block, use in readers_of(module, f"var.{name}") if _is_guard(use))
-    if any(block is on or block.kind != "resource" for block in checking):
+    if any(block in on or block.kind != "resource" for block in checking):
         return
-    # One that waits for the input already cannot become part of a cycle.
-    waiting = (
-        o for o in outputs if not o.layers[1:] and beside.address in reached_from(module, o.address)
-    )
-    if on:
-        edits.add_to_lifecycle(on.block, condition)
-    elif output := next(waiting, None):
-        edits.change(output.block, partial(blocks.with_block, block=condition), name)
-    else:
+    for resource in on:
+        edits.add_to_lifecycle(resource.block, condition)
+    if not on and not _add_to_output(site, beside.address, condition):
         purpose = build.literal(f"Only here to check that {name} agrees with {beside.name}.")
         arguments = [("description", purpose), ("value", new_inputs.input_named(name))]
         new = syntax.block_of('output "n"', arguments, n=name)
         last = outputs[-1] if outputs else beside
         edits.insert(blocks.with_block(new, condition), after=last.block)
+
+
+def check_always(site: Context, address: str, condition: nodes.Block) -> bool:
+    """Adds a precondition about what is at an address, where no count can skip it. False if nowhere."""
+    for resource in resources_to_guard(site.module, address, []):
+        site.draft.editing(site.module).add_to_lifecycle(resource.block, condition)
+        return True
+    return _add_to_output(site, address, condition)
+
+
+def _add_to_output(site: Context, address: str, condition: nodes.Block) -> bool:
+    """To one that waits for the address already, and so cannot become part of a cycle."""
+    for output in site.module.of_kind("output"):
+        if not output.layers[1:] and address in reached_from(site.module, output.address):
+            added = partial(blocks.with_block, block=condition)
+            site.draft.editing(site.module).change(output.block, added, syntax.spelling(condition))
+            return True
+    return False
 
 
 def _is_guard(use: Reference) -> bool:

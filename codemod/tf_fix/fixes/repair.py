@@ -15,6 +15,7 @@ from tf_fix.fixes.candidates import Candidate, FixRejected, RepairTask, all_of
 from tf_fix.fixes.context import Context
 from tf_fix.fixes.cost import Cost
 from tf_fix.fixes.draft import Alternative, Draft
+from tf_fix.fixes.locating import definition_around, inside
 from tf_fix.fixes.references.surroundings import only_waits
 from tf_fix.fixes.translate.dispatch import TRANSLATION
 from tf_fix.state.renaming import Renaming
@@ -180,7 +181,9 @@ class PathRepair(Repair):
         self._scopes: dict[nodes.Node, list[Scope]] = {}
         for node, scope in self.places():
             self._scopes.setdefault(node, []).append(scope)
-        sites = (Context.around(self.draft, node, scopes) for node, scopes in self._scopes.items())
+        sites = (
+            definition_around(self.draft, node, scopes) for node, scopes in self._scopes.items()
+        )
         for site in {site.node: site for site in sites if site and site.is_editable}.values():
             self._definition = site
             self.rewrite(site)
@@ -192,7 +195,7 @@ class PathRepair(Repair):
 
     def at(self, node: nodes.Expression) -> Context:
         """An original node, with the values that it has."""
-        return self._definition.within(node)
+        return inside(self._definition, node)
 
 
 class LossRepair(PathRepair):

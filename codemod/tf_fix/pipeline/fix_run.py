@@ -27,6 +27,8 @@ class FixRun:
         """A rewrite in place may yet resolve these, so they are not to be split."""
         self.given_up: dict[Hashable, Exception] = {}
         """Why a long search found no fix, since the last one was accepted."""
+        self.incomplete: dict[Identity, Identity] = {}
+        """For a finding whose fix would not let the plan go on, the one that would still stop it."""
         self.executables: set[Path] = set()
         self.problems: list[Problem] = list(found.problems)
         self.notes: list[str] = []

@@ -10,12 +10,13 @@ from pathlib import Path
 from tf_fix.analysis.analyzer import Analyzer
 from tf_fix.analysis.rule import Detection
 from tf_fix.findings import Finding, Fix, Identity, Result, describe_bug
-from tf_fix.fixes.candidates import FixRejected, GaveUp, HeldByState, Limits
+from tf_fix.fixes.candidates import FixRejected, GaveUp, HeldByState, Limits, all_of
 from tf_fix.fixes.checks.reanalysis import is_resolved
 from tf_fix.fixes.driver import choose_fix
 from tf_fix.fixes.syntax import spelling
 from tf_fix.pipeline.describing import is_wanted, problem_of
 from tf_fix.pipeline.fix_run import FixRun
+from tf_fix.pipeline.incomplete import incomplete_fixes
 from tf_fix.pipeline.missing_moves import add_missing_moves
 from tf_fix.pipeline.options import Options
 from tf_fix.rules import RULES
@@ -44,11 +45,19 @@ def fix(
         )
     except SourceError as error:
         return found._replace(problems=(*found.problems, problem_of(error)))
-    run = FixRun(options, analyzer, states, found)
-    if not options.within:
-        add_missing_moves(run, select)
+
+    def begin() -> FixRun:
+        run = FixRun(options, analyzer, states, found)
+        if not options.within:
+            add_missing_moves(run, select)
+        return run
+
     wanted = [f.identity for f in found.findings if select is None or select(f)]
-    _fix_in_place(run, wanted)
+    _fix_in_place(run := begin(), wanted)
+    if incomplete := incomplete_fixes(run, wanted):
+        run = begin()
+        run.incomplete = incomplete
+        _fix_in_place(run, wanted)
     remaining = [identity for identity in wanted if not run.findings[identity].fix]
     # A split always edits other files.
     if remaining and not options.within:
@@ -182,7 +191,11 @@ def _fix_block(
             if open_ := [i for i in run.open_in(root) if RULES[i[0]].check]:
                 old, new = analyzer.verdicts(root), later.verdicts(root)
                 resolved += [i for i in open_ if is_resolved(old, new, (i[0], i[2]))]
-        run.offer(resolved, fix, later)
+        left = (run.incomplete[i][2] for i in resolved if i in run.incomplete)
+        by_hand = (
+            f"you will fix {address} by hand, since the plan still fails there" for address in left
+        )
+        run.offer(resolved, fix._replace(assumption=all_of([fix.assumption, *by_hand])), later)
         return
     for identity in found:
         run.amend(identity, fix=None, unfixable=why)

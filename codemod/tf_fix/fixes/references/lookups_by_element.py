@@ -11,6 +11,7 @@ from hcl_cst.nodes import Expression
 from tf_fix.fixes import merged_loops, syntax
 from tf_fix.fixes.context import Context
 from tf_fix.fixes.draft import Alternative, Untranslatable
+from tf_fix.fixes.locating import definition_around, inside
 from tf_fix.fixes.references import flow, readers
 from tf_fix.fixes.references.surroundings import is_tried
 from tf_fix.workspace.references import Reference, address_of, free_names, iterator_name, references
@@ -148,8 +149,8 @@ def _input_at(use: Reference, key: Expression) -> tuple[str, tuple[str | None, .
 
 def _name_of(site: Context, old: Expression) -> Expression | None:
     """`block[aws_subnet.a.id]` becomes `block["a"]`."""
-    argument = Context.around(site.draft, old, site.scopes)
-    key = argument and argument.within(old)
+    argument = definition_around(site.draft, old, site.scopes)
+    key = argument and inside(argument, old)
     if not (key and key.options and key.is_always_unknown):
         return None
     inputs = set(site.draft.companions)

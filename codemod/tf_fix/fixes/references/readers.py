@@ -155,6 +155,21 @@ def is_switched(for_each: Expression) -> bool:
     )
 
 
+def may_all_be_off(for_eaches: list[Expression]) -> bool:
+    """Not if one has no condition, or two are on under opposite results of one."""
+    switches = set()
+    for node in for_eaches:
+        inner: Expression | None = node
+        while inner is not None and not isinstance(syntax.bare(inner), nodes.Conditional):
+            inner = unwrapped(inner)
+        choice = inner and syntax.bare(inner)
+        if not (is_switched(node) and isinstance(choice, nodes.Conditional)):
+            return False
+        if not is_switched(when_on(choice)):
+            switches.add((syntax.spelling(choice.condition), syntax.is_empty(choice.if_false)))
+    return len(switches) == len({condition for condition, _ in switches})
+
+
 def collection_in(site: Context, for_each: Expression) -> Expression:
     """The map, list or set that gives a block its keys while it is on."""
     inner = for_each

@@ -60,7 +60,7 @@ def rekey(
     is_in_value = "each.value" in (reference.address for reference in references(key))
     is_needed_outside = is_in_value and bool(family.chained or family.need_old_keys)
     # A local is worked out even where every condition keeps the blocks from a null.
-    may_share = is_whole or not all(map(readers.is_switched, written)) or _is_never_null(site)
+    may_share = is_whole or not readers.may_all_be_off(written) or _is_never_null(site)
     is_wanted = is_needed_outside or (family.twins and may_share)
     if is_wanted and not syntax.is_traversal(readers.when_on(keyed)):
         if not may_share:
@@ -107,7 +107,7 @@ def _is_never_null(site: Context) -> bool:
 
 def _name_for(site: Context, kind: str) -> str:
     """That of the one input that the `for_each` reads, or else the block's."""
-    first, *others = [r.address for r in references(readers.when_on(site.node))] or [""]
+    first, *others = [r.address for r in references(readers.collection_in(site, site.node))] or [""]
     if first.startswith("var.") and not others:
         return first.removeprefix("var.")
     return syntax.joined_name(syntax.noun_of_block(site.draft.subject), kind)

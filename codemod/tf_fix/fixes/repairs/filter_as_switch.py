@@ -12,9 +12,9 @@ from hcl_cst import build, nodes
 from hcl_cst.nodes import Expression
 from tf_fix.evaluate.functions.traits import Trait, has_trait
 from tf_fix.fixes import syntax
+from tf_fix.fixes.any_caller import has_declared_type
 from tf_fix.fixes.needs import WHOLE
 from tf_fix.fixes.repair import PathRepair
-from tf_fix.fixes.translate.existence import has_declared_type
 from tf_fix.values.model import Known
 from tf_fix.workspace.references import free_names
 

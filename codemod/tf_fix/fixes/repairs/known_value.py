@@ -21,6 +21,8 @@ class KnownValue(RepetitionRepair):
             self.check_files()
             guards.list_indexed_sets(site)
             guards.guard_restated_lengths(site)
+        else:
+            guards.guard_filter(site)
         return updated if better is original else _unwrapped(better)
 
 

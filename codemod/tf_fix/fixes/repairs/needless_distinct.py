@@ -25,6 +25,7 @@ class NeedlessDistinct(LossRepair):
             return updated
         if self.draft.attempt(lambda: _are_distinct(self.at(listed[0]))):
             self.draft.steps["drop distinct(), which can remove nothing here"] = None
+            self.draft.notes["a value that is later added twice will count twice"] = None
             return as_a_list(self.at(original), updated.arguments[0].with_trivia(""))
         if updated is not original:
             return updated

@@ -5,6 +5,7 @@
 
 from hcl_cst import nodes
 from tf_fix.fixes import syntax
+from tf_fix.fixes.any_caller import is_open
 from tf_fix.fixes.repair import LossRepair
 
 
@@ -15,5 +16,10 @@ class NeedlessTolist(LossRepair):
             return updated
         if syntax.depends_on_order(original):
             return updated
+        if is_open(self.at(syntax.bare(original.source))):
+            # `tolist` would also give the elements of a tuple one type.
+            self.draft.notes[f"it assumes that all elements of {listed[0].text} have one type"] = (
+                None
+            )
         self.draft.steps["go over the set itself, without tolist()"] = None
         return updated.with_changes(source=listed[0])

@@ -43,8 +43,12 @@ class RefinedArgument(RemarkingRepair):
         is_private = is_editable and not self.draft.callers.is_published(self.task.module.folder)
         is_of_input = any((address_of(side) or "").startswith("var.") for side in sides)
         if self._nothings and is_apt and not (is_private and is_of_input):
-            # Inside the module, a test of whether the source exists reads better.
-            places = (p for p in super().places() if p[1].namespace.module is not self.task.module)
+            # Beside the test itself, to ask whether the source exists reads better.
+            tested = [test.node for test in tests]
+            places = [p for p in super().places() if not any(n in p[0].walk() for n in tested)]
+            if not self.draft.may_use(Feature.REFINEMENTS):
+                # Within one module there are other ways, which need no newer engine.
+                places = [p for p in places if p[1].namespace.module is not self.task.module]
             # The output of some other module is no place for it, if a flag can be added.
             callers = {
                 i.module for found in self.task.detections for i in found.instance.ancestry()

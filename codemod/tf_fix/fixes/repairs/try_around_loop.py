@@ -12,6 +12,7 @@ from functools import partial
 from hcl_cst import build, nodes
 from hcl_cst.nodes import Expression
 from tf_fix.fixes import simplify, syntax
+from tf_fix.fixes.any_caller import has_declared_type
 from tf_fix.fixes.context import Context
 from tf_fix.fixes.draft import Untranslatable
 from tf_fix.fixes.repair import LossRepair
@@ -34,7 +35,7 @@ class TryAroundLoop(LossRepair):
         turn, value = site.enter(loop)
         source = turn.source
         # A declared type says what each element has.
-        if source.kinds != {"map"} or not existence.has_declared_type(source):
+        if source.kinds != {"map"} or not has_declared_type(source):
             raise Untranslatable
         if loop.condition or not _cannot_fail(value):
             raise Untranslatable

@@ -8,6 +8,7 @@ need the two to have one type.
 from hcl_cst import build, nodes
 from hcl_cst.nodes import Expression
 from tf_fix.fixes import syntax
+from tf_fix.fixes.any_caller import may_fail
 from tf_fix.fixes.remarks import RemarkingRepair
 from tf_fix.fixes.repair import LossRepair
 from tf_fix.workspace.references import address_of
@@ -17,6 +18,9 @@ class TryFallback(LossRepair, RemarkingRepair):
     def leave_call(self, original: nodes.Call, updated: nodes.Call) -> Expression:
         tried = syntax.arguments_of(original, "try")
         if len(tried) != 2 or not (self.is_loss(original) and address_of(tried[1])):
+            return updated
+        if may_fail(self.at(tried[1])):
+            # It would now be worked out even where the first one is taken.
             return updated
         if self.at(tried[0]).options or not isinstance(tried[0], nodes.Call):
             return updated

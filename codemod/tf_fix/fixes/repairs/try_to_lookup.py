@@ -5,23 +5,16 @@
 
 from __future__ import annotations
 
-from typing import cast
-
 from hcl_cst import build, nodes
 from hcl_cst.nodes import Expression
-from tf_fix.evaluate.functions.traits import Trait, has_trait
 from tf_fix.fixes import syntax
+from tf_fix.fixes.any_caller import is_always_read, is_open, is_step, may_be_null, may_fail
 from tf_fix.fixes.context import Context
 from tf_fix.fixes.draft import Alternative, Untranslatable
 from tf_fix.fixes.repair import LossRepair
-from tf_fix.fixes.translate import existence
 from tf_fix.values.model import Known, Record, Value
 from tf_fix.workspace.dependencies import readers_of
 from tf_fix.workspace.engine import Feature
-
-_COMPUTING = (
-    nodes.Call | nodes.Template | nodes.For | nodes.Binary | nodes.Unary | nodes.Conditional
-)
 
 MAY_BE_NULL = Alternative("allow for a null in place of the object, which try() passed over")
 APART = Alternative("look in each object by itself")
@@ -32,7 +25,7 @@ class TryToLookup(LossRepair):
         tried = syntax.arguments_of(original, "try")
         if len(tried) < 2 or not self.is_loss(original):
             return updated
-        if _may_fail(self.at(tried[-1])):
+        if may_fail(self.at(tried[-1])):
             # `lookup` works its default out even where it is not needed.
             return updated
         paths = [self.at(syntax.bare(node)) for node in tried[:-1]]
@@ -41,7 +34,7 @@ class TryToLookup(LossRepair):
     def _first_of(self, paths: list[Context], default: Expression) -> Expression:
         """Each later choice is the default of the one before it."""
         for path in reversed(paths):
-            if not _is_step(path) or (path.options and path.is_always_unknown):
+            if not is_step(path) or (path.options and path.is_always_unknown):
                 raise Untranslatable
             default = self._lookup(path, default)
         return default
@@ -49,26 +42,32 @@ class TryToLookup(LossRepair):
     def _lookup(self, path: Context, default: Expression) -> Expression:
         """Only through objects: given a map, `lookup` checks the type of the default."""
         node = path.node
-        if not (isinstance(node, nodes.GetAttr | nodes.Index) and _is_step(path)):
+        if not (isinstance(node, nodes.GetAttr | nodes.Index) and is_step(path)):
             return node
         parent = path.at(node.source)
         if not parent.always(_is_object) or _may_be_shorthand(parent):
             raise Untranslatable
         # A root's variable may bring entries that no sample has, as by choosing a file.
         is_from_root = parent.loop and not all(instance.call for instance in path.instances)
-        is_open = is_from_root or self.draft.callers.is_published(path.module.folder)
-        if parent.loop and parent.variables and is_open:
+        is_published = self.draft.callers.is_published(path.module.folder)
+        if is_open(parent) or (parent.loop and parent.variables and (is_from_root or is_published)):
             self.draft.notes[f"it assumes that {parent.node.text} is always an object"] = None
         self.draft.require(Feature.PRECISE_LOOKUP)
         self.draft.steps["use lookup(), which unlike try() keeps what is known"] = None
         key = build.literal(node.name) if isinstance(node, nodes.GetAttr) else node.key
+        if is_step(path.at(key)) and may_fail(path.at(key)) and not is_always_read(path.at(key)):
+            # The `try` also passed over an element that lacks the key's attribute.
+            key = build.expression('try(k, "")', k=key)
         holder = self._lookup(parent, build.literal({}))
         # An attribute that a caller leaves out is null, and samples of the inputs can miss that.
         is_doubtful = (holder is not parent.node or is_from_root) and bool(parent.variables)
-        if parent.may_be_null and (is_doubtful or self.draft.takes(MAY_BE_NULL)):
+        # Given a map, `lookup` would silently convert what the default holds. `merge` makes an object.
+        may_convert = is_open(parent) and isinstance(default, nodes.Object | nodes.Tuple)
+        may_convert &= not syntax.is_empty(default)
+        if may_convert or (may_be_null(parent) and (is_doubtful or self.draft.takes(MAY_BE_NULL))):
             holder = build.call("merge", build.literal({}), holder)
         # In one merge, a caller's sensitive defaults would make every result sensitive.
-        if self.draft.callers.is_published(path.module.folder) or self.draft.takes(APART):
+        if is_published or self.draft.takes(APART):
             return build.call("lookup", holder, key, default)
         return _lookup_in_all(holder, key, default)
 
@@ -80,26 +79,6 @@ def _lookup_in_all(holder: Expression, key: Expression, default: Expression) -> 
             if syntax.is_empty(empty) and (later := syntax.arguments_of(others, "merge")):
                 return build.call("lookup", build.call("merge", *later, own), key, last)
     return build.call("lookup", holder, key, default)
-
-
-def _is_step(path: Context) -> bool:
-    """Whether it takes a part of some value. `var.rules` and `each.value` only look like that."""
-    return isinstance(path.node, nodes.GetAttr | nodes.Index) and not (path.address or path.loop)
-
-
-def _may_fail(default: Context) -> bool:
-    """Whether it takes a part that a value need not have, or computes with what may be anything."""
-    for node in default.node.walk():
-        if has_trait(node, Trait.READS_FILE):
-            return True
-        is_partial = isinstance(node, _COMPUTING) and not has_trait(node, Trait.TOTAL)
-        if is_partial and default.at(cast(Expression, node)).variables:
-            return True
-        if isinstance(node, nodes.GetAttr | nodes.Index) and _is_step(default.at(node)):
-            parent, name = default.at(node.source), getattr(node, "name", None)
-            if not (parent.records or existence.is_declared(parent, name)):
-                return True
-    return False
 
 
 def _may_be_shorthand(element: Context) -> bool:

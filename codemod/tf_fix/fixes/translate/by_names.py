@@ -9,6 +9,7 @@ from hcl_cst import build, nodes
 from hcl_cst.nodes import Expression
 from tf_fix.evaluate.first_plan import AnyInputs
 from tf_fix.fixes import labels, simplify, syntax
+from tf_fix.fixes.any_caller import untyped_inputs
 from tf_fix.fixes.context import Context
 from tf_fix.fixes.draft import Untranslatable
 from tf_fix.fixes.needs import KEYS, parts_at
@@ -26,7 +27,7 @@ def compared(left: Context, operator: str, right: Context) -> Expression:
         are_equal = build.literal(literal_of(first) == literal_of(second))
         return are_equal if operator == "==" else simplify.negation(are_equal)
     names = left.at(first), right.at(second)
-    if any(name.kinds != {"number"} or name.untyped_inputs for name in names):
+    if any(name.kinds != {"number"} or untyped_inputs(name) for name in names):
         first, second = (existence.as_string(name) for name in names)
     return build.expression(f"a {operator} b", a=first, b=second)
 

@@ -10,11 +10,11 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import cast
 
-from hcl_cst import blocks, build, nodes
+from hcl_cst import build, nodes
 from hcl_cst.nodes import Expression
 from hcl_cst.nodes.tokens import NOWHERE
 from tf_fix.evaluate.losses import quoted
-from tf_fix.fixes import input_guards, simplify, syntax
+from tf_fix.fixes import attribute_guards, syntax
 from tf_fix.fixes.context import Context
 from tf_fix.fixes.draft import Alternative, Untranslatable
 from tf_fix.fixes.references import flow
@@ -188,6 +188,9 @@ class _Carrier:
         draft = collection.draft
         self._claim(collection, collection.node)
         self._add_to(collection, path, is_filled=False)
+        if self.query.type_text == "bool" and not self._is_guarded:
+            draft.unchecked_flags[self.name] = None
+            draft.notes[f"keep {self.name} in step with {self.about[0]}"] = None
         draft.carried[self.name] = draft.steps[f"add an attribute, {self.name}"] = None
         return build.attribute_of(holder, self.name)
 
@@ -267,6 +270,10 @@ class _Carrier:
         module_boundary.refuse_if_not_editable(site)
         draft, variable = site.draft, site.module.declarations[str(site.address)]
         attributes = attributes_at(variable, path)
+        holder = type_at(variable.argument("type"), path[:-1]) if path[-1:] == (None,) else None
+        if isinstance(holder, nodes.Call) and syntax.is_name(holder.arguments[0], "any"):
+            # The elements of a `map(any)` are converted to one type, which the attribute would change.
+            raise Untranslatable
         if self.query.holds_values:
             _check_one_reader(
                 site, flow.uses_of_input(site.module, variable, (*path, self.about[0]))
@@ -305,31 +312,11 @@ class _Carrier:
             and draft.engine.has(Feature.CONDITIONS)
         ):
             self._is_guarded = True
-            self._guard(site, variable, path)
+            attribute_guards.add_validation(
+                site, path, self.name, self.about[0], self.query.of, bool(attributes)
+            )
         for _, argument in site.arguments():
             self._add_to(argument, path, is_filled or bool(attributes))
-
-    def _guard(self, site: Context, variable: Declaration, path: Path) -> None:
-        test = build.expression("try(x, true)", x=self._agreement(site.node, path))
-        if None in path:
-            site.draft.residue[test] = None
-        check = input_guards.guard("validation", test, self.name, self.about[0])
-        if not any(syntax.are_same(old, check) for old in variable.blocks_of("validation")):
-            added = partial(blocks.with_block, block=check)
-            site.draft.editing(site.module).change(variable.block, added, syntax.spelling(check))
-
-    def _agreement(self, node: Expression, path: Path) -> Expression:
-        if not path:
-            flag, value = (build.attribute_of(node, name) for name in (self.name, self.about[0]))
-            unset = simplify.negation(self.query.of(value))
-            return build.expression("f != (x)", f=flag, x=unset)
-        if path[0] is not None:
-            return self._agreement(syntax.field(node, path[0]), path[1:])
-        item = syntax.fresh_name(
-            syntax.singular(getattr(node, "name", "items")), syntax.names_in(node)
-        )
-        inner = self._agreement(syntax.name(item), path[1:])
-        return build.expression("alltrue([for v in x : t])", v=item, x=node, t=inner)
 
 
 def attributes_at(variable: Declaration | None, path: Path) -> nodes.Object | None:

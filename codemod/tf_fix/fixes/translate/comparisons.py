@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from hcl_cst import build, nodes
 from hcl_cst.nodes import Expression
-from tf_fix.fixes import simplify, syntax
+from tf_fix.fixes import any_caller, simplify, syntax
 from tf_fix.fixes.context import Context
 from tf_fix.fixes.draft import Alternative, Untranslatable
 from tf_fix.fixes.needs import ITERABLE, WHOLE, Need
@@ -123,8 +123,10 @@ def _has_steps(site: Context) -> bool:
 
 
 def _has_any(site: Context, of_string: presence.Present) -> Expression:
-    if site.kinds == {"string"} and not existence.may_be_of_another_kind(site):
-        return site.ask(of_string)
+    if site.kinds == {"string"} and not any_caller.may_be_of_another_kind(site):
+        # Another caller may pass a list, so the author's own test stays.
+        is_kept = any_caller.is_open(site) and of_string is presence.NOT_EMPTY
+        return site.ask(presence.HAS_LENGTH if is_kept else of_string)
     if not site.kinds or "string" in site.kinds:
         raise Untranslatable
     # Dropping duplicates never empties a collection.

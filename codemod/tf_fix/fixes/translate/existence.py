@@ -6,6 +6,14 @@ from hcl_cst import build, nodes
 from hcl_cst.nodes import Expression
 from tf_fix.evaluate.functions.traits import Trait, functions_with
 from tf_fix.fixes import simplify, syntax
+from tf_fix.fixes.any_caller import (
+    has_declared_type,
+    is_declared,
+    is_open,
+    is_step,
+    may_be_null,
+    may_be_of_another_kind,
+)
 from tf_fix.fixes.context import Context
 from tf_fix.fixes.draft import Untranslatable
 from tf_fix.fixes.infer_type import may_be_several
@@ -16,7 +24,7 @@ from tf_fix.values.choices import options_of
 from tf_fix.values.model import Invalid
 from tf_fix.workspace.engine import Feature
 from tf_fix.workspace.modules import is_null_literal, literal_of
-from tf_fix.workspace.references import address_of, free_names
+from tf_fix.workspace.references import address_of
 
 
 def exists(site: Context) -> Expression:
@@ -36,6 +44,8 @@ def exists(site: Context) -> Expression:
         and syntax.is_traversal(site.node)
         and site.draft.may_use(Feature.REFINEMENTS)
     )
+    if is_guarded and syntax.is_call(guards[-1], "try"):
+        return guards[-1]
     if is_guarded and not _is_null_test(guards[-1]):
         return build.expression("try(test, false)", test=guards[-1])
     return simplify.all_of(guards)
@@ -58,38 +68,33 @@ def _guards(site: Context) -> list[Expression]:
         return guards
     is_block = parent.address and syntax.is_block_reference(parent.node)
     is_there = is_block or paths.is_never_null(parent)
-    if parent.may_be_null and not (is_there or fails_if_null(parent)):
+    if may_be_null(parent) and not (is_there or fails_if_null(parent)):
         guards.append(build.expression("x != null", x=parent.text))
     key = build.literal(node.name) if isinstance(node, nodes.GetAttr) else site.at(node.key).known()
     step = literal_of(key)
+    if isinstance(node, nodes.Index) and is_step(site.at(node.key)):
+        guards += _guards(site.at(node.key))
     if parent.records and all(step in record for record in parent.records):
         return guards
     if is_declared(parent, step):
         return guards
     if parent.is_mapping:
         keys = parent.improved(KEYS)
-        return [
-            *guards,
-            build.expression("contains(keys(x), k)", x=keys, k=as_string(site.at(key))),
-        ]
+        test = build.expression("contains(keys(x), k)", x=keys, k=as_string(site.at(key)))
+        if is_open(parent) and site.draft.may_use(Feature.REFINEMENTS):
+            # A caller may pass a string, which has no keys. A null fails alike.
+            return [build.expression("try(test, false)", test=test)]
+        if is_open(parent):
+            site.draft.notes[f"it assumes that {parent.node.text} is always an object"] = None
+        return [*guards, test]
     if not parent.kinds or not parent.kinds <= {"list", "tuple"}:
         raise Untranslatable
     if may_be_of_another_kind(parent):
         # A string has a length too.
         raise Untranslatable
     size = parent.size()
-    test = "n > k" if type(step) is int else "k >= 0 && k < n"
-    return [*guards, build.expression(test, n=size, k=key)]
-
-
-def may_be_of_another_kind(site: Context) -> bool:
-    """For a caller that is out of sight. Without a type, the default shows what the author meant."""
-    inputs = site.untyped_inputs
-    defaults = [None if found.argument("type") else found.argument("default") for found in inputs]
-    form = nodes.Template if site.kinds == {"string"} else nodes.Tuple
-    is_meant = site.is_input and all(isinstance(default, form) for default in defaults)
-    is_open = defaults and site.comes_from_caller and not is_meant
-    return bool(is_open) and site.draft.callers.is_published(site.module.folder)
+    in_range = "n > k" if type(step) is int else "k >= 0 && k < n"
+    return [*guards, build.expression(in_range, n=size, k=key)]
 
 
 def _is_written(parent: Context, name: str) -> bool:
@@ -105,11 +110,6 @@ def _is_written(parent: Context, name: str) -> bool:
     return bool(parent.loop and parent.draft.attempt(lambda: holds(parent, ())))
 
 
-def is_declared(parent: Context, step: object) -> bool:
-    """Whether the type of an input gives it this attribute, whatever a caller passes."""
-    return has_declared_type(parent) and parent.always(lambda v: step in (v.type.attributes or ()))
-
-
 def as_string(key: Context) -> Expression:
     """An index converts its key, which `==` and `contains` do not."""
     node = syntax.bare(key.node)
@@ -121,18 +121,6 @@ def as_string(key: Context) -> Expression:
         node
         if isinstance(node, nodes.Template) or is_key or is_typed
         else build.call("tostring", node)
-    )
-
-
-def has_declared_type(site: Context) -> bool:
-    """Whether it is a part of an input, and so has the same type for every caller."""
-    is_part = syntax.is_traversal(site.node) and not _reads_a_local(site)
-    return is_part and bool(site.variables) and not site.untyped_inputs
-
-
-def _reads_a_local(site: Context) -> bool:
-    return "local" in free_names(site.node) or any(
-        _reads_a_local(lp.source) for lp in site.loops_read
     )
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from hcl_cst import build, nodes
 from hcl_cst.nodes import Expression
 from tf_fix.fixes import syntax
+from tf_fix.fixes.any_caller import untyped_inputs
 from tf_fix.fixes.context import Context
 from tf_fix.fixes.draft import Untranslatable
 from tf_fix.fixes.translate import encodings
@@ -32,7 +33,7 @@ class KeyList(Query):
         # keys() fails on a list, which an untyped input may hold, and a try() would hide that.
         if syntax.is_empty(site.node):
             return build.literal([])
-        if "tuple" not in site.kinds and not site.untyped_inputs:
+        if "tuple" not in site.kinds and not untyped_inputs(site):
             return self.of(site.text)
         key, value = (syntax.fresh_name(word, site.bound) for word in ("key", "value"))
         return build.for_expression(key, value, _unconverted(site.text), syntax.name(key))

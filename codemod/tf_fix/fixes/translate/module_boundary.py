@@ -5,6 +5,7 @@ from __future__ import annotations
 from hcl_cst import build, nodes, parse_expression
 from hcl_cst.nodes import Expression
 from tf_fix.fixes import flag_tests, input_guards, simplify, syntax
+from tf_fix.fixes.any_caller import may_be_null, untyped_inputs
 from tf_fix.fixes.context import Context, calls_of
 from tf_fix.fixes.draft import Alternative, Untranslatable
 from tf_fix.fixes.new_inputs import free_name, input_named, pass_argument
@@ -48,7 +49,7 @@ def through_input(query: Query, site: Context) -> Expression:
     is_guarded = check is not None and draft.engine.has(Feature.CONDITIONS)
     is_flag = query.type_text == "bool"
     tests = flag_tests.tests_of(site, query.of(site.node), name) if is_flag else []
-    on = input_guards.block_turned_on(site, tests) if check else None
+    on = input_guards.blocks_turned_on(site, tests) if check else ()
     input_guards.add_checked_input(site, variable, name, query.type_text, description, check, on)
     for call, argument in site.failing(query.is_known).arguments():
         if name in call.attributes:
@@ -67,11 +68,8 @@ def through_input(query: Query, site: Context) -> Expression:
         return query.at(site)
     answer = query.or_default(input_named(name), site)
     # A false flag must not turn off the resource that checks it.
-    is_switched = (
-        on
-        and on.repetition
-        and variable.address in reached_through_locals(site.module, on.repetition)
-    )
+    counts = (block.repetition for block in on if block.repetition)
+    is_switched = any(variable.address in reached_through_locals(site.module, n) for n in counts)
     if (is_flag and is_switched) or input_guards.only_turns_on(site.module, name):
         answer = build.call("anytrue", build.tuple_of([input_named(name), query.at(site)]))
     return flag_tests.shared(site, tests, name, answer) if is_flag else answer
@@ -85,7 +83,7 @@ def as_received(variable: Declaration, argument: Context) -> Context:
     is_there = argument.draft.attempt(lambda: argument.ask(presence.NOT_NULL))
     if is_there is None:
         raise Untranslatable
-    if simplify.truth_of(is_there) or not argument.may_be_null:
+    if simplify.truth_of(is_there) or not may_be_null(argument):
         return argument
     return argument.at(build.expression("c ? a : b", c=is_there, a=argument.node, b=default))
 
@@ -117,7 +115,7 @@ def _as_given(answer: Context, owner: Context) -> Expression | None:
         return None
     [(call, argument)] = calls
     is_plain = (argument.address or "").startswith(("var.", "local.")) and not call.repetition
-    is_bool = argument.kinds == {"bool"} and not argument.untyped_inputs
+    is_bool = argument.kinds == {"bool"} and not untyped_inputs(argument)
     return argument.node if is_plain and is_bool and not owner.draft.takes(WITH_OUTPUT) else None
 
 

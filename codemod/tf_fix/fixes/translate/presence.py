@@ -120,6 +120,13 @@ class _NotBlank(Present):
         return super().rule(site) if is_filled else None
 
 
+class _HasLength(Present):
+    def of(self, node: Expression) -> Expression:
+        plain = super().of(node)
+        return plain if literal_of(plain) is not None else build.expression("length(x) > 0", x=node)
+
+
+HAS_LENGTH = _HasLength(rejects_null=False, rejects_empty=True)
 NOT_NULL = Present(rejects_null=True, rejects_empty=False)
 NOT_EMPTY = Present(rejects_null=False, rejects_empty=True)
 FILLED = Present(rejects_null=True, rejects_empty=True)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from hcl_cst import build
+from hcl_cst import build, nodes
 from hcl_cst.nodes import Expression
 from tf_fix.fixes import simplify
 from tf_fix.fixes.candidates import FixRejected, Unanswered
@@ -65,7 +65,8 @@ class Query:
         if self.type_text == "bool" and simplify.cannot_fail(plain):
             return build.expression("c != (x)", c=companion, x=simplify.negation(plain))
         if self.type_text in ("bool", "number"):
-            return build.expression("c == null ? true : c == x", c=companion, x=plain)
+            test = "c == (x)" if isinstance(plain, nodes.Binary) else "c == x"
+            return build.expression(f"c == null ? true : {test}", c=companion, x=plain)
         return None
 
     def or_default(self, companion: Expression, site: Context) -> Expression:

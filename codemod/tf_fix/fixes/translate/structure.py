@@ -8,6 +8,7 @@ from hcl_cst import build, nodes
 from hcl_cst.nodes import Expression
 from tf_fix.evaluate.functions.traits import Trait, has_trait
 from tf_fix.evaluate.identifying import is_never_empty
+from tf_fix.evaluate.losses import quoted
 from tf_fix.fixes import simplify, syntax
 from tf_fix.fixes.context import Context, LoopBinding
 from tf_fix.fixes.draft import Untranslatable
@@ -213,9 +214,10 @@ def at_key(
         return answer
     if not (source.is_mapping and query.type_text == "bool"):
         raise Untranslatable
-    return build.call(
-        "lookup", source.ask(Each(query, True, is_sparse=True)), key, query.of(element)
-    )
+    flags = source.ask(Each(query, True, is_sparse=True))
+    if not source.draft.companions:
+        source.draft.unchecked_flags[flags.text] = None
+    return build.call("lookup", flags, key, query.of(element))
 
 
 def _carried(
@@ -241,6 +243,13 @@ def _from_the_collection(
     """
     mirror = source.ask(Each(query, source.is_mapping))
     if constant := simplify.uniform(mirror):
+        is_table = isinstance(mirror, nodes.Tuple | nodes.Object) and isinstance(query, Field)
+        if is_table and query.type_text == "bool":
+            # That holds for the rows of today, and the next one may be what the test was for.
+            source.draft.residue[element] = source.draft.unchecked_flags[element.text] = None
+            source.draft.notes[
+                f"it assumes that new rows of {quoted(source.node)} are like these"
+            ] = None
         return constant
     if not (isinstance(mirror, nodes.For) and is_reducible(mirror, source)):
         raise Untranslatable
