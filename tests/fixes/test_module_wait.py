@@ -171,3 +171,25 @@ def test_a_module_with_an_ephemeral_output_cannot_be_passed(tmp_path):
     output = 'output "token" {\n  value = "x"\n  ephemeral = true\n}\n'
     fix, text = with_base(tmp_path, output, "module.base")
     assert not fix.safe and "wait_for" not in text
+
+
+NODES = 'resource "terraform_data" "node" {\n  count = %s\n}\n'
+HEALTH = 'data "http" "health" {\n  url = "https://example.com"\n  depends_on = [terraform_data.node]\n}\n'
+
+
+@pytest.mark.parametrize(
+    ("blocks", "named", "is_dropped"),
+    [
+        (NODES % 1, "terraform_data.node", True),
+        (NODES % 2, "terraform_data.node", False),
+        (NODES % 1 + HEALTH, "terraform_data.node, data.http.health", False),
+        (NODES % 1 + HEALTH, "data.http.health", False),
+    ],
+)
+def test_the_wait_is_dropped_only_if_a_reference_covers_it(tmp_path, blocks, named, is_dropped):
+    call = blocks + 'module "m" {\n  source = "./m"\n  host = terraform_data.node[0].id\n'
+    call += f"  depends_on = [{named}]\n}}\n"
+    module = 'variable "host" {}\n' + COMPUTES.replace("outputs\n", "outputs\n  input = var.host\n")
+    [finding] = run_on(tmp_path, {"main.tf": call, "m/main.tf": module}).findings
+    assert finding.fix.safe
+    assert finding.fix.summary.startswith("drop" if is_dropped else "move")

@@ -485,3 +485,54 @@ def test_a_caller_that_leaves_the_flag_off_keeps_its_aliases_and_may_repeat_an_e
     run_on(tmp_path, files, mode="write", no_state=True)
     module = (tmp_path / "m/main.tf").read_text()
     assert "static_keys" in module and "merge([" in module
+
+
+def test_a_reference_to_one_instance_does_not_wait_for_another(tmp_path):
+    text = """
+    resource "terraform_data" "node" { for_each = toset(["app", "db"]) }
+    resource "terraform_data" "it" {
+      count = terraform_data.node["db"].id != "" ? 1 : 0
+      input = terraform_data.node["app"].id
+    }
+    """
+    assert "depends_on = [terraform_data.node]" in fixed(tmp_path, text)
+
+
+CONTENT = """
+resource "terraform_data" "a" {}
+resource "terraform_data" "b" {}
+resource "local_file" "ids" {
+  filename = "ids"
+  content  = %s
+}
+resource "terraform_data" "it" {
+  %s
+}
+"""
+
+
+def test_keys_are_not_copied_out_of_an_argument(tmp_path):
+    content = "jsonencode({ a = terraform_data.a.id, b = terraform_data.b.id })"
+    text = CONTENT % (content, "for_each = jsondecode(local_file.ids.content)")
+    assert "cannot work out its keys" in withheld(tmp_path, text)
+
+
+def test_a_length_that_is_taken_from_an_argument_is_checked(tmp_path):
+    content = 'join(",", [terraform_data.a.id, terraform_data.b.id])'
+    after = fixed(
+        tmp_path, CONTENT % (content, 'count = length(split(",", local_file.ids.content))')
+    )
+    assert 'length(split(",", local_file.ids.content)) == 2' in after
+
+
+def test_a_name_that_is_taken_from_a_local_gets_a_note(tmp_path):
+    text = """
+    resource "terraform_data" "node" { for_each = toset(["x", "y"]) }
+    locals { primary_id = terraform_data.node["x"].id }
+    resource "terraform_data" "it" {
+      for_each = { for k, n in terraform_data.node : k => n.id if n.id != local.primary_id }
+      input    = [each.value, local.primary_id]
+    }
+    """
+    [finding] = run_on(tmp_path, text).findings
+    assert any("local.primary_id is made from" in note for note in finding.fix.notes)

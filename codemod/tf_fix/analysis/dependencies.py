@@ -7,7 +7,14 @@ from functools import cached_property
 from typing import NamedTuple
 
 from hcl_cst import nodes
-from tf_fix.workspace.dependencies import closure, dependents_of, direct_dependencies, references_of
+from tf_fix.workspace.dependencies import (
+    closure,
+    dependents_of,
+    direct_dependencies,
+    output_read,
+    reached_from,
+    waits_of,
+)
 from tf_fix.workspace.deployments import Deployment, module_tree
 from tf_fix.workspace.modules import Declaration, Module, literal_of
 from tf_fix.workspace.references import Reference, awaited_by, depends_on, is_resource, references
@@ -24,6 +31,12 @@ class Vertex(NamedTuple):
 
     def __str__(self) -> str:
         return ".".join((*self.calls, self.address))
+
+
+class Awaited(NamedTuple):
+    vertex: Vertex
+    key: str | None
+    """None for all its instances."""
 
 
 class Graph:
@@ -97,29 +110,34 @@ class Graph:
 
     def _waited_for(self, vertex: Vertex) -> Iterator[Vertex]:
         calls, address = vertex
-        path = self.paths[calls]
-        if calls and address != ENTRY:
-            yield Vertex(calls, ENTRY)
-        if address == ENTRY:
-            yield from self._of_call(calls, path.calls[-1], ("count", "for_each"))
-            yield from self.targets(calls[:-1], awaited_by(path.calls[-1]))
-            if calls[:-1]:
-                yield Vertex(calls[:-1], ENTRY)
-        elif address.startswith("var."):
-            if calls:
-                yield from self._of_call(calls, path.calls[-1], [address.removeprefix("var.")])
-        elif (*calls, address) in self.paths:
+        if outer := calls[:-1] if address == ENTRY else calls:
+            yield Vertex(outer, ENTRY)
+        if (*calls, address) in self.paths:
             yield from self.vertices_in((*calls, address))
-        else:
-            yield from self.targets(calls, references_of(path.module, address))
-            block = path.module.declarations.get(address)
-            yield from self.targets(calls, awaited_by(block) if block else ())
+        yield from self.targets(*self._named_by(vertex))
 
-    def _of_call(
-        self, calls: tuple[str, ...], call: Declaration, names: Iterable[str]
-    ) -> Iterator[Vertex]:
-        for argument in filter(None, map(call.argument, names)):
-            yield from self.targets(calls[:-1], references(argument))
+    def _named_by(self, vertex: Vertex) -> tuple[tuple[str, ...], list[Reference]]:
+        """The references that it waits for, and the module that they are written in."""
+        calls, address = vertex
+        path = self.paths[calls]
+        if address == ENTRY or address.startswith("var."):
+            names = ("count", "for_each") if address == ENTRY else [address.removeprefix("var.")]
+            given = [call.argument(name) for call in path.calls[-1:] for name in names]
+            found = [reference for node in filter(None, given) for reference in references(node)]
+            return calls[:-1], found + (awaited_by(path.calls[-1]) if address == ENTRY else [])
+        if (*calls, address) in self.paths:
+            return calls, []
+        return calls, waits_of(path.module, address)
+
+    def awaited(self, *starts: Vertex, through: Callable[[Vertex], bool] = bool) -> set[Awaited]:
+        """As `upstream`, but a reference with a literal key waits for that one instance only."""
+        found = set()
+        for vertex in filter(through, {*starts, *self.upstream(*starts, through=through)}):
+            if (inner := (*vertex.calls, vertex.address)) in self.paths:
+                found |= {Awaited(each, None) for each in self.vertices_in(inner)}
+            calls, named = self._named_by(vertex)
+            found |= {Awaited(Vertex(calls, r.address), _literal_key(r)) for r in named}
+        return {one for one in found if self.is_work(one.vertex)}
 
     def sources(self, calls: tuple[str, ...], found: Iterable[Reference]) -> set[Vertex]:
         """What references read through locals, inputs and outputs, up to the first resources."""
@@ -135,22 +153,20 @@ class Graph:
                 yield Vertex(calls, reference.address)
 
 
+def _instances_named(module: Module, addresses: Iterable[str]) -> set[tuple[str, str | None]]:
+    named = (found for address in addresses for found in waits_of(module, address))
+    return {(reference.address, _literal_key(reference)) for reference in named}
+
+
+def _literal_key(reference: Reference) -> str | None:
+    index = reference.parent
+    is_indexed = isinstance(index, nodes.Index) and index.source is reference.node
+    key = literal_of(index.key) if is_indexed and isinstance(index, nodes.Index) else None
+    return None if key is None or reference.address.startswith("module.") else str(key)
+
+
 def _given_by(calls: tuple[str, ...], argument: str) -> Vertex:
     return Vertex(calls, ENTRY if argument in _OF_THE_ENTRY else f"var.{argument}")
-
-
-def output_read(reference: Reference) -> str | None:
-    """After anything but a literal key, Terraform takes the reference to be to the whole module."""
-    node: nodes.Node = reference.node
-    for outer in reversed(reference.ancestors[-2:]):
-        if isinstance(outer, nodes.GetAttr):
-            return outer.name
-        if not (isinstance(outer, nodes.Index) and outer.source is node):
-            break
-        if literal_of(outer.key) is None:
-            break
-        node = outer
-    return None
 
 
 class ModuleDiff:
@@ -185,6 +201,14 @@ class ModuleDiff:
         if address not in self._reached:
             self._reached[address] = closure([address], self._dependencies)
         return self._reached[address]
+
+    def narrowed(self, address: str) -> set[str]:
+        """The blocks that an address still depends on, but only on some of their instances."""
+        old = _instances_named(self.before, {address, *reached_from(self.before, address)})
+        reached = {address, *self.reached(address)}
+        new = _instances_named(self.before, reached - self.addresses)
+        new |= _instances_named(self.after, reached & self.addresses)
+        return {block for block, _ in old - new if block in reached and (block, None) not in new}
 
     def _dependencies(self, address: str) -> set[str]:
         return direct_dependencies(

@@ -138,6 +138,9 @@ def _count(name: str, call: ModuleCall) -> None:
     if not given.always(_has_no_gap):
         raise Untranslatable
     call.set(name, build.call("length", _shared(call)))
+    given.draft.notes[
+        f"{name} counts every element of {call.name}, also an empty or repeated one"
+    ] = None
     given.draft.steps[f"set the module's input {name}"] = None
 
 

@@ -23,13 +23,16 @@ def guard_restated_lengths(site: Context) -> None:
     length = syntax.bare(site.node)
     size = draft.counted.get((site.module, length))
     measured = syntax.arguments_of(length, "length")
-    if size is None or draft.companions or not site.at(measured[0]).address:
+    if size is None or draft.companions:
+        return
+    listed = site.at(measured[0]).address or next(iter(draft.copied), None)
+    if listed is None:
         return
     draft.residue[length] = None
-    message = f"The count does not match the length of {measured[0].text}."
+    message = f"The count does not match the length of {listed}."
     check = _precondition(build.expression("a == b", a=length, b=size), message)
     # A precondition never runs at a count of zero, so another reader of the list is a better place.
-    if literal_of(size) or not check_always(site, str(site.at(measured[0]).address), check):
+    if literal_of(size) or not check_always(site, listed, check):
         draft.editing(site.module).add_to_lifecycle(block.block, check)
 
 

@@ -39,6 +39,11 @@ def spelling(node: nodes.Node) -> str:
     return " ".join(token.text for token in node.tokens() if token.text.strip(", \r\n"))
 
 
+def is_table(node: nodes.Node) -> bool:
+    """Whether its elements are written out, so that a copy would go stale at the next edit."""
+    return isinstance(node, nodes.Object | nodes.Tuple) and bool(node.items)
+
+
 def is_short(node: Expression) -> bool:
     return len(node.text) <= SHORT and "\n" not in node.text
 

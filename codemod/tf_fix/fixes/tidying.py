@@ -13,7 +13,9 @@ from tf_fix.analysis.analyzer import Analyzer
 from tf_fix.analysis.dependencies import ModuleDiff
 from tf_fix.fixes import syntax
 from tf_fix.fixes.candidates import Candidate
+from tf_fix.fixes.checks.ordering import holds_up
 from tf_fix.fixes.edit_set import EditSet
+from tf_fix.fixes.infer_type import may_be_several
 from tf_fix.fixes.local_names import with_old_name
 from tf_fix.fixes.peephole import shortened
 from tf_fix.fixes.required_version import with_required_version
@@ -185,7 +187,9 @@ def _lost_dependencies(diff: ModuleDiff, address: str) -> Iterator[str]:
 
 def _lost(diff: ModuleDiff, address: str) -> set[str]:
     gone = reached_from(diff.before, address) - diff.reached(address)
-    return {a for a in gone if _is_block(diff.after, a) and not a.startswith("data.")}
+    blocks = diff.after.declarations
+    gone |= {a for a in diff.narrowed(address) if a in blocks and may_be_several(blocks[a])}
+    return {a for a in gone if _is_block(diff.after, a) and holds_up(blocks[a])}
 
 
 def _is_block(module: Module, address: str) -> bool:

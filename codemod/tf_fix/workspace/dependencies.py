@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterable
 from typing import TypeVar
 
 from hcl_cst import nodes
-from tf_fix.workspace.modules import Declaration, Module
-from tf_fix.workspace.references import Reference, depends_on, references, references_in
+from tf_fix.workspace.modules import Declaration, Module, literal_of
+from tf_fix.workspace.references import Reference, awaited_by, references, references_in
 
 Reader = tuple[Declaration, Reference]
 
@@ -35,10 +35,28 @@ def references_of(module: Module, address: str) -> list[Reference]:
     return known[address]
 
 
-def direct_dependencies(module: Module, address: str) -> set[str]:
+def output_read(reference: Reference) -> str | None:
+    """After anything but a literal key, Terraform takes the reference to be to the whole module."""
+    node: nodes.Node = reference.node
+    for outer in reversed(reference.ancestors[-2:]):
+        if isinstance(outer, nodes.GetAttr):
+            return outer.name
+        if not (isinstance(outer, nodes.Index) and outer.source is node):
+            break
+        if literal_of(outer.key) is None:
+            break
+        node = outer
+    return None
+
+
+def waits_of(module: Module, address: str) -> list[Reference]:
+    """Its references, and those in its `depends_on`."""
     declaration = module.declarations.get(address)
-    explicit = depends_on(declaration) if declaration else []
-    return {*explicit, *(reference.address for reference in references_of(module, address))}
+    return [*references_of(module, address), *(awaited_by(declaration) if declaration else ())]
+
+
+def direct_dependencies(module: Module, address: str) -> set[str]:
+    return {reference.address for reference in waits_of(module, address)}
 
 
 def reached_from(module: Module, address: str, through: tuple[str, ...] = ("",)) -> set[str]:

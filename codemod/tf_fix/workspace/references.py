@@ -170,6 +170,11 @@ def static(node: nodes.Expression) -> nodes.Expression:
     return node
 
 
+def has_condition(declaration: Declaration) -> bool:
+    bodies = (lifecycle.body for lifecycle in declaration.blocks_of("lifecycle"))
+    return any(b.blocks_of("precondition") or b.blocks_of("postcondition") for b in bodies)
+
+
 def depends_on(declaration: Declaration) -> list[str]:
     return [found.address for found in awaited_by(declaration)]
 

@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
-from tf_fix.analysis.dependencies import Graph, Vertex
+from tf_fix.analysis.dependencies import Awaited, Graph, Vertex
 from tf_fix.fixes.candidates import FixRejected
 from tf_fix.fixes.checks.candidate import AppliedCandidate
+from tf_fix.fixes.infer_type import may_be_several
+from tf_fix.workspace.modules import Declaration
+from tf_fix.workspace.references import has_condition
 
 
 def check_ordering(step: AppliedCandidate) -> None:
@@ -27,5 +30,22 @@ def check_ordering(step: AppliedCandidate) -> None:
 
 
 def _lost(old: Graph, new: Graph, vertex: Vertex) -> set[Vertex]:
-    gone = old.upstream(vertex) - new.upstream(vertex)
-    return {v for v in gone if old.is_work(v) and not v.address.startswith("data.")}
+    return not_awaited(old, old.awaited(vertex), new.awaited(vertex))
+
+
+def not_awaited(graph: Graph, wanted: set[Awaited], awaited: set[Awaited]) -> set[Vertex]:
+    """The blocks of which an instance is wanted and not awaited, if it may hold something up."""
+    lost, some = set(), {one.vertex for one in awaited}
+    for vertex, _ in wanted - awaited:
+        block = graph.declaration(vertex)
+        is_single = block is not None and not may_be_several(block)
+        if Awaited(vertex, None) in awaited or (is_single and vertex in some):
+            continue
+        if block is None or holds_up(block):
+            lost.add(vertex)
+    return lost
+
+
+def holds_up(block: Declaration) -> bool:
+    """A read changes nothing, but a condition on it keeps what waits for it from being applied."""
+    return block.kind != "data" or has_condition(block)

@@ -5,7 +5,6 @@ from __future__ import annotations
 from enum import IntEnum
 
 from hcl_cst import nodes
-from tf_fix.analysis.dependencies import output_read
 from tf_fix.evaluate.functions.traits import Trait, has_trait
 from tf_fix.evaluate.resources import schema_of
 from tf_fix.fixes import syntax
@@ -14,7 +13,7 @@ from tf_fix.fixes.draft import Alternative
 from tf_fix.fixes.references import positions
 from tf_fix.fixes.references.surroundings import Steps, only_waits, outwards, tests_for_null
 from tf_fix.fixes.syntax import is_call
-from tf_fix.workspace.dependencies import place_of, readers_of
+from tf_fix.workspace.dependencies import output_read, place_of, readers_of
 from tf_fix.workspace.modules import Declaration, Module
 from tf_fix.workspace.references import Reference
 

@@ -10,17 +10,18 @@ from collections.abc import Iterator, Sequence, Set
 from functools import partial
 
 from hcl_cst import build, nodes
-from tf_fix.analysis.dependencies import ENTRY, Graph, Vertex, output_read
+from tf_fix.analysis.dependencies import ENTRY, Awaited, Graph, Vertex
 from tf_fix.evaluate.functions.traits import Trait, has_trait
 from tf_fix.evaluate.instances import ModuleInstance
 from tf_fix.evaluate.planned import deferral_for
 from tf_fix.fixes import new_inputs, syntax
+from tf_fix.fixes.checks.ordering import not_awaited
 from tf_fix.fixes.context import Context
 from tf_fix.fixes.draft import Untranslatable
 from tf_fix.fixes.repair import Repair
 from tf_fix.providers.lookups import looks_something_up
 from tf_fix.values.model import Unknown
-from tf_fix.workspace.dependencies import references_of
+from tf_fix.workspace.dependencies import output_read, references_of
 from tf_fix.workspace.modules import Declaration
 from tf_fix.workspace.references import Reference, awaited_by, depends_on
 
@@ -65,6 +66,7 @@ class ModuleWait(Repair):
                 return self._pass_wait(caller, call, name)
         self.headline = f"drop the depends_on of {call.address}"
         draft.editing(caller.module).remove(listed)
+        draft.notes[f"a resource that is added to {call.address} may not wait for {waited}"] = None
         if early:
             # A fix that keeps the wait assumes less.
             draft.residue[listed.value] = None
@@ -78,15 +80,16 @@ class ModuleWait(Repair):
     ) -> list[Vertex]:
         """Those that wait, through that `depends_on` alone, for what it names."""
         named = _named(graph, entry)
-        awaited = {
-            v for v in {*named, *graph.upstream(*named)} if graph.is_work(v) and not _is_data(v)
-        }
-        return [
-            v
-            for v in resources
-            if entry in graph.upstream(v)
-            and not awaited <= graph.upstream(v, through=lambda found: found != entry)
-        ]
+        wanted = graph.awaited(*named) | {Awaited(v, None) for v in named if graph.is_work(v)}
+        # To name a data source is to wait for its answer, as for that of a health check.
+        gates = {v for v in named if _is_data(v) and looks_something_up(v.address)}
+
+        def is_early(resource: Vertex) -> bool:
+            awaited = graph.awaited(resource, through=lambda found: found != entry)
+            lost = gates - {one.vertex for one in awaited}
+            return bool(lost or not_awaited(graph, wanted, awaited))
+
+        return [v for v in resources if entry in graph.upstream(v) and is_early(v)]
 
     def _hold(
         self, called: ModuleInstance, holders: Set[_Calls], outputs: Sequence[str] = ()

@@ -59,6 +59,11 @@ def note_alias(site: Context, name: str, alias: str) -> None:
         site.draft.notes[note] = None
 
 
+def note_copy(site: Context, source: str) -> None:
+    site.draft.copied[source] = None
+    site.draft.notes[f"it goes by what {source} is made from: keep the two in step"] = None
+
+
 def instance_of(site: Context) -> tuple[str, Expression | None] | None:
     """The address of the block and the key, if it is one instance of a resource or a call."""
     node = site.node
@@ -116,6 +121,10 @@ def through_argument(query: Query, owner: Context, name: str) -> Expression | No
     if not ignored_changes(block).isdisjoint((name, "all")):
         raise Untranslatable(f"{block.address} ignores changes to {name}, which may be out of date")
     answer = argument.ask(query)
+    if any(map(syntax.is_table, answer.walk())):
+        raise Untranslatable
+    if query.type_text != "string":
+        note_copy(owner, f"{block.address}.{name}")
     key, for_each = instance[1], block.argument("for_each")
     meanings = {"each.key": key, "count.index": key} if key else {}
     if key and for_each and "each" in free_names(answer):

@@ -13,7 +13,7 @@ from tf_fix.fixes.any_caller import untyped_inputs
 from tf_fix.fixes.context import Context
 from tf_fix.fixes.draft import Untranslatable
 from tf_fix.fixes.needs import KEYS, parts_at
-from tf_fix.fixes.translate import entries, existence, naming
+from tf_fix.fixes.translate import attributes, entries, existence, naming
 from tf_fix.values.contents import contents
 from tf_fix.values.model import Unknown
 from tf_fix.workspace.modules import literal_of
@@ -66,7 +66,10 @@ def _name(site: Context) -> Expression:
     is_attribute = isinstance(site.node, nodes.GetAttr | nodes.Index | nodes.Name)
     if not (is_attribute and site.is_always_unknown) or site.comes_from_caller:
         raise Untranslatable
-    return site.ask(naming.NAME)
+    name = site.ask(naming.NAME)
+    if site.definition() and site.address not in site.at(name).reached:
+        attributes.note_copy(site, str(site.address))
+    return name
 
 
 def _may_hold_given_ids(site: Context) -> bool:

@@ -9,6 +9,7 @@ from tf_fix.fixes.context import Context, Recursion
 from tf_fix.fixes.draft import Untranslatable
 from tf_fix.fixes.references.order import Order, order_in_readers
 from tf_fix.fixes.translate import (
+    attributes,
     existence,
     loops,
     make_known,
@@ -93,19 +94,18 @@ def _through_local(
         # An answer that holds the values becomes their one source.
         answer = ask(query, value.at(value.node, is_shared or (value.owned and not is_inline)))
     if is_inline:
-        if _is_table(answer) and not (
+        if syntax.is_table(answer) and not (
             simplify.uniform(answer) or rekeying.REKEY in site.draft.taken
         ):
             raise Untranslatable
         return answer
     wanted = f"{local.name}_{query.suffix}"
     if not query.holds_values:
-        if not syntax.is_short(answer) or any(map(_is_table, answer.walk())):
-            return _beside(site, wanted, answer, local)
         is_kept = readers_of(site.module, str(site.address))[1:]
         if is_kept and query.type_text != "string" and site.address not in site.at(answer).reached:
-            note = f"it goes by what {site.address} is made from: keep the two in step"
-            site.draft.notes[note] = None
+            attributes.note_copy(site, str(site.address))
+        if not syntax.is_short(answer) or any(map(syntax.is_table, answer.walk())):
+            return _beside(site, wanted, answer, local)
         return answer
     if syntax.is_traversal(answer) and syntax.are_same(answer, syntax.bare(value.node)):
         return site.node if value.owned else answer
@@ -117,11 +117,6 @@ def _through_local(
     if sharing.is_by_index(answer, value):
         return sharing.numbered(site.node, answer)
     return sharing.one_source(query, value, answer, wanted, local, order)
-
-
-def _is_table(node: nodes.Node) -> bool:
-    """A copy of what is written out would go stale at the next edit."""
-    return isinstance(node, nodes.Object | nodes.Tuple) and bool(node.items)
 
 
 def _beside(site: Context, name: str, answer: Expression, local: nodes.Attribute) -> Expression:
