@@ -232,7 +232,8 @@ class _Search:
         fresh = new_detections(self._start, later, step.roots)
         if not fresh:
             return fix, later
-        if not self._follow_ups or fresh[0].unfixable:
+        # An input that was found by trying must do by itself.
+        if not self._follow_ups or fresh[0].unfixable or step.candidate.is_guess:
             raise FixRejected(fresh[0].message)
         block = fresh[0].rule, fresh[0].declaration
         failing = [found for found in fresh if (found.rule, found.declaration) == block]

@@ -124,7 +124,7 @@ def under_its_condition(
         return new
     off = node.if_false if syntax.is_empty(node.if_false) else node.if_true
     edited = {node.condition: for_each.at(node.condition).text, off: off_value or build.literal({})}
-    return build.substitute(node, {inner: new, **edited})
+    return build.substitute(for_each.node, {inner: new, **edited})
 
 
 def recount(site: Context, key: Expression, value: Expression) -> list[Renaming]:

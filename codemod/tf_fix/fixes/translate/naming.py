@@ -5,6 +5,8 @@ A known string is its own name, so a key that was known stays.
 
 from __future__ import annotations
 
+from typing import cast
+
 from hcl_cst import build, nodes
 from hcl_cst.nodes import Expression
 from tf_fix.evaluate.functions.traits import Trait, has_trait
@@ -53,6 +55,9 @@ class NameOf(Query):
             return self._of_one_element(site, template) or self._of_template(site, template)
         if not isinstance(node, nodes.GetAttr | nodes.Index) and _reads_only_whole_objects(site):
             return self.fallback(site)
+        if _looks_itself_up(site) and site.loops_read and site.loops_read[0].named:
+            # For a known element the name is the element, so the key stays as it was.
+            return self._of_call(site, cast(nodes.Call, node))
         if syntax.arguments_of(node, "lookup") and site.loops_read and POSITIONS in draft.taken:
             return self.fallback(site)
         if key := _own_key(self, site):
@@ -186,6 +191,13 @@ def _of_instance(owner: Context, path: str) -> Expression | None:
 
 def _has_one_at_most(owner: Context) -> bool:
     return bool(owner.resources) and not may_be_several(owner.resources[0].declaration)
+
+
+def _looks_itself_up(site: Context) -> bool:
+    """As `lookup(local.custom_roles, role, role)` does, in a table that is known."""
+    given = syntax.arguments_of(site.node, "lookup")
+    is_apt = len(given) == 3 and syntax.are_same(given[1], given[2])
+    return is_apt and site.at(given[0]).always(WHOLE.is_met)
 
 
 def _reads_only_whole_objects(site: Context) -> bool:
