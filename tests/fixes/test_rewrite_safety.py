@@ -461,7 +461,7 @@ def test_a_name_is_not_put_in_an_attribute_that_is_a_setting(tmp_path):
     assert "id = coalesce(aws_subnet.a.id)" in fixed(tmp_path, files)
 
 
-def test_a_caller_that_leaves_the_flag_off_keeps_its_aliases_and_may_repeat_an_element(tmp_path):
+def test_another_caller_keeps_its_aliases_and_may_repeat_an_element(tmp_path):
     """No sample has an alias, or repeats an element so deep, so both hold by construction."""
     files = {
         ".tf-fix.toml": 'published = ["m"]',
@@ -484,7 +484,7 @@ def test_a_caller_that_leaves_the_flag_off_keeps_its_aliases_and_may_repeat_an_e
     }
     run_on(tmp_path, files, mode="write", no_state=True)
     module = (tmp_path / "m/main.tf").read_text()
-    assert "static_keys" in module and "merge([" in module
+    assert "(lookup(var.aliases, name, name)) =" in module and "merge([" in module
 
 
 def test_a_reference_to_one_instance_does_not_wait_for_another(tmp_path):

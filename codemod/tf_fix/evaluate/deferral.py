@@ -6,12 +6,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from tf_fix.evaluate.bodies import written_values
+from tf_fix.evaluate.imports import is_imported
 from tf_fix.evaluate.instances import ModuleInstance
 from tf_fix.evaluate.resources import META_ARGUMENTS, Resource
 from tf_fix.values.choices import doubt
 from tf_fix.values.contents import contents
 from tf_fix.values.model import EvaluationError, Guards
-from tf_fix.workspace.addresses import without_keys
+from tf_fix.workspace.addresses import Step, without_keys
 from tf_fix.workspace.dependencies import output_read, waits_of
 from tf_fix.workspace.references import (
     Reference,
@@ -123,7 +124,9 @@ def _pending(
         is_named = named.address in (address, *(call.address for call in instance.calls))
         what = named.address if is_named else f"{named.address}, which waits for {name}"
         outer = tuple(guard for guard in instance.guards if guard not in data.instance.guards)
-        if name not in instance.plan.imported:
-            yield from ((what, (*outer, *r.guards)) for r in instance.expansion(block).repeats)
-        elif imports_too:
-            yield what, (*outer, doubt(f"{name}, which is imported, has a change to apply"))
+        for repeat in instance.expansion(block).repeats:
+            guards = (*outer, *repeat.guards)
+            if not is_imported(instance.plan.root, (*instance.path, Step(address, repeat.key))):
+                yield what, guards
+            elif imports_too:
+                yield what, (*guards, doubt(f"{name}, which is imported, has a change to apply"))

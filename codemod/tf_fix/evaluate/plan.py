@@ -150,12 +150,13 @@ class Plan:
         return evaluate(parsed, Scope(self.root, dict(variables.data)))
 
     @cached_property
-    def imported(self) -> set[str]:
-        """Resources that `import` blocks bring in, which exist before the first apply."""
-        targets = filter(
-            None, (block.argument("to") for block in self.root.module.of_kind("import"))
-        )
-        return {without_keys(parse_address(target)) for target in targets}
+    def imports(self) -> dict[str, list[Declaration]]:
+        """The `import` blocks of each resource, by its address without keys."""
+        found: dict[str, list[Declaration]] = {}
+        for block in self.root.module.of_kind("import"):
+            if target := block.argument("to"):
+                found.setdefault(without_keys(parse_address(target)), []).append(block)
+        return found
 
     def provider_version(self, provider: str) -> Version:
         if provider not in self._versions:

@@ -10,6 +10,7 @@ from hcl_cst import nodes, parse_expression
 from tf_fix.evaluate.bodies import OpenBlock, nested_blocks, nested_names
 from tf_fix.evaluate.deferral import Deferral, deferral_of
 from tf_fix.evaluate.expressions import evaluate, try_evaluate
+from tf_fix.evaluate.imports import is_imported
 from tf_fix.evaluate.losses import lost
 from tf_fix.evaluate.resources import META_ARGUMENTS, Resource
 from tf_fix.evaluate.scope import Scope
@@ -310,7 +311,7 @@ def unknown_attribute(resource: Resource, name: str, type_: Type) -> Unknown | N
     """A computed attribute, unless the resource is there to be read while planning."""
     place = resource.scope.place(resource.declaration.block)
     if resource.is_managed:
-        if resource.name in resource.instance.plan.imported:
+        if is_imported(resource.instance.plan.root, resource.address):
             return None
         note = f"{resource.declaration.address} gets its {name} during apply"
         return Unknown(type_, Origin(f"{resource.name}.{name}", note, place, resource))

@@ -171,7 +171,7 @@ def static(node: nodes.Expression) -> nodes.Expression:
 
 
 def has_condition(declaration: Declaration) -> bool:
-    bodies = (lifecycle.body for lifecycle in declaration.blocks_of("lifecycle"))
+    bodies = (b.body for layer in declaration.layers for b in layer.body.blocks_of("lifecycle"))
     return any(b.blocks_of("precondition") or b.blocks_of("postcondition") for b in bodies)
 
 
