@@ -122,8 +122,7 @@ class Generator:
         if kind == "object":
             return self._object(_attributes(inner), {})
         if kind == "string":
-            typical = (text for pattern, text in _TYPICAL.items() if re.search(pattern, name))
-            return self._strings.get(name) or next(typical, '"sample"')
+            return self._strings.get(name) or _typical(name)
         if kind in ("list", "set") and _parts(inner)[0] == "string":
             return f"[{self._sample(inner, name.removesuffix('s'))}]"
         return _SAMPLES.get(kind, "[]")
@@ -144,6 +143,16 @@ class Generator:
         elif inner is not None:
             wrapped = {"optional": "%s", "map": "{\nfirst = %s\n}"}.get(kind, "[%s]")
             yield from ((place, wrapped % value) for place, value in self._with_new_id(inner, path))
+
+
+def _typical(name: str) -> str:
+    return next(
+        (text for pattern, text in _TYPICAL.items() if re.search(pattern, name)), '"sample"'
+    )
+
+
+def with_known_id(call: str, name: str) -> str:
+    return call.replace(NEW_ID, _typical(name))
 
 
 def call_of(name: str, source: str, arguments: Mapping[str, str]) -> str:

@@ -21,7 +21,7 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
-from generated_callers import NEW_ID, RESOURCE, Generator, call_of, written_strings
+from generated_callers import RESOURCE, Generator, call_of, with_known_id, written_strings
 from real_modules import RealModule, export, modules_in
 
 import tf_fix
@@ -54,7 +54,8 @@ class Outcome(NamedTuple):
 
     @property
     def new_errors(self) -> list[str]:
-        return sorted({*self.errors} - {*self.errors_if_known})
+        others = {*self.errors_before, *self.errors_if_known} - {*_FAILURES}
+        return sorted({*self.errors} - others)
 
     @property
     def verdict(self) -> str:
@@ -62,7 +63,9 @@ class Outcome(NamedTuple):
             return f"not confirmed: {'; '.join(self.errors_before) or 'Terraform gives no error'}"
         if self.why_not or self.new_errors:
             return self.why_not or f"does not plan: {'; '.join(self.new_errors)}"
-        return f"plans as with a known id: {'; '.join(self.errors)}" if self.errors else "plans"
+        return (
+            f"plans as far as without the fix: {'; '.join(self.errors)}" if self.errors else "plans"
+        )
 
 
 def _plan_errors(root: Path, caller: Path) -> dict[str, list[str]]:
@@ -169,9 +172,7 @@ class Subject:
             if not why_not:
                 fixed[case] = {self.caller: calls[case]} | {c.path: c.after for c in result.changes}
         after = self.plan(fixed)
-        known = self.plan(
-            {c: {self.caller: calls[c].replace(NEW_ID, '"known"')} for c in fixed if after[c]}
-        )
+        known = self.plan({c: {self.caller: with_known_id(calls[c], c)} for c in fixed if after[c]})
         return [
             one._replace(errors=after.get(case, []), errors_if_known=known.get(case, []))
             for case, one in outcomes.items()
