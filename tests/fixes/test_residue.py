@@ -248,3 +248,24 @@ def test_an_id_in_a_table_that_is_filtered_for_null_needs_no_flag(tmp_path):
     text += block("it", "for_each = { for k, row in local.rows : k => row if row.id != null }")
     after = fixed(tmp_path, text)
     assert "coalesce(aws_vpc.main.id)" in after and "is_set" not in after
+
+
+SECRETS = 'variable "secrets" { type = list(object({ name = string, on = bool })) }\n'
+BY_NAME = "{ for secret in var.secrets : secret.name => secret%s }"
+GIVEN = "secrets = [{ name = terraform_data.web.id, on = true }]"
+
+
+def test_blocks_that_filter_one_list_share_its_new_key(tmp_path):
+    module = SECRETS + block("a", "for_each = " + BY_NAME % "", "each.key")
+    filtered = "for_each = " + BY_NAME % " if secret.on"
+    module += block("b", filtered, "terraform_data.a[each.value.name].id")
+    after = module_after(tmp_path, module, GIVEN, ["m"])
+    assert after.count("secret.key != null") == 1 and "terraform_data.a[each.key].id" in after
+    assert "for key, secret in local.secrets" in after
+
+
+def test_no_local_takes_the_elements_that_every_block_leaves_out(tmp_path):
+    """Two of those may have one name."""
+    module = SECRETS + block("a", "for_each = " + BY_NAME % " if secret.on", "each.key")
+    module += block("b", "for_each = " + BY_NAME % " if !secret.on", "each.key")
+    assert "locals" not in module_after(tmp_path, module, GIVEN, ["m"])

@@ -1,4 +1,4 @@
-"""Moves a long `for_each` or `count` that fixes have written in several blocks to one local."""
+"""Moves what fixes have written in the `for_each` or `count` of several blocks to one local."""
 
 from __future__ import annotations
 
@@ -8,6 +8,7 @@ from hcl_cst import build, nodes
 from tf_fix.analysis.dependencies import ModuleDiff
 from tf_fix.fixes import syntax
 from tf_fix.fixes.edit_set import EditSet
+from tf_fix.fixes.references.readers import when_on
 from tf_fix.workspace.modules import Declaration, Module
 from tf_fix.workspace.references import references
 
@@ -41,6 +42,49 @@ def with_shared_repetitions(released: Module, diff: ModuleDiff) -> dict[Path, st
     return {}
 
 
+def with_shared_keys(released: Module, diff: ModuleDiff) -> dict[Path, str]:
+    """Loops that give one list the same new keys go over one local, so that they cannot part."""
+    module = diff.after
+    groups: dict[str, list[tuple[Declaration, nodes.For]]] = {}
+    for block in filter(None, map(module.declarations.get, sorted(diff.addresses))):
+        loop = block.repetition and when_on(block.repetition.value)
+        if isinstance(loop, nodes.For) and (shape := _with_new_key(released, block, loop)):
+            groups.setdefault(shape, []).append((block, loop))
+    for group in (found for found in groups.values() if found[1:]):
+        # A local is always worked out, so one of the blocks must have taken every element already.
+        whole = (loop for block, loop in group if loop is block.argument("for_each"))
+        if (keyed := next((loop for loop in whole if not loop.condition), None)) is None:
+            continue
+        name = syntax.fresh_name(_name_for(group[0][0], keyed), module.locals)
+        edits, local = EditSet(), build.expression(f"local.{name}")
+        home = next(block for block, loop in group if loop is keyed)
+        edits.insert(syntax.block_of("locals", [(name, keyed)]), before=home.block)
+        for _, loop in group:
+            edits.replace(loop, _filtering(loop, local) if loop.condition else local)
+        return edits.texts(module.files)
+    return {}
+
+
+def _filtering(loop: nodes.For, keyed: nodes.Expression) -> nodes.Expression:
+    """The loop in its own layout, over a map that has its keys already."""
+    assert loop.key is not None
+    key = syntax.fresh_name("key", syntax.names_in(loop))
+    changed = build.substitute(loop, {loop.source: keyed, loop.key: syntax.name(key)})
+    return changed.with_changes(key_name=key)
+
+
+def _with_new_key(released: Module, block: Declaration, loop: nodes.For) -> str | None:
+    """Its list and its key, if it only gives each element a key that a fix has written."""
+    old = released.declarations.get(block.address)
+    is_plain = syntax.is_name(loop.value, loop.value_name) and not (loop.key_name or loop.groups)
+    if not (old and loop.key and is_plain) or loop.comments() or block.layers[1:]:
+        return None
+    if any(syntax.are_same(node, loop.key) for node in old.block.walk()):
+        return None
+    key = syntax.rebound(loop.key, {loop.value_name: syntax.name("_")})
+    return f"{syntax.spelling(loop.source)} {syntax.spelling(key)}"
+
+
 def _rewritten_repetition(released: Module, block: Declaration) -> nodes.Expression | None:
     old = released.declarations.get(block.address)
     if not (old and old.repetition and block.repetition) or block.layers[1:]:
@@ -52,7 +96,9 @@ def _rewritten_repetition(released: Module, block: Declaration) -> nodes.Express
 
 def _name_for(block: Declaration, value: nodes.Expression) -> str:
     """After the input that it goes over, or else after the first block."""
-    sources = (node.source for node in value.walk() if isinstance(node, nodes.For))
+    loops = (node for node in value.walk() if isinstance(node, nodes.For))
+    # What a filter leaves is not the input.
+    sources = (loop.source for loop in loops if not loop.condition)
     read = (found.address for source in sources for found in references(source))
     inputs = [address for address in read if address.startswith("var.")]
     if "count" in block.attributes:

@@ -19,7 +19,7 @@ from tf_fix.fixes.infer_type import may_be_several
 from tf_fix.fixes.local_names import with_old_name
 from tf_fix.fixes.peephole import shortened
 from tf_fix.fixes.required_version import with_required_version
-from tf_fix.fixes.shared_repetitions import with_shared_repetitions
+from tf_fix.fixes.shared_repetitions import with_shared_keys, with_shared_repetitions
 from tf_fix.workspace.dependencies import direct_dependencies, reached_from, readers_of
 from tf_fix.workspace.deployments import Deployment, module_tree
 from tf_fix.workspace.engine import Feature
@@ -49,9 +49,10 @@ def tidied(
         released = after.project.workspace.module(folder, deployment.tofu)
         # The other engine reads other files, which may lack the local or have one of its name.
         has_one_view = not any(".tofu" in name for name in after.workspace.names_in(folder))
-        if has_one_view and (shared := with_shared_repetitions(released, diff)):
-            after = after.rewritten(shared)
-            diff = ModuleDiff(before_module, after.workspace.module(folder, deployment.tofu))
+        for share in (with_shared_keys, with_shared_repetitions) if has_one_view else ():
+            if shared := share(released, diff):
+                after = after.rewritten(shared)
+                diff = ModuleDiff(before_module, after.workspace.module(folder, deployment.tofu))
         if not candidate.changes_timing and (waiting := _with_order_kept(before, diff, deployment)):
             after = after.rewritten(waiting)
             diff = ModuleDiff(before_module, after.workspace.module(folder, deployment.tofu))

@@ -20,8 +20,13 @@ from tf_fix.workspace.references import Reference, address_of
 class MapFlow:
     """Raises Untranslatable if anything but a block that takes the keys could tell new ones."""
 
-    def __init__(self, site: Context, maps: Sequence[Expression]) -> None:
-        self._site = site
+    def __init__(
+        self, site: Context, maps: Sequence[Expression], old_key: Expression | None
+    ) -> None:
+        """`old_key` is in terms of `each.value`, if the maps are of one list and all have it."""
+        self._site, self._old_key = site, old_key
+        self.by_old_key: dict[Expression, Declaration] = {}
+        """The indexes with which a block spells its own old key out, and that block."""
         self.has_elements: dict[Declaration, bool] = {}
         """The blocks that take the keys, and whether their `each.value` is the map's element."""
         self.is_merged = False
@@ -29,12 +34,17 @@ class MapFlow:
         self._by_own_key: list[Declaration] = []
         for node in maps:
             self._follow(*place_of(site.module, node), True)
+        if any(self.is_merged or not self.has_elements.get(b) for b in self.by_old_key.values()):
+            raise Untranslatable
         if not self.has_elements.keys() >= set(self._by_own_key):
             raise Untranslatable
 
     @property
     def blocks(self) -> list[Declaration]:
         return list(self.has_elements)
+
+    def _is_old_key(self, node: Expression) -> bool:
+        return self._old_key is not None and syntax.are_same(node, self._old_key)
 
     def _follow_readers(self, address: str, has_elements: bool) -> None:
         for reader, reference in readers_of(self._site.module, address):
@@ -63,6 +73,9 @@ class MapFlow:
                 return None
             elif isinstance(outer, nodes.Index) and address_of(outer.key) == "each.key":
                 return self._by_own_key.append(reader)
+            elif isinstance(outer, nodes.Index) and self._is_old_key(outer.key):
+                self.by_old_key[outer.key] = reader
+                return None
             elif readers.order_of_values(self._site, reader, steps[at:], False) == Order.IGNORED:
                 return None
             elif readers.is_dynamic_without_key(steps[at:]):

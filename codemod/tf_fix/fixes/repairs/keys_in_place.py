@@ -61,10 +61,14 @@ class KeysInPlace(RepetitionRepair):
 
     def _of_own_maps(self, maps: list[Expression]) -> list[Declaration]:
         site = self.site
-        flow = map_flow.MapFlow(site, maps)
-        # Among entries from elsewhere, an old key need not follow from its element in that way.
         keys = {key and syntax.spelling(key): key for key in map(_in_terms_of_element, maps)}
-        old_key = keys.popitem()[1] if len(keys) == 1 and not flow.is_merged else None
+        old_key = keys.popitem()[1] if len(keys) == 1 else None
+        sources = {syntax.spelling(node.source) for node in maps if isinstance(node, nodes.For)}
+        flow = map_flow.MapFlow(site, maps, old_key if len(sources) == 1 else None)
+        for index in flow.by_old_key:
+            site.at(index).replace(build.expression("each.key"))
+        # Among entries from elsewhere, an old key need not follow from its element in that way.
+        old_key = None if flow.is_merged else old_key
         for block in flow.blocks:
             is_own = flow.has_elements[block]
             rebinding.give_old_key(site, block, old_key if is_own else None, flow.blocks)
