@@ -248,3 +248,39 @@ resource "terraform_data" "always" {
 """
     counted, _, always = run_on(tmp_path, text).changes[0].after.partition('"always"')
     assert "precondition" in always and "precondition" not in counted
+
+
+def test_a_restated_length_is_not_checked_by_a_resource_that_it_waits_for(tmp_path):
+    text = """
+resource "terraform_data" "a" { count = 2 }
+locals { ids = split(",", join(",", terraform_data.a[*].id)) }
+resource "terraform_data" "first" { input = local.ids }
+resource "terraform_data" "counted" {
+  count = length(concat(local.ids, [terraform_data.first.id]))
+  input = concat(local.ids, [terraform_data.first.id])[count.index]
+}
+"""
+    first, _, counted = run_on(tmp_path, text).changes[0].after.partition('"counted"')
+    assert "precondition" in counted and "precondition" not in first
+
+
+def test_a_filter_is_not_repeated_for_a_group(tmp_path):
+    grouped = FILTER.replace("name => rule", "rule.port => rule...").replace(".value.src", ".key")
+    result = run_on(tmp_path, RULES % "locals {" + grouped % "local")
+    assert "precondition" not in result.changes[0].after
+
+
+@needs_engine
+def test_the_validation_of_a_flag_passes_over_a_null_element(tmp_path):
+    module = 'variable "rules" { type = map(object({ src = string, port = number })) }\n'
+    module += (
+        "locals {\n  given = { for name, rule in var.rules : name => rule if rule != null }\n}\n"
+    )
+    module += FILTER.replace("%s.rules", "local.given")
+    files = {"main.tf": RULES % 'module "m" {\n  source = "./m"', "m/main.tf": module}
+    run_on(tmp_path, files, mode="write")
+    assert "validation" in (tmp_path / "m/main.tf").read_text()
+    root = tmp_path / "main.tf"
+    root.write_text(root.read_text().replace("ssh =", "off = null\n    ssh ="))
+    run_engine(tmp_path, "init")
+    run_engine(tmp_path, "plan")

@@ -150,3 +150,9 @@ def test_new_keys_are_unsafe_while_the_module_still_fails_on_that_value(
     assert fixes["some"] is None
     assert fixes["all"].safe == bool(result.changes) == is_safe
     assert is_safe or "module.m.terraform_data.some by hand" in fixes["all"].needs
+
+
+def test_a_module_that_is_split_off_gets_no_new_keys_first(tmp_path):
+    write(tmp_path, {"main.tf": TWO_LISTS, "m/main.tf": HALF_FIXED % "var.names"})
+    result = api.fix(tmp_path, no_state=True, split=True, unsafe_fixes=True)
+    assert {finding.fix.strategy for finding in result.findings} == {"split"}

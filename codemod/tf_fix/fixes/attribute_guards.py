@@ -20,7 +20,6 @@ def add_validation(
     flag: str,
     subject: str,
     meaning: Callable[[Expression], Expression],
-    is_typed: bool,
 ) -> None:
     """To the input at `site`. The path leads to the objects, and `meaning` is the flag's test."""
 
@@ -32,10 +31,8 @@ def add_validation(
             return agreement(syntax.field(node, rest[0]), rest[1:])
         noun = syntax.singular(getattr(node, "name", "items"))
         item = syntax.fresh_name(noun, syntax.names_in(node))
-        inner = agreement(syntax.name(item), rest[1:])
-        if rest[1:] or not is_typed:
-            # An element that lacks a part must not spare the others the check.
-            inner = _unless_missing(inner)
+        # An element that is null, or lacks a part, must not spare the others the check.
+        inner = _unless_missing(agreement(syntax.name(item), rest[1:]))
         return build.expression("alltrue([for v in x : t])", v=item, x=node, t=inner)
 
     test = agreement(site.node, path)

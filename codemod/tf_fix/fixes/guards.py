@@ -25,7 +25,9 @@ def guard_restated_lengths(site: Context) -> None:
     measured = syntax.arguments_of(length, "length")
     if size is None or draft.companions:
         return
-    listed = site.at(measured[0]).address or next(iter(draft.copied), None)
+    read = site.at(measured[0]).reached
+    copied = (a for a in draft.copied if not read.isdisjoint((a, a.rpartition(".")[0])))
+    listed = site.at(measured[0]).address or next(copied, None)
     if listed is None:
         return
     draft.residue[length] = None
@@ -39,15 +41,10 @@ def guard_restated_lengths(site: Context) -> None:
 def guard_filter(site: Context) -> None:
     """An instance that a flag has let through must pass the filter as it was written."""
     draft, block, loop = site.draft, site.draft.subject, when_on(site.node)
-    if not (
-        draft.unchecked_flags and block.kind == "resource" and draft.may_use(Feature.CONDITIONS)
-    ):
+    is_apt = draft.unchecked_flags and block.kind == "resource"
+    if not (is_apt and draft.may_use(Feature.CONDITIONS) and isinstance(loop, nodes.For)):
         return
-    if not (
-        isinstance(loop, nodes.For)
-        and loop.condition
-        and syntax.is_name(loop.value, loop.value_name)
-    ):
+    if not loop.condition or loop.groups or not syntax.is_name(loop.value, loop.value_name):
         return
     meanings = {loop.value_name: build.expression("each.value")}
     if loop.key_name and syntax.is_name(loop.key, loop.key_name):

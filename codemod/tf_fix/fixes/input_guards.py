@@ -14,7 +14,7 @@ from tf_fix.fixes.guarded_resource import resources_to_guard
 from tf_fix.workspace.dependencies import reached_from, readers_of
 from tf_fix.workspace.engine import Feature
 from tf_fix.workspace.modules import Declaration, Module
-from tf_fix.workspace.references import Reference
+from tf_fix.workspace.references import Reference, references
 
 
 def guard(kind: str, check: Expression, name: str, subject: str) -> nodes.Block:
@@ -86,9 +86,13 @@ def _add_precondition(
 
 def check_always(site: Context, address: str, condition: nodes.Block) -> bool:
     """Adds a precondition about what is at an address, where no count can skip it. False if nowhere."""
+    read = {found.address for found in references(condition)}
+    # A resource cannot check what waits for it.
+    before = read.union(*(reached_from(site.module, found) for found in read))
     for resource in resources_to_guard(site.module, address, []):
-        site.draft.editing(site.module).add_to_lifecycle(resource.block, condition)
-        return True
+        if resource.address not in before:
+            site.draft.editing(site.module).add_to_lifecycle(resource.block, condition)
+            return True
     return _add_to_output(site, address, condition)
 
 

@@ -57,7 +57,9 @@ def fix(
     if incomplete := incomplete_fixes(run, wanted):
         run = begin()
         run.incomplete = incomplete
-        _fix_in_place(run, wanted)
+        # A split takes the whole module along as it is.
+        to_split = {i for i in incomplete if analyzer.project.settings_for(i[1]).split}
+        _fix_in_place(run, [identity for identity in wanted if identity not in to_split])
     remaining = [identity for identity in wanted if not run.findings[identity].fix]
     # A split always edits other files.
     if remaining and not options.within:

@@ -6,8 +6,12 @@ the whole module plan as it is.
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 from tf_fix.findings import Identity
 from tf_fix.pipeline.fix_run import FixRun
+from tf_fix.values.contents import contents
+from tf_fix.workspace.dependencies import reached_through_locals
 
 
 def incomplete_fixes(run: FixRun, wanted: list[Identity]) -> dict[Identity, Identity]:
@@ -26,11 +30,13 @@ def incomplete_fixes(run: FixRun, wanted: list[Identity]) -> dict[Identity, Iden
     }
 
 
-def _causes(run: FixRun, identity: Identity) -> list[tuple[object, ...]]:
-    """The root, the instance of a called module, and the attribute that is unknown."""
+def _causes(run: FixRun, identity: Identity) -> Iterator[tuple[object, ...]]:
+    """The root, the instance of a called module, and the attribute or the input that is unknown."""
     rule, root, address = identity
-    return [
-        (root, found.instance.path, found.cause.origin.address)
-        for found in run.original.detections(root, (rule, address))
-        if found.cause and found.instance.call
-    ]
+    for found in run.original.detections(root, (rule, address)):
+        instance = found.instance
+        if found.cause and instance.call:
+            read = reached_through_locals(instance.module, found.node)
+            inputs = (a for a in sorted(read) if a.startswith("var."))
+            unknown = [name for name in inputs if contents(instance.resolve(name)).unknown]
+            yield from ((root, instance.path, a) for a in (found.cause.origin.address, *unknown))

@@ -312,9 +312,7 @@ class _Carrier:
             and draft.engine.has(Feature.CONDITIONS)
         ):
             self._is_guarded = True
-            attribute_guards.add_validation(
-                site, path, self.name, self.about[0], self.query.of, bool(attributes)
-            )
+            attribute_guards.add_validation(site, path, self.name, self.about[0], self.query.of)
         for _, argument in site.arguments():
             self._add_to(argument, path, is_filled or bool(attributes))
 

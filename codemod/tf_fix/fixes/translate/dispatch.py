@@ -93,6 +93,12 @@ def _through_local(
     with site.draft.keeping_order(order != Order.IGNORED and bool(value.kinds & {"list", "tuple"})):
         # An answer that holds the values becomes their one source.
         answer = ask(query, value.at(value.node, is_shared or (value.owned and not is_inline)))
+    is_fact = not (
+        query.holds_values or query.type_text == "string" or isinstance(query, structure.Each)
+    )
+    is_kept = readers_of(site.module, str(site.address))[1:]
+    if is_fact and is_kept and site.address not in site.at(answer).reached:
+        attributes.note_copy(site, str(site.address))
     if is_inline:
         if syntax.is_table(answer) and not (
             simplify.uniform(answer) or rekeying.REKEY in site.draft.taken
@@ -101,9 +107,6 @@ def _through_local(
         return answer
     wanted = f"{local.name}_{query.suffix}"
     if not query.holds_values:
-        is_kept = readers_of(site.module, str(site.address))[1:]
-        if is_kept and query.type_text != "string" and site.address not in site.at(answer).reached:
-            attributes.note_copy(site, str(site.address))
         if not syntax.is_short(answer) or any(map(syntax.is_table, answer.walk())):
             return _beside(site, wanted, answer, local)
         return answer
