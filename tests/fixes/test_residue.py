@@ -269,3 +269,14 @@ def test_no_local_takes_the_elements_that_every_block_leaves_out(tmp_path):
     module = SECRETS + block("a", "for_each = " + BY_NAME % " if secret.on", "each.key")
     module += block("b", "for_each = " + BY_NAME % " if !secret.on", "each.key")
     assert "locals" not in module_after(tmp_path, module, GIVEN, ["m"])
+
+
+@pytest.mark.parametrize(("name", "is_home"), [("locals.tf", True), ("names.tf", False)])
+def test_a_new_local_goes_where_the_author_keeps_them(tmp_path, name, is_home):
+    (tmp_path / "m").mkdir()
+    (tmp_path / "m" / name).write_text('locals {\n  prefix = "a"\n}\n')
+    module = SECRETS + block("a", "for_each = " + BY_NAME % "", "each.key")
+    module += block("b", "for_each = " + BY_NAME % " if secret.on", "each.key")
+    after = module_after(tmp_path, module, GIVEN, ["m"])
+    assert ("secrets = {" in (tmp_path / "m" / name).read_text()) == is_home
+    assert ("locals {" in after) != is_home

@@ -17,6 +17,7 @@ from tf_fix.fixes.checks.ordering import holds_up
 from tf_fix.fixes.edit_set import EditSet
 from tf_fix.fixes.infer_type import may_be_several
 from tf_fix.fixes.local_names import with_old_name
+from tf_fix.fixes.locals_file import with_locals_in_their_file
 from tf_fix.fixes.peephole import shortened
 from tf_fix.fixes.required_version import with_required_version
 from tf_fix.fixes.shared_repetitions import with_shared_keys, with_shared_repetitions
@@ -49,9 +50,12 @@ def tidied(
         released = after.project.workspace.module(folder, deployment.tofu)
         # The other engine reads other files, which may lack the local or have one of its name.
         has_one_view = not any(".tofu" in name for name in after.workspace.names_in(folder))
-        for share in (with_shared_keys, with_shared_repetitions) if has_one_view else ():
-            if shared := share(released, diff):
-                after = after.rewritten(shared)
+        moves = [with_shared_keys, with_shared_repetitions] if has_one_view else []
+        if has_one_view and not (within or after.project.is_excluded(folder / "locals.tf")):
+            moves.append(with_locals_in_their_file)
+        for move in moves:
+            if moved := move(released, diff):
+                after = after.rewritten(moved)
                 diff = ModuleDiff(before_module, after.workspace.module(folder, deployment.tofu))
         if not candidate.changes_timing and (waiting := _with_order_kept(before, diff, deployment)):
             after = after.rewritten(waiting)
