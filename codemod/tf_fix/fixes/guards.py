@@ -6,7 +6,7 @@ from hcl_cst import build, nodes
 from hcl_cst.nodes import Expression
 from tf_fix.fixes import syntax
 from tf_fix.fixes.context import Context
-from tf_fix.fixes.input_guards import check_always
+from tf_fix.fixes.input_guards import add_checking_output, check_always
 from tf_fix.fixes.references.readers import when_on
 from tf_fix.fixes.syntax import block_of
 from tf_fix.workspace.dependencies import readers_of
@@ -33,9 +33,15 @@ def guard_restated_lengths(site: Context) -> None:
     draft.residue[length] = None
     message = f"The count does not match the length of {listed}."
     check = _precondition(build.expression("a == b", a=length, b=size), message)
-    # A precondition never runs at a count of zero, so another reader of the list is a better place.
-    if literal_of(size) or not check_always(site, listed, check):
+    # A precondition never runs at a count of zero, so only a fixed count can check itself.
+    if literal_of(size):
         draft.editing(site.module).add_to_lifecycle(block.block, check)
+    elif not check_always(site, listed, check):
+        taken = [output.name for output in site.module.of_kind("output")]
+        name = syntax.fresh_name(syntax.joined_name(block.name, "count_check"), taken)
+        purpose = f"Only here to check the count of {block.address}, even where that is zero."
+        # A null output of a root is neither stored nor shown.
+        add_checking_output(site, block, name, purpose, build.literal(None), check)
 
 
 def guard_filter(site: Context) -> None:

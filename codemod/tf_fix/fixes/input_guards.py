@@ -70,22 +70,36 @@ def _add_precondition(
 ) -> None:
     """To those resources, or else to an output, which is checked even where there is no instance."""
     module, edits = site.module, site.draft.editing(site.module)
-    outputs = module.of_kind("output")
     checking = (block for block, use in readers_of(module, f"var.{name}") if _is_guard(use))
     if any(block in on or block.kind != "resource" for block in checking):
         return
     for resource in on:
         edits.add_to_lifecycle(resource.block, condition)
     if not on and not _add_to_output(site, beside.address, condition):
-        purpose = build.literal(f"Only here to check that {name} agrees with {beside.name}.")
-        arguments = [("description", purpose), ("value", new_inputs.input_named(name))]
-        new = syntax.block_of('output "n"', arguments, n=name)
-        last = outputs[-1] if outputs else beside
-        edits.insert(blocks.with_block(new, condition), after=last.block)
+        purpose = f"Only here to check that {name} agrees with {beside.name}."
+        add_checking_output(site, beside, name, purpose, new_inputs.input_named(name), condition)
+
+
+def add_checking_output(
+    site: Context,
+    beside: Declaration,
+    name: str,
+    purpose: str,
+    value: Expression,
+    condition: nodes.Block,
+) -> None:
+    """After the module's last output, or after `beside` if it has none."""
+    arguments = [("description", build.literal(purpose)), ("value", value)]
+    new = blocks.with_block(syntax.block_of('output "n"', arguments, n=name), condition)
+    last = (beside, *site.module.of_kind("output"))[-1]
+    site.draft.editing(site.module).insert(new, after=last.block)
 
 
 def check_always(site: Context, address: str, condition: nodes.Block) -> bool:
     """Adds a precondition about what is at an address, where no count can skip it. False if nowhere."""
+    present = (c for out in site.module.of_kind("output") for c in out.blocks_of("precondition"))
+    if syntax.spelling(condition) in map(syntax.spelling, present):
+        return True
     read = {found.address for found in references(condition)}
     # A resource cannot check what waits for it.
     before = read.union(*(reached_from(site.module, found) for found in read))
@@ -99,7 +113,9 @@ def check_always(site: Context, address: str, condition: nodes.Block) -> bool:
 def _add_to_output(site: Context, address: str, condition: nodes.Block) -> bool:
     """To one that waits for the address already, and so cannot become part of a cycle."""
     for output in site.module.of_kind("output"):
-        if not output.layers[1:] and address in reached_from(site.module, output.address):
+        # The comparison of old and new takes one more precondition for a change to the others.
+        is_apt = not (output.layers[1:] or output.blocks_of("precondition"))
+        if is_apt and address in reached_from(site.module, output.address):
             added = partial(blocks.with_block, block=condition)
             site.draft.editing(site.module).change(output.block, added, syntax.spelling(condition))
             return True

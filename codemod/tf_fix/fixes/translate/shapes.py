@@ -48,13 +48,16 @@ def rebuilt(site: Context, need: Need, stands_alone: bool) -> Expression:
         return build.expression("{ for k in keys : k => x[k] }", k=key, keys=keys, x=source)
     if kinds & MAPPINGS or ("set" in kinds and need.depth == Depth.KEYS):
         raise Untranslatable
+    parent = site.node.start != NOWHERE and place_of(site.module, site.node)[1].parent
+    if isinstance(parent, nodes.Call) and parent.name == "length":
+        # That would be the restated length again, without the check that goes with it.
+        raise Untranslatable
     size, index = site.size(), syntax.fresh_name("index", taken)
     if isinstance(size, nodes.Literal) and not site.draft.is_sized:
         # Nothing would tie that number to the list, and an element added later would be dropped.
         raise Untranslatable
     listed = build.call("tolist", source) if "set" in kinds else source
     site.draft.steps["take the length from where it is known"] = None
-    parent = site.node.start != NOWHERE and place_of(site.module, site.node)[1].parent
     if isinstance(parent, nodes.For):
         site.draft.residue[site.node] = None
     return build.expression("[for i in range(n) : x[i]]", i=index, n=size, x=listed)
